@@ -1,0 +1,1 @@
+"""The incident record: its timeline, causes and action items."""

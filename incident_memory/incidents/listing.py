@@ -1,0 +1,43 @@
+"""Filtered pages of incidents, newest first."""
+
+from collections.abc import Mapping
+
+from sqlalchemy import ColumnElement, func
+from sqlmodel import Session, col, select
+
+from incident_memory.incidents.records import incident_of
+from incident_memory.model.incident import IncidentBrief, IncidentFilter, IncidentPage
+from incident_memory.model.severity import Severity, read_severity
+from incident_memory.store.tables.incidents import IncidentRow
+
+
+def list_incidents(session: Session, wanted: IncidentFilter, severity_words: Mapping[str, Severity]) -> IncidentPage:
+    conditions = _conditions(wanted, severity_words)
+    total = session.exec(select(func.count()).select_from(IncidentRow).where(*conditions)).one()
+    newest_first = (col(IncidentRow.started_at).desc().nulls_last(), col(IncidentRow.id))
+    page = select(IncidentRow).where(*conditions).order_by(*newest_first).limit(wanted.limit).offset(wanted.offset)
+    briefs = [IncidentBrief.of(incident_of(row)) for row in session.exec(page)]
+    return IncidentPage(incidents=briefs, total=total, limit=wanted.limit, offset=wanted.offset)
+
+
+def _conditions(wanted: IncidentFilter, severity_words: Mapping[str, Severity]) -> list[ColumnElement[bool]]:
+    conditions: list[ColumnElement[bool]] = []
+    if wanted.service:
+        conditions.append(func.lower(IncidentRow.service) == func.lower(wanted.service))
+    if severity := read_severity(wanted.severity, severity_words):
+        conditions.append(col(IncidentRow.severity) == severity)
+    elif wanted.severity and wanted.severity.lower() == "unknown":
+        conditions.append(col(IncidentRow.severity).is_(None))
+    elif wanted.severity:
+        conditions.append(func.lower(IncidentRow.severity_raw) == func.lower(wanted.severity))
+    if wanted.status:
+        conditions.append(col(IncidentRow.status) == wanted.status)
+    if wanted.external_id:
+        conditions.append(col(IncidentRow.external_id) == wanted.external_id)
+    if wanted.title:
+        conditions.append(col(IncidentRow.title).icontains(wanted.title, autoescape=True))
+    if wanted.since:
+        conditions.append(col(IncidentRow.started_at) >= wanted.since)
+    if wanted.until:
+        conditions.append(col(IncidentRow.started_at) < wanted.until)
+    return conditions

@@ -1,0 +1,84 @@
+"""The base of all values, and the field types that keep text and time storable in any database."""
+
+import re
+from datetime import UTC, date, datetime
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, StringConstraints, ValidationError
+
+from incident_memory.errors import InvalidInputError, describe_invalid
+
+MAX_LINE = 1_000
+MAX_TEXT = 2_000_000
+_YEARS = range(1900, 3000)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Value(BaseModel):
+    """Immutable and strict about names, so that a mistyped field is an error and not a silent loss."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, json_schema_serialization_defaults_required=True
+    )
+
+    @classmethod
+    def checked(cls, /, **fields: Any) -> Self:
+        """Build from a user's input; what is wrong comes back as our own error."""
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            raise InvalidInputError(describe_invalid(error.errors())) from None
+
+
+def storable(text: str) -> str:
+    """PostgreSQL refuses NUL, and UTF-8 cannot hold a lone surrogate."""
+    text = text.replace("\0", "")
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def _text(value: object) -> object:
+    return storable(value) if isinstance(value, str) else value
+
+
+def _line(value: object) -> object:
+    if type(value) is int:
+        return str(value)
+    return " ".join(storable(value).split()) if isinstance(value, str) else value
+
+
+def _blank_is_none(value: object) -> object:
+    return None if isinstance(value, str) and not storable(value).strip() else value
+
+
+def _time(value: object) -> datetime:
+    if isinstance(value, datetime):
+        return value
+    try:
+        return datetime.fromisoformat((value.isoformat() if isinstance(value, date) else value).strip().upper())  # type: ignore[attr-defined]
+    except (AttributeError, ValueError):
+        raise ValueError(f"{str(value)[:40]!r} is not a time; write it like 2026-03-02T14:05:00Z") from None
+
+
+def _utc(moment: datetime) -> datetime:
+    if moment.year not in _YEARS:
+        raise ValueError(f"the year {moment.year} is outside {_YEARS[0]} to {_YEARS[-1]}")
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def fold_word(value: object) -> object:
+    """Let a word from a fixed list be typed in any letter case."""
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Text = Annotated[str, StringConstraints(max_length=MAX_TEXT), BeforeValidator(_text)]
+Line = Annotated[str, StringConstraints(min_length=1, max_length=MAX_LINE), BeforeValidator(_line)]
+Moment = Annotated[datetime, BeforeValidator(_time), AfterValidator(_utc)]
+"""Always UTC. A time without an offset is taken as UTC."""
+
+MaybeText = Annotated[Text | None, BeforeValidator(_blank_is_none)]
+MaybeLine = Annotated[Line | None, BeforeValidator(_blank_is_none)]
+MaybeMoment = Annotated[Moment | None, BeforeValidator(_blank_is_none)]
+
+
+def utc_now() -> datetime:
+    return datetime.now(UTC)

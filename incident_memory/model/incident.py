@@ -1,0 +1,171 @@
+"""An incident and its parts."""
+
+from datetime import date, datetime, timedelta
+from enum import StrEnum
+from typing import Annotated, Self
+
+from pydantic import AliasChoices, BeforeValidator, Field, model_validator
+
+from incident_memory.model.base import Line, MaybeLine, MaybeMoment, MaybeText, Text, Value, fold_word
+from incident_memory.model.severity import Severity
+
+
+class Status(StrEnum):
+    OPEN = "open"
+    RESOLVED = "resolved"
+
+
+class TimelineKind(StrEnum):
+    DETECTION = "detection"
+    INVESTIGATION = "investigation"
+    MITIGATION = "mitigation"
+    FIX = "fix"
+    RESOLUTION = "resolution"
+    NOTE = "note"
+
+
+class TimelineEntry(Value):
+    at: MaybeMoment = None
+    kind: Annotated[TimelineKind, BeforeValidator(fold_word)] = TimelineKind.NOTE
+    text: Text
+
+
+class ActionItem(Value):
+    text: Text
+    owner: MaybeLine = None
+    due: date | None = None
+    done: bool = False
+
+
+class Responder(Value):
+    name: Line
+    role: MaybeLine = None
+
+
+class ChatMessage(Value):
+    at: MaybeMoment = None
+    author: MaybeLine = None
+    text: Text
+
+
+class LogLine(Value):
+    at: MaybeMoment = None
+    text: Text
+
+
+class _Facts(Value):
+    source: MaybeText = Field(None, description="The file or URL it came from.")
+    description: Text = ""
+    service: MaybeLine = None
+    error_signature: MaybeLine = None
+    started_at: MaybeMoment = None
+    resolved_at: MaybeMoment = None
+    impact: MaybeText = None
+    root_causes: list[Text] = []
+    fix: MaybeText = Field(None, description="What ended it, when that is not a timeline entry.")
+    timeline: list[TimelineEntry] = []
+    action_items: list[ActionItem] = []
+    responders: list[Responder] = []
+    chat: list[ChatMessage] = []
+    logs: list[LogLine] = []
+    links: list[Text] = Field([], description="Pages, tickets, dashboards and runbooks.")
+    labels: list[Line] = []
+
+    @model_validator(mode="after")
+    def _ends_after_it_starts(self) -> Self:
+        if self.started_at and self.resolved_at and self.resolved_at < self.started_at:
+            raise ValueError(
+                f"resolved_at ({self.resolved_at.isoformat()}) is before started_at ({self.started_at.isoformat()})"
+            )
+        return self
+
+    @property
+    def time_to_resolve(self) -> timedelta | None:
+        return self.resolved_at - self.started_at if self.started_at and self.resolved_at else None
+
+
+class _Told(_Facts):
+    severity: MaybeLine = Field(None, description="Any word: `P1`, `critical` and the like are mapped.")
+    status: Annotated[Status | None, BeforeValidator(fold_word)] = Field(
+        None, description="When left out, `resolved` if it has a `resolved_at`."
+    )
+
+
+class NewIncident(_Told):
+    """An incident as a person or a source tells it. Only the title is required."""
+
+    title: Line
+    external_id: MaybeLine = Field(None, validation_alias=AliasChoices("external_id", "id"))
+
+
+class IncidentChanges(_Told):
+    """Only the fields that are given change; a list replaces the stored one."""
+
+    title: Line = Field(default_factory=str)
+    external_id: MaybeLine = None
+
+
+class Incident(_Facts):
+    id: Line
+    uid: Line = Field(description="Stays the same in every store that the incident is exported to.")
+    external_id: MaybeLine = None
+    title: Line
+    severity: Severity | None = None
+    severity_raw: MaybeLine = Field(None, description="The severity as it was written.")
+    status: Status
+    created_at: datetime
+    updated_at: datetime
+
+    @property
+    def remedy(self) -> str | None:
+        """The stated fix; failing that, the last timeline entry that fixed or mitigated it."""
+        for kind in (TimelineKind.FIX, TimelineKind.MITIGATION):
+            if not self.fix and (entries := [entry for entry in self.timeline if entry.kind is kind]):
+                return entries[-1].text
+        return self.fix
+
+    def as_told(self) -> NewIncident:
+        fields = {name: getattr(self, name) for name in NewIncident.model_fields}
+        return NewIncident(**fields | {"severity": self.severity_raw or self.severity})
+
+
+class IncidentBrief(Value):
+    """The short form, for lists and matches."""
+
+    id: str
+    external_id: str | None
+    source: str | None
+    title: str
+    service: str | None
+    severity: Severity | None
+    status: Status
+    started_at: datetime | None
+    resolved_at: datetime | None
+    root_causes: list[str]
+    fix: str | None
+    minutes_to_resolve: int | None
+
+    @classmethod
+    def of(cls, incident: Incident) -> Self:
+        took = incident.time_to_resolve
+        derived = {"fix": incident.remedy, "minutes_to_resolve": None if took is None else took // timedelta(minutes=1)}
+        return cls(**{name: getattr(incident, name) for name in cls.model_fields.keys() - derived} | derived)
+
+
+class IncidentFilter(Value):
+    service: MaybeLine = None
+    severity: MaybeLine = None
+    status: Annotated[Status | None, BeforeValidator(fold_word)] = None
+    external_id: MaybeLine = None
+    title: MaybeLine = Field(None, description="Part of the title, in any letter case.")
+    since: MaybeMoment = Field(None, description="Started at or after.")
+    until: MaybeMoment = Field(None, description="Started before.")
+    limit: int = Field(50, ge=1, le=500)
+    offset: int = Field(0, ge=0, le=1_000_000_000)
+
+
+class IncidentPage(Value):
+    incidents: list[IncidentBrief]
+    total: int
+    limit: int
+    offset: int

@@ -1,0 +1,91 @@
+"""The question "have we seen this?" and its answer."""
+
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from incident_memory.model.base import MaybeLine, MaybeMoment, Text, Value, fold_word
+from incident_memory.model.incident import IncidentBrief
+from incident_memory.model.runbook import RatedRunbook, RunbookUse
+
+MAX_QUERY = 65_536
+
+
+class Profile(StrEnum):
+    DEFAULT = "default"
+    CLASSIC = "classic"
+
+
+class Verdict(StrEnum):
+    SEEN_BEFORE = "seen_before"
+    POSSIBLY = "possibly"
+    NO_PRECEDENT = "no_precedent"
+    EMPTY = "empty"
+
+
+class Mode(StrEnum):
+    HYBRID = "hybrid"
+    LEXICAL = "lexical"
+
+
+def _askable(text: str) -> str:
+    if not text.strip():
+        raise ValueError("is empty; paste the alert, an error or a few words about the symptom")
+    if len(text) > MAX_QUERY:
+        raise ValueError(f"is longer than {MAX_QUERY:,} characters; paste the part that holds the error")
+    return text
+
+
+QueryText = Annotated[Text, AfterValidator(_askable)]
+
+
+class Query(Value):
+    text: QueryText = Field(description="An alert, a log excerpt, a stack trace or a few words.")
+    service: MaybeLine = None
+    severity: MaybeLine = None
+    error_signature: MaybeLine = Field(None, description="Taken from the text when left out.")
+    before: MaybeMoment = Field(None, description="Hides what started at or after this time, and stands in for now.")
+    limit: int = Field(3, ge=1, le=100, description="Bounds both the matches and the runbooks.")
+    profile: Annotated[Profile, BeforeValidator(lambda word: fold_word(word or "default"))] = Profile.DEFAULT
+    exclude: MaybeLine = Field(None, description="An incident to leave out, usually the one being asked about.")
+
+
+class Fingerprint(Value):
+    """The named parts of a score, each from 0 to 1. The classic profile has only the first five."""
+
+    text_similarity: float
+    service_match: float
+    error_signature_match: float
+    severity_match: float
+    recency: float
+
+
+class Match(Value):
+    incident: IncidentBrief
+    score: float
+    is_precedent: bool = Field(description="False for what is merely nearest.")
+    fingerprint: Fingerprint
+    reasons: list[str]
+    differences: list[str]
+    matched_terms: list[str] = []
+    passage: str | None = Field(None, description="The part of its text that matches best.")
+    count: int = Field(1, description="How many identical pages this match stands for.")
+    runbooks_used: list[RunbookUse] = []
+
+
+class Recommendation(RatedRunbook):
+    relevance: float
+    evidence: str
+    warning: str | None = Field(description="Set when it failed on a precedent, or is stale or failing overall.")
+
+
+class Answer(Value):
+    verdict: Verdict
+    confidence: float = Field(description="How likely the best match is a true precedent, from 0 to 1.")
+    mode: Mode
+    matches: list[Match]
+    runbooks: list[Recommendation]
+    warnings: list[str] = Field([], description="What to know before acting, such as look-alikes with other causes.")
+    notices: list[str] = Field([], description="What limits this search, such as a missing embedding model.")
+    error_signature: str | None = Field(None, description="The signature that was searched for.")

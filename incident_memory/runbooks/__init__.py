@@ -1,0 +1,1 @@
+"""Runbooks, the outcomes of using them, and how far each can be trusted."""

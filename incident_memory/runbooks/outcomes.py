@@ -1,0 +1,124 @@
+"""Recording, retracting and reading outcomes. Nothing here updates or deletes one."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from uuid import uuid4
+
+from sqlalchemy import ColumnElement, select
+from sqlmodel import Session, col
+
+from incident_memory.errors import ConflictError, InvalidInputError, NotFoundError
+from incident_memory.incidents.records import get_incident
+from incident_memory.model.runbook import NewOutcome, Outcome, Result, Retraction, RunbookUse
+from incident_memory.model.severity import Severity
+from incident_memory.runbooks.elo import Use, replay
+from incident_memory.store.ids import next_number
+from incident_memory.store.tables.runbooks import OutcomeRow, RetractionRow, RunbookRow
+
+SERIES = "outcome"
+CLOCK_SKEW = timedelta(minutes=1)
+_STANDING = ~select(col(RetractionRow.outcome_id)).where(col(RetractionRow.outcome_id) == OutcomeRow.id).exists()
+
+
+def record_outcome(
+    session: Session,
+    runbook_id: str,
+    told: NewOutcome,
+    *,
+    now: datetime,
+    idempotency_key: str | None = None,
+    actor: str | None = None,
+) -> Outcome:
+    """Append a use. Its two ratings are those of its own place in the replay, also when it is back-dated."""
+    incident = get_incident(session, told.incident_id)
+    if idempotency_key and (earlier := find_outcomes(session, col(OutcomeRow.idempotency_key) == idempotency_key)):
+        return _same_request(earlier[0], runbook_id, incident.id, told)
+    if told.used_at and told.used_at > now + CLOCK_SKEW:
+        raise InvalidInputError(f"used_at: {told.used_at.isoformat()} is in the future; leave it out to mean now")
+    use = Use(told.used_at or now, next_number(session, SERIES), told.outcome, incident.severity, incident.id)
+    move = next(move for move in replay([*standing_uses(session, [runbook_id])[runbook_id], use]) if move.use is use)
+    row = OutcomeRow(
+        id=use.outcome_id,
+        uid=uuid4().hex,
+        runbook_id=runbook_id,
+        incident_id=incident.id,
+        outcome=use.result,
+        severity=use.severity,
+        used_at=use.used_at,
+        note=told.note,
+        actor=actor,
+        previous_rating=move.previous_rating,
+        new_rating=move.new_rating,
+        idempotency_key=idempotency_key,
+        recorded_at=now,
+    )
+    session.add(row)
+    return outcome_of(row, None)
+
+
+def retract_outcome(session: Session, outcome_id: int, retraction: Retraction) -> Outcome:
+    """Withdraw a mistake. The outcome stays on record and stops counting; retracting it again changes nothing."""
+    row = session.get(OutcomeRow, outcome_id) if 0 < outcome_id < 2**31 else None
+    if not row:
+        raise NotFoundError(f"there is no outcome {outcome_id}; `runbook show` lists a runbook's outcomes")
+    standing = session.get(RetractionRow, outcome_id) or RetractionRow(outcome_id=outcome_id, **dict(retraction))
+    session.add(standing)
+    return outcome_of(row, standing)
+
+
+def find_outcomes(session: Session, *conditions: ColumnElement[bool]) -> list[Outcome]:
+    """In replay order, retracted ones included."""
+    joined = select(OutcomeRow, RetractionRow).outerjoin(RetractionRow).where(*conditions)
+    rows = session.execute(joined.order_by(col(OutcomeRow.used_at), col(OutcomeRow.id)))
+    return [outcome_of(row, retraction) for row, retraction in rows]
+
+
+def standing_uses(
+    session: Session, runbook_ids: Collection[str] | None = None, before: datetime | None = None
+) -> defaultdict[str, list[Use]]:
+    """Each runbook's outcomes that still count."""
+    names = ("runbook_id", "used_at", "id", "outcome", "severity", "incident_id")
+    wanted = select(*(getattr(OutcomeRow, name) for name in names)).where(*_counting(before))
+    if runbook_ids is not None:
+        wanted = wanted.where(col(OutcomeRow.runbook_id).in_(runbook_ids))
+    uses = defaultdict(list)
+    for runbook_id, used_at, outcome_id, result, severity, incident_id in session.connection().execute(wanted):
+        uses[runbook_id].append(Use(used_at, outcome_id, Result(result), severity and Severity(severity), incident_id))
+    return uses
+
+
+def runbooks_used(
+    session: Session, incident_ids: Collection[str], before: datetime | None = None
+) -> defaultdict[str, list[RunbookUse]]:
+    """What was tried on each incident, in order."""
+    wanted = (
+        select(OutcomeRow, col(RunbookRow.title))
+        .join(RunbookRow)
+        .where(col(OutcomeRow.incident_id).in_(incident_ids), *_counting(before))
+        .order_by(col(OutcomeRow.used_at), col(OutcomeRow.id))
+    )
+    used = defaultdict(list)
+    for row, title in session.execute(wanted):
+        use = RunbookUse(runbook_id=row.runbook_id, title=title, outcome=row.outcome, used_at=row.used_at, note=row.note)
+        used[row.incident_id].append(use)
+    return used
+
+
+def outcome_of(row: OutcomeRow, retraction: RetractionRow | None) -> Outcome:
+    return Outcome(
+        **row.model_dump(exclude={"idempotency_key"}),
+        delta=row.new_rating - row.previous_rating,
+        retraction=Retraction(**retraction.model_dump(exclude={"outcome_id"})) if retraction else None,
+    )
+
+
+def _counting(before: datetime | None) -> list[ColumnElement[bool]]:
+    return [_STANDING, col(OutcomeRow.used_at) < before] if before else [_STANDING]
+
+
+def _same_request(earlier: Outcome, runbook_id: str, incident_id: str, told: NewOutcome) -> Outcome:
+    asked = (runbook_id, incident_id, told.outcome, told.used_at or earlier.used_at, told.note)
+    if asked != (earlier.runbook_id, earlier.incident_id, earlier.outcome, earlier.used_at, earlier.note):
+        raise ConflictError(f"that idempotency key belongs to outcome {earlier.id}, which differs; use a new key")
+    return earlier

@@ -1,0 +1,7 @@
+"""Settings of importing."""
+
+from pydantic import BaseModel
+
+
+class ImportSettings(BaseModel):
+    pass

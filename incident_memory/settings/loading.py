@@ -1,0 +1,67 @@
+"""Gathers every subject's settings into one value."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from pydantic import Field, ValidationError
+from pydantic_settings import (
+    BaseSettings,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+    TomlConfigSettingsSource,
+)
+
+from incident_memory.errors import InvalidInputError, describe_invalid
+from incident_memory.model.severity import Severity
+from incident_memory.settings.imports import ImportSettings
+from incident_memory.settings.postmortems import PostmortemSettings
+from incident_memory.settings.search import SearchSettings
+
+APP_NAME = "incident-memory"
+
+
+class Settings(PostmortemSettings, ImportSettings, SearchSettings, BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="INCIDENT_MEMORY_", env_ignore_empty=True, extra="forbid")
+
+    db: str = Field(
+        default_factory=lambda: str(platformdirs.user_data_path(APP_NAME) / "memory.db"),
+        description="The store: a file path or a database URL. By default `memory.db` in the user's data folder.",
+    )
+    cache_dir: Path = Field(
+        default_factory=lambda: platformdirs.user_cache_path(APP_NAME),
+        description="Where the search index is kept; safe to delete. By default the user's cache folder.",
+    )
+    severity_words: dict[str, Severity] = Field({}, description='More severity words, such as `{"page": "SEV2"}`.')
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, TomlConfigSettingsSource(settings_cls, config_file())
+
+
+def config_file() -> Path:
+    named = os.environ.get("INCIDENT_MEMORY_CONFIG")
+    if named and not Path(named).is_file():
+        raise InvalidInputError(f"INCIDENT_MEMORY_CONFIG names {named}, which is not a file")
+    return Path(named) if named else platformdirs.user_config_path(APP_NAME) / "config.toml"
+
+
+def load_settings(**given: Any) -> Settings:
+    try:
+        return Settings(**{name: value for name, value in given.items() if value is not None})
+    except ValidationError as error:
+        raise InvalidInputError(f"settings: {describe_invalid(error.errors())}") from None
+    except SettingsError as error:
+        raise InvalidInputError(f"settings: {error}; write tables and lists as JSON") from None
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, OSError) as error:
+        raise InvalidInputError(f"{config_file()}: {error}") from None

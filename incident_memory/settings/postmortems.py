@@ -1,0 +1,7 @@
+"""Settings of postmortem drafting."""
+
+from pydantic import BaseModel
+
+
+class PostmortemSettings(BaseModel):
+    pass

@@ -1,0 +1,1 @@
+"""What importing remembers about its sources."""
