@@ -1,0 +1,168 @@
+"""The first schema."""
+
+from uuid import uuid4
+
+import sqlalchemy as sa
+import sqlmodel
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "counter",
+        sa.Column("name", sqlmodel.AutoString(), nullable=False),
+        sa.Column("value", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_counter")),
+    )
+    op.create_table(
+        "embedding",
+        sa.Column("record_id", sqlmodel.AutoString(), nullable=False),
+        sa.Column("model", sqlmodel.AutoString(), nullable=False),
+        sa.Column("digest", sa.BigInteger(), nullable=False),
+        sa.Column("vectors", sa.LargeBinary(), nullable=False),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("record_id", "model", name=op.f("pk_embedding")),
+    )
+    with op.batch_alter_table("embedding", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_embedding_digest"), ["digest"], unique=False)
+        batch_op.create_index(batch_op.f("ix_embedding_revision"), ["revision"], unique=False)
+
+    op.create_table(
+        "incident",
+        sa.Column("id", sqlmodel.AutoString(), nullable=False),
+        sa.Column("uid", sqlmodel.AutoString(), nullable=False),
+        sa.Column("external_id", sqlmodel.AutoString(), nullable=True),
+        sa.Column("source", sqlmodel.AutoString(), nullable=True),
+        sa.Column("title", sqlmodel.AutoString(), nullable=False),
+        sa.Column("description", sqlmodel.AutoString(), nullable=False),
+        sa.Column("service", sqlmodel.AutoString(), nullable=True),
+        sa.Column("severity", sqlmodel.AutoString(), nullable=True),
+        sa.Column("severity_raw", sqlmodel.AutoString(), nullable=True),
+        sa.Column("error_signature", sqlmodel.AutoString(), nullable=True),
+        sa.Column("status", sqlmodel.AutoString(), nullable=False),
+        sa.Column("started_at", sqlmodel.UTCDateTime(), nullable=True),
+        sa.Column("resolved_at", sqlmodel.UTCDateTime(), nullable=True),
+        sa.Column("impact", sqlmodel.AutoString(), nullable=True),
+        sa.Column("fix", sqlmodel.AutoString(), nullable=True),
+        sa.Column("root_causes", sa.JSON(), nullable=False),
+        sa.Column("timeline", sa.JSON(), nullable=False),
+        sa.Column("action_items", sa.JSON(), nullable=False),
+        sa.Column("responders", sa.JSON(), nullable=False),
+        sa.Column("chat", sa.JSON(), nullable=False),
+        sa.Column("logs", sa.JSON(), nullable=False),
+        sa.Column("links", sa.JSON(), nullable=False),
+        sa.Column("labels", sa.JSON(), nullable=False),
+        sa.Column("created_at", sqlmodel.UTCDateTime(), nullable=False),
+        sa.Column("updated_at", sqlmodel.UTCDateTime(), nullable=False),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_incident")),
+        sa.UniqueConstraint("uid", name=op.f("uq_incident_uid")),
+    )
+    with op.batch_alter_table("incident", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_incident_external_id"), ["external_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_incident_revision"), ["revision"], unique=False)
+        batch_op.create_index(batch_op.f("ix_incident_service"), ["service"], unique=False)
+        batch_op.create_index(batch_op.f("ix_incident_started_at"), ["started_at"], unique=False)
+
+    revisions = op.create_table(
+        "revision",
+        sa.Column("store_uid", sqlmodel.AutoString(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("store_uid", name=op.f("pk_revision")),
+    )
+    op.create_table(
+        "runbook",
+        sa.Column("id", sqlmodel.AutoString(), nullable=False),
+        sa.Column("uid", sqlmodel.AutoString(), nullable=False),
+        sa.Column("title", sqlmodel.AutoString(), nullable=False),
+        sa.Column("body", sqlmodel.AutoString(), nullable=False),
+        sa.Column("service", sqlmodel.AutoString(), nullable=True),
+        sa.Column("source", sqlmodel.AutoString(), nullable=True),
+        sa.Column("created_at", sqlmodel.UTCDateTime(), nullable=False),
+        sa.Column("updated_at", sqlmodel.UTCDateTime(), nullable=False),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_runbook")),
+        sa.UniqueConstraint("uid", name=op.f("uq_runbook_uid")),
+    )
+    with op.batch_alter_table("runbook", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_runbook_revision"), ["revision"], unique=False)
+
+    op.create_table(
+        "state",
+        sa.Column("name", sqlmodel.AutoString(), nullable=False),
+        sa.Column("value", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_state")),
+    )
+    op.create_table(
+        "tombstone",
+        sa.Column("id", sqlmodel.AutoString(), nullable=False),
+        sa.Column("merged_into", sqlmodel.AutoString(), nullable=True),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_tombstone")),
+    )
+    with op.batch_alter_table("tombstone", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_tombstone_revision"), ["revision"], unique=False)
+
+    op.create_table(
+        "mark",
+        sa.Column("uid", sqlmodel.AutoString(), nullable=False),
+        sa.Column("precedent_id", sqlmodel.AutoString(), nullable=False),
+        sa.Column("incident_id", sqlmodel.AutoString(), nullable=True),
+        sa.Column("same", sa.Boolean(), nullable=False),
+        sa.Column("text", sqlmodel.AutoString(), nullable=False),
+        sa.Column("text_key", sa.BigInteger(), nullable=False),
+        sa.Column("service", sqlmodel.AutoString(), nullable=True),
+        sa.Column("actor", sqlmodel.AutoString(), nullable=True),
+        sa.Column("marked_at", sqlmodel.UTCDateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["incident_id"], ["incident.id"], name=op.f("fk_mark_incident_id"), ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(
+            ["precedent_id"], ["incident.id"], name=op.f("fk_mark_precedent_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("uid", name=op.f("pk_mark")),
+    )
+    with op.batch_alter_table("mark", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_mark_incident_id"), ["incident_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_mark_precedent_id"), ["precedent_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_mark_text_key"), ["text_key"], unique=False)
+
+    op.create_table(
+        "outcome",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("uid", sqlmodel.AutoString(), nullable=False),
+        sa.Column("runbook_id", sqlmodel.AutoString(), nullable=False),
+        sa.Column("incident_id", sqlmodel.AutoString(), nullable=True),
+        sa.Column("outcome", sqlmodel.AutoString(), nullable=False),
+        sa.Column("severity", sqlmodel.AutoString(), nullable=True),
+        sa.Column("used_at", sqlmodel.UTCDateTime(), nullable=False),
+        sa.Column("note", sqlmodel.AutoString(), nullable=True),
+        sa.Column("actor", sqlmodel.AutoString(), nullable=True),
+        sa.Column("previous_rating", sa.Float(), nullable=False),
+        sa.Column("new_rating", sa.Float(), nullable=False),
+        sa.Column("idempotency_key", sqlmodel.AutoString(), nullable=True),
+        sa.Column("recorded_at", sqlmodel.UTCDateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["incident_id"], ["incident.id"], name=op.f("fk_outcome_incident_id"), ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(["runbook_id"], ["runbook.id"], name=op.f("fk_outcome_runbook_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_outcome")),
+        sa.UniqueConstraint("idempotency_key", name=op.f("uq_outcome_idempotency_key")),
+        sa.UniqueConstraint("uid", name=op.f("uq_outcome_uid")),
+    )
+    with op.batch_alter_table("outcome", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_outcome_incident_id"), ["incident_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_outcome_runbook_id"), ["runbook_id"], unique=False)
+
+    op.create_table(
+        "retraction",
+        sa.Column("outcome_id", sa.Integer(), nullable=False),
+        sa.Column("at", sqlmodel.UTCDateTime(), nullable=False),
+        sa.Column("reason", sqlmodel.AutoString(), nullable=True),
+        sa.Column("actor", sqlmodel.AutoString(), nullable=True),
+        sa.ForeignKeyConstraint(["outcome_id"], ["outcome.id"], name=op.f("fk_retraction_outcome_id")),
+        sa.PrimaryKeyConstraint("outcome_id", name=op.f("pk_retraction")),
+    )
+
+    op.bulk_insert(revisions, [{"store_uid": uuid4().hex, "number": 0}])
