@@ -32,7 +32,7 @@ def describe_invalid(problems: Iterable[Mapping[str, Any]]) -> str:
     """Pydantic's findings as one line that names each field, without echoing the input."""
     lines = []
     for problem in problems:
-        field = ".".join(str(part) for part in problem["loc"] if part not in ("query", "path", "header"))
+        field = ".".join(str(part) for part in problem["loc"])
         message = "is not a known field" if problem["type"] == "extra_forbidden" else problem["msg"]
         message = message.removeprefix("Value error, ")
         lines.append(f"{field}: {message}" if field else message)

@@ -9,7 +9,7 @@ from sqlmodel import Session, col, delete, select
 
 from incident_memory.errors import InvalidInputError, NotFoundError
 from incident_memory.model.base import storable
-from incident_memory.model.incident import Incident, IncidentChanges, NewIncident, Status
+from incident_memory.model.incident import Incident, NewIncident, Status
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.severity import Severity, read_severity
 from incident_memory.store import ids
@@ -43,19 +43,6 @@ def open_incident(
     if not (told.started_at or told.resolved_at or told.status is Status.RESOLVED):
         told = told.model_copy(update={"started_at": now})
     return create_incident(session, told, now=now, severity_words=severity_words)
-
-
-def edit_incident(
-    session: Session, incident: Incident, changes: IncidentChanges, *, now: datetime, severity_words: Mapping[str, Severity]
-) -> Incident:
-    """Apply the fields that were given. Giving an end resolves it, and reopening it clears the end."""
-    given = {name: getattr(changes, name) for name in changes.model_fields_set}
-    if given.get("status") is Status.OPEN:
-        given.setdefault("resolved_at", None)
-    elif given.get("resolved_at"):
-        given["status"] = Status.RESOLVED
-    told = NewIncident.checked(**dict(incident.as_told()) | given)
-    return rewrite_incident(session, incident, told, now=now, severity_words=severity_words)
 
 
 def rewrite_incident(
@@ -100,7 +87,9 @@ def get_incident(session: Session, reference: str) -> Incident:
         own = tombstone.merged_into if tombstone else None
     rows = session.exec(select(IncidentRow).where(IncidentRow.external_id == reference).limit(5)).all()
     if len(rows) > 1:
-        raise InvalidInputError(f'"{reference}" is the external id of {", ".join(r.id for r in rows)}; name one of those')
+        raise InvalidInputError(
+            f'"{reference}" is the external id of {", ".join(r.id for r in rows)}; name one of those'
+        )
     if not rows:
         raise NotFoundError(f'there is no incident "{shortened(reference, 80)}"; `incident list` shows the ids')
     return incident_of(rows[0])

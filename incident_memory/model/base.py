@@ -29,6 +29,10 @@ class Value(BaseModel):
         except ValidationError as error:
             raise InvalidInputError(describe_invalid(error.errors())) from None
 
+    def given(self) -> dict[str, Any]:
+        """The fields that were stated, as opposed to left at their default."""
+        return {name: getattr(self, name) for name in self.model_fields_set}
+
 
 def storable(text: str) -> str:
     """PostgreSQL refuses NUL, and UTF-8 cannot hold a lone surrogate."""

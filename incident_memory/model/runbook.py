@@ -62,6 +62,11 @@ class NewOutcome(Value):
     note: MaybeText = None
 
 
+class OutcomeRequest(NewOutcome):
+    idempotency_key: Annotated[Line, Field(max_length=255)] | None = None
+    actor: MaybeLine = None
+
+
 class Retraction(Value):
     at: Moment
     reason: MaybeText = None

@@ -10,7 +10,7 @@ from sqlmodel import Session, col
 
 from incident_memory.errors import ConflictError, InvalidInputError, NotFoundError
 from incident_memory.incidents.records import get_incident
-from incident_memory.model.runbook import NewOutcome, Outcome, Result, Retraction, RunbookUse
+from incident_memory.model.runbook import NewOutcome, Outcome, OutcomeRequest, Result, Retraction, RunbookUse
 from incident_memory.model.severity import Severity
 from incident_memory.runbooks.elo import Use, replay
 from incident_memory.store.ids import next_number
@@ -21,18 +21,11 @@ CLOCK_SKEW = timedelta(minutes=1)
 _STANDING = ~select(col(RetractionRow.outcome_id)).where(col(RetractionRow.outcome_id) == OutcomeRow.id).exists()
 
 
-def record_outcome(
-    session: Session,
-    runbook_id: str,
-    told: NewOutcome,
-    *,
-    now: datetime,
-    idempotency_key: str | None = None,
-    actor: str | None = None,
-) -> Outcome:
+def record_outcome(session: Session, runbook_id: str, told: OutcomeRequest, *, now: datetime) -> Outcome:
     """Append a use. Its two ratings are those of its own place in the replay, also when it is back-dated."""
     incident = get_incident(session, told.incident_id)
-    if idempotency_key and (earlier := find_outcomes(session, col(OutcomeRow.idempotency_key) == idempotency_key)):
+    key = told.idempotency_key
+    if key and (earlier := find_outcomes(session, col(OutcomeRow.idempotency_key) == key)):
         return _same_request(earlier[0], runbook_id, incident.id, told)
     if told.used_at and told.used_at > now + CLOCK_SKEW:
         raise InvalidInputError(f"used_at: {told.used_at.isoformat()} is in the future; leave it out to mean now")
@@ -47,10 +40,10 @@ def record_outcome(
         severity=use.severity,
         used_at=use.used_at,
         note=told.note,
-        actor=actor,
+        actor=told.actor,
         previous_rating=move.previous_rating,
         new_rating=move.new_rating,
-        idempotency_key=idempotency_key,
+        idempotency_key=key,
         recorded_at=now,
     )
     session.add(row)
@@ -100,7 +93,9 @@ def runbooks_used(
     )
     used = defaultdict(list)
     for row, title in session.execute(wanted):
-        use = RunbookUse(runbook_id=row.runbook_id, title=title, outcome=row.outcome, used_at=row.used_at, note=row.note)
+        use = RunbookUse(
+            runbook_id=row.runbook_id, title=title, outcome=row.outcome, used_at=row.used_at, note=row.note
+        )
         used[row.incident_id].append(use)
     return used
 

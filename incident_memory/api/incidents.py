@@ -1,0 +1,39 @@
+"""Incident routes. `{id}` is our id or the source's own."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from incident_memory.api.wiring import Memory, refusals
+from incident_memory.model.incident import Incident, IncidentChanges, IncidentFilter, IncidentPage, NewIncident
+
+router = APIRouter(prefix="/incidents", tags=["incidents"])
+
+
+@router.post("", status_code=201)
+def create_incident(incident: NewIncident, memory: Memory) -> Incident:
+    """An open incident with no `started_at` starts now."""
+    return memory.incidents.add(**incident.given())
+
+
+@router.get("")
+def list_incidents(wanted: Annotated[IncidentFilter, Query()], memory: Memory) -> IncidentPage:
+    """Newest first."""
+    return memory.incidents.list(**dict(wanted))
+
+
+@router.get("/{id}", responses=refusals(404))
+def get_incident(id: str, memory: Memory) -> Incident:
+    return memory.incidents.get(id)
+
+
+@router.patch("/{id}", responses=refusals(404))
+def edit_incident(id: str, changes: IncidentChanges, memory: Memory) -> Incident:
+    """Giving `resolved_at` resolves it; `status: open` reopens it and clears the end."""
+    return memory.incidents.edit(id, **changes.given())
+
+
+@router.delete("/{id}", status_code=204, responses=refusals(404))
+def delete_incident(id: str, memory: Memory) -> None:
+    """Its drafts and marks go with it. Its outcomes still count toward the runbooks' ratings."""
+    memory.incidents.delete(id)

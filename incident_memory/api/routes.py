@@ -1,0 +1,10 @@
+"""Every subject's routes, under one prefix."""
+
+from fastapi import APIRouter
+
+from incident_memory.api import incidents, postmortems, runbooks
+from incident_memory.api.wiring import refusals
+
+router = APIRouter(prefix="/api/v1", responses=refusals(400, 422, 503))
+for subject in (incidents, runbooks, postmortems):
+    router.include_router(subject.router)

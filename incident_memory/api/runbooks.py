@@ -1,0 +1,50 @@
+"""Runbook and outcome routes."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Header
+
+from incident_memory.api.wiring import Memory, refusals
+from incident_memory.model.base import MaybeText, Value
+from incident_memory.model.runbook import NewOutcome, NewRunbook, Outcome, RatedRunbook, RunbookDetail
+
+router = APIRouter(tags=["runbooks"])
+
+
+class RunbookList(Value):
+    runbooks: list[RatedRunbook]
+
+
+class RetractionRequest(Value):
+    reason: MaybeText = None
+
+
+@router.post("/runbooks", status_code=201)
+def create_runbook(runbook: NewRunbook, memory: Memory) -> RunbookDetail:
+    return memory.runbooks.add(**runbook.given())
+
+
+@router.get("/runbooks")
+def list_runbooks(memory: Memory) -> RunbookList:
+    """Highest rating first."""
+    return RunbookList(runbooks=memory.runbooks.list())
+
+
+@router.get("/runbooks/{id}", responses=refusals(404))
+def get_runbook(id: str, memory: Memory) -> RunbookDetail:
+    """With its text, every outcome, and the history of its rating."""
+    return memory.runbooks.get(id)
+
+
+@router.post("/runbooks/{id}/outcomes", status_code=201, responses=refusals(404, 409))
+def record_outcome(
+    id: str, outcome: NewOutcome, memory: Memory, idempotency_key: Annotated[str | None, Header()] = None
+) -> Outcome:
+    """Repeating an `Idempotency-Key` gives the first answer again and records nothing."""
+    return memory.runbooks.record_outcome(id, **outcome.given(), idempotency_key=idempotency_key or None)
+
+
+@router.post("/outcomes/{id}/retraction", status_code=201, responses=refusals(404))
+def retract_outcome(id: int, memory: Memory, retraction: RetractionRequest | None = None) -> Outcome:
+    """The outcome stays on record and stops counting."""
+    return memory.runbooks.retract_outcome(id, reason=retraction.reason if retraction else None)

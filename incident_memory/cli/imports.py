@@ -1,0 +1,4 @@
+import typer
+
+commands = typer.Typer()
+runbook_commands = typer.Typer()

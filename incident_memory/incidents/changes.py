@@ -1,0 +1,33 @@
+"""What an incident says after an edit."""
+
+from datetime import datetime
+
+from incident_memory.model.incident import Incident, IncidentChanges, NewIncident, Status
+
+
+def edited(incident: Incident, changes: IncidentChanges) -> NewIncident:
+    """Apply the fields that were given. Giving an end resolves it; reopening it and clearing the end go together."""
+    given = changes.given()
+    if changes.status is Status.OPEN:
+        given.setdefault("resolved_at", None)
+    elif changes.resolved_at:
+        given["status"] = Status.RESOLVED
+    elif changes.status is None:
+        given["status"] = Status.OPEN if "resolved_at" in given and incident.resolved_at else incident.status
+    return NewIncident.checked(**dict(incident.as_told()) | given)
+
+
+def appended(incident: Incident, changes: IncidentChanges) -> NewIncident:
+    """As `edited`, but lists grow by what they do not hold yet."""
+    grown = {
+        name: getattr(incident, name) + [item for item in items if item not in getattr(incident, name)]
+        for name, items in changes.given().items()
+        if isinstance(items, list)
+    }
+    return edited(incident, changes.model_copy(update=grown))
+
+
+def resolved(incident: Incident, changes: IncidentChanges, now: datetime) -> NewIncident:
+    """As `appended`, and over. One that was resolved already keeps its end, known or not."""
+    end = changes.resolved_at or (incident.resolved_at if incident.status is Status.RESOLVED else now)
+    return appended(incident, changes.model_copy(update={"resolved_at": end, "status": Status.RESOLVED}))

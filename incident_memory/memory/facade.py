@@ -1,0 +1,37 @@
+"""`IncidentMemory`: one store, and everything that can be done with it."""
+
+import os
+from typing import Any, Self
+
+from incident_memory.memory.imports import Imports
+from incident_memory.memory.incidents import Incidents
+from incident_memory.memory.postmortems import Postmortems
+from incident_memory.memory.runbooks import Runbooks
+from incident_memory.search.engine import Engine
+from incident_memory.settings import load_settings
+from incident_memory.store.database import Database
+
+
+class IncidentMemory:
+    """Safe to share between threads. Several processes may open one store."""
+
+    def __init__(self, db: str | os.PathLike[str] | None = None, **settings: Any) -> None:
+        """`db` is a file path or a database URL. Any other setting can be given by its name."""
+        self.settings = load_settings(db=os.fspath(db) if db else None, **settings)
+        self._database = Database(self.settings.db)
+        self._engine = Engine(self._database, self.settings)
+        wiring = (self._database, self.settings, self._engine)
+        self.incidents = Incidents(*wiring)
+        self.runbooks = Runbooks(*wiring)
+        self.imports = Imports(*wiring)
+        self.postmortems = Postmortems(*wiring)
+
+    def close(self) -> None:
+        self._engine.close()
+        self._database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

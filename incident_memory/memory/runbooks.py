@@ -1,0 +1,52 @@
+"""`memory.runbooks`. A runbook is named by its id, its title or its file's name."""
+
+from datetime import datetime
+
+from incident_memory.memory.subject import Subject
+from incident_memory.model.base import utc_now
+from incident_memory.model.runbook import NewRunbook, Outcome, OutcomeRequest, RatedRunbook, Retraction, RunbookDetail
+from incident_memory.runbooks import outcomes, records, standings
+
+
+class Runbooks(Subject):
+    def add(self, title: str, body: str, *, service: str | None = None, source: str | None = None) -> RunbookDetail:
+        told = NewRunbook.checked(title=title, body=body, service=service, source=source)
+        with self._database.write() as session:
+            return standings.runbook_detail(session, records.create_runbook(session, told, now=utc_now()), utc_now())
+
+    def get(self, runbook: str) -> RunbookDetail:
+        with self._database.read() as session:
+            return standings.runbook_detail(session, records.get_runbook(session, runbook), utc_now())
+
+    def list(self) -> list[RatedRunbook]:
+        """Highest rating first."""
+        with self._database.read() as session:
+            return standings.rank_runbooks(session, utc_now())
+
+    def record_outcome(
+        self,
+        runbook: str,
+        incident_id: str,
+        outcome: str,
+        *,
+        used_at: datetime | str | None = None,
+        note: str | None = None,
+        idempotency_key: str | None = None,
+        actor: str | None = None,
+    ) -> Outcome:
+        """`outcome` is `worked`, `partial` or `failed`. Repeating an idempotency key returns the first answer."""
+        request = OutcomeRequest.checked(
+            incident_id=incident_id,
+            outcome=outcome,
+            used_at=used_at,
+            note=note,
+            idempotency_key=idempotency_key,
+            actor=actor,
+        )
+        with self._database.write() as session:
+            return outcomes.record_outcome(session, records.get_runbook(session, runbook).id, request, now=utc_now())
+
+    def retract_outcome(self, outcome_id: int, *, reason: str | None = None, actor: str | None = None) -> Outcome:
+        retraction = Retraction.checked(at=utc_now(), reason=reason, actor=actor)
+        with self._database.write() as session:
+            return outcomes.retract_outcome(session, outcome_id, retraction)

@@ -1,0 +1,59 @@
+"""Every test gets a private store, private folders and no embedding model."""
+
+import json
+import os
+
+import pytest
+from fastapi.testclient import TestClient
+from hypothesis import settings
+from typer.testing import CliRunner
+
+from incident_memory import IncidentMemory
+from incident_memory.app import create_app
+from incident_memory.cli.root import app
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def private_environment(tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if name.startswith(("INCIDENT_MEMORY_", "ANTHROPIC_", "OPENAI_")):
+            monkeypatch.delenv(name)
+    (home / "config.toml").touch()
+    monkeypatch.setenv("INCIDENT_MEMORY_CONFIG", str(home / "config.toml"))
+    monkeypatch.setenv("INCIDENT_MEMORY_DB", str(home / "memory.db"))
+    monkeypatch.setenv("INCIDENT_MEMORY_CACHE_DIR", str(home / "cache"))
+    monkeypatch.setenv("INCIDENT_MEMORY_EMBEDDING_MODEL", "off")
+    monkeypatch.setenv("COLUMNS", "120")
+
+
+@pytest.fixture
+def memory():
+    with IncidentMemory() as opened:
+        yield opened
+
+
+@pytest.fixture
+def client(memory):
+    with TestClient(create_app(memory), base_url="http://127.0.0.1/api/v1") as started:
+        yield started
+
+
+class Command:
+    """Runs `incident-memory` in this process, on the same store as `memory` and `client`."""
+
+    def __call__(self, *arguments, status=0, stdin=None):
+        result = CliRunner().invoke(app, [str(argument) for argument in arguments], input=stdin, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    def json(self, *arguments, **options):
+        return json.loads(self(*arguments, "--json", **options).stdout)
+
+
+@pytest.fixture
+def run():
+    return Command()
