@@ -125,5 +125,5 @@ def _settled(told: NewIncident, severity_words: Mapping[str, Severity]) -> dict[
 
 
 def _row(session: Session, incident: Incident) -> IncidentRow:
-    times = {name: value for name, value in incident if isinstance(value, datetime)}
+    times: dict[str, Any] = {name: value for name, value in incident if isinstance(value, datetime)}
     return IncidentRow(**incident.model_dump(mode="json") | times, revision=writing_revision(session))
