@@ -45,6 +45,11 @@ def open_incident(
     return create_incident(session, told, now=now, severity_words=severity_words)
 
 
+def draft_incident(told: NewIncident, *, now: datetime, severity_words: Mapping[str, Severity]) -> Incident:
+    """The incident that a file describes, without storing it."""
+    return Incident(**_settled(told, severity_words), id="FILE", uid="FILE", created_at=now, updated_at=now)
+
+
 def rewrite_incident(
     session: Session, incident: Incident, told: NewIncident, *, now: datetime, severity_words: Mapping[str, Severity]
 ) -> Incident:

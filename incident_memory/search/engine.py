@@ -5,5 +5,8 @@ class Engine:
     def catch_up(self, progress: object) -> None:
         pass
 
+    def precedents(self, incident: object) -> list:  # type: ignore[type-arg]
+        return []
+
     def close(self) -> None:
         pass
