@@ -107,6 +107,12 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_tombstone_revision"), ["revision"], unique=False)
 
     op.create_table(
+        "witness",
+        sa.Column("revision", sa.BigInteger(), autoincrement=False, nullable=False),
+        sa.Column("word", sqlmodel.AutoString(), nullable=False),
+        sa.PrimaryKeyConstraint("revision", name=op.f("pk_witness")),
+    )
+    op.create_table(
         "mark",
         sa.Column("uid", sqlmodel.AutoString(), nullable=False),
         sa.Column("precedent_id", sqlmodel.AutoString(), nullable=False),
