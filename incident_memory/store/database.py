@@ -1,5 +1,6 @@
 """Opens the store and hands out transactions."""
 
+import secrets
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +12,7 @@ from sqlmodel import Session, col, select
 
 from incident_memory.errors import StoreError
 from incident_memory.store.migration import ensure_current
-from incident_memory.store.tables.bookkeeping import RevisionRow
+from incident_memory.store.tables.bookkeeping import RevisionRow, WitnessRow
 
 BUSY_SECONDS = 30
 
@@ -46,6 +47,7 @@ class Database:
         with self._explained(), Session(self._writer, expire_on_commit=False) as session, session.begin():
             bump = update(RevisionRow).values(number=col(RevisionRow.number) + 1).returning(col(RevisionRow.number))
             session.info["revision"] = session.connection().execute(bump).scalar_one()
+            session.add(WitnessRow(revision=session.info["revision"], word=secrets.token_hex(8)))
             yield session
 
     def close(self) -> None:
@@ -72,6 +74,11 @@ def writing_revision(session: Session) -> int:
 
 def latest_revision(session: Session) -> int:
     return session.exec(select(RevisionRow.number)).one()
+
+
+def revision_witness(session: Session, revision: int) -> str:
+    """Equal only where the store has had the same history up to that revision."""
+    return session.exec(select(WitnessRow.word).where(WitnessRow.revision == revision)).first() or ""
 
 
 def _url(location: str) -> URL:

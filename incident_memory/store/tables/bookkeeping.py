@@ -24,6 +24,15 @@ class RevisionRow(SQLModel, table=True):
     number: int = Field(sa_type=BigInteger)
 
 
+class WitnessRow(SQLModel, table=True):
+    """A random word for each revision. A store restored from a backup reuses revision numbers, but not these."""
+
+    __tablename__ = "witness"
+
+    revision: int = Field(primary_key=True, sa_type=BigInteger, sa_column_kwargs={"autoincrement": False})
+    word: str
+
+
 class TombstoneRow(SQLModel, table=True):
     """A deleted incident or runbook, so that every index learns of it and a merged id still leads somewhere."""
 
