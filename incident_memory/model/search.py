@@ -1,11 +1,12 @@
 """The question "have we seen this?" and its answer."""
 
+from datetime import datetime
 from enum import StrEnum
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from incident_memory.model.base import MaybeLine, MaybeMoment, Text, Value, fold_word
+from incident_memory.model.base import Line, MaybeLine, MaybeMoment, Text, Value, fold_word
 from incident_memory.model.incident import IncidentBrief
 from incident_memory.model.runbook import RatedRunbook, RunbookUse
 
@@ -59,6 +60,10 @@ class Fingerprint(Value):
     error_signature_match: float
     severity_match: float
     recency: float
+    coverage: float | None = Field(None, description="The share of the query that it holds, rare words counting most.")
+    title_match: float | None = Field(None, description="The share of its title that the query holds.")
+    passage_similarity: float | None = Field(None, description="Meaning: its closest passage. Null in lexical mode.")
+    topic_similarity: float | None = Field(None, description="Meaning: its text as a whole. Null in lexical mode.")
 
 
 class Match(Value):
@@ -77,6 +82,7 @@ class Match(Value):
 class Recommendation(RatedRunbook):
     relevance: float
     evidence: str
+    avoid: bool = Field(description="True when it mostly failed on the precedents. Such runbooks come last.")
     warning: str | None = Field(description="Set when it failed on a precedent, or is stale or failing overall.")
 
 
@@ -89,3 +95,24 @@ class Answer(Value):
     warnings: list[str] = Field([], description="What to know before acting, such as look-alikes with other causes.")
     notices: list[str] = Field([], description="What limits this search, such as a missing embedding model.")
     error_signature: str | None = Field(None, description="The signature that was searched for.")
+
+
+class NewMark(Value):
+    """A responder's word on a match. Say what was asked by `text`, by `incident_id`, or by both."""
+
+    precedent_id: Line = Field(description="The incident that the search offered.")
+    same: bool
+    text: QueryText | None = Field(None, description="What was searched for.")
+    incident_id: MaybeLine = Field(None, description="The incident being worked on.")
+    service: MaybeLine = None
+
+
+class Mark(Value):
+    uid: str
+    precedent_id: str
+    same: bool
+    text: str
+    incident_id: str | None
+    service: str | None
+    actor: str | None
+    marked_at: datetime

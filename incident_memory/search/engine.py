@@ -1,12 +1,174 @@
+"""The search as a whole: both indexes, the embedding model and the weights in force."""
+
+import re
+import threading
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from incident_memory.model.base import utc_now
+from incident_memory.model.incident import Incident
+from incident_memory.model.phrasing import counted
+from incident_memory.model.progress import Progress
+from incident_memory.model.search import Match, Mode, Profile, Query, Verdict
+from incident_memory.search.arrays import Floats
+from incident_memory.search.embedder import Embedder
+from incident_memory.search.feed import INCIDENTS, RUNBOOKS, Feed
+from incident_memory.search.hits import best_hits
+from incident_memory.search.marks import marks_for
+from incident_memory.search.masking import key_of
+from incident_memory.search.matches import matches_of
+from incident_memory.search.model_source import ModelSource
+from incident_memory.search.passages import query_passage
+from incident_memory.search.ranked import Hit, Question, alert_of
+from incident_memory.search.ranker import Cutoffs, rankers_in_force, shipped_rankers
+from incident_memory.search.shelf import Shelf
+from incident_memory.search.terms import query_terms
+from incident_memory.settings import Settings
+from incident_memory.settings.search import ENGLISH_MODEL
+from incident_memory.store.database import Database, latest_revision
+
+if TYPE_CHECKING:
+    from incident_memory.search.classic import ClassicIndex
+
+INDEX_FORMAT = 1
+"""Raise it when terms, documents or segments change, so that saved indexes are built anew."""
+MOST_CHURN = 500
+PRECEDENT_HITS = 20
+"""How many hits may count as precedents, whatever the limit on those shown."""
+CLASSIC_CUTOFFS = Cutoffs(seen_before=0.5, possibly=0.25)
+_NEAR_THE_BEST = 0.6
+
+
+@dataclass(frozen=True)
+class Recall:
+    hits: list[Hit]
+    cutoffs: Cutoffs
+    mode: Mode
+    store_is_empty: bool
+    runbook_hits: list[Hit]
+    notices: list[str] = field(default_factory=list)
+
+    @cached_property
+    def precedents(self) -> list[Hit]:
+        """The hits that are likely enough, and not far behind the best."""
+        best = max((hit.score for hit in self.hits if hit.marked_same is not False), default=0)
+        near = [hit for hit in self.hits if hit.marked_same or hit.score >= _NEAR_THE_BEST * best]
+        return [hit for hit in near if hit.confidence >= self.cutoffs.possibly]
+
+    @property
+    def confidence(self) -> float:
+        return max((hit.confidence for hit in self.hits[:3]), default=0.0)
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict.EMPTY if self.store_is_empty else self.cutoffs.verdict(self.confidence)
+
+
 class Engine:
-    def __init__(self, database: object, settings: object) -> None:
-        pass
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database = database
+        self._settings = settings
+        self.model = ModelSource(settings.embedding_model)
+        self.incidents = self._shelf(INCIDENTS)
+        self.runbooks = self._shelf(RUNBOOKS)
+        self._classic: ClassicIndex | None = None
+        self._lock = threading.Lock()
 
-    def catch_up(self, progress: object) -> None:
-        pass
+    def question(self, query: Query) -> Question:
+        return Question.of(query, now=utc_now(), severity_words=self._settings.severity_words)
 
-    def precedents(self, incident: object) -> list:  # type: ignore[type-arg]
+    def recall(self, question: Question) -> Recall:
+        with self._database.read() as session:
+            revision = latest_revision(session)
+            rankers, marks = rankers_in_force(session), marks_for(session, question)
+        embedder, reason = self.embedder_for(question)
+        vector = embedder.embed(query_passage(question.text)) if embedder else None
+        count = max(question.query.limit, PRECEDENT_HITS)
+        runbook_hits = self._runbook_hits(question, revision, embedder, vector)
+        lookup, by_meaning = self.incidents.look_up(question, revision, embedder)
+        index = lookup.index
+        if question.query.profile is Profile.CLASSIC:
+            hits = self.classic_hits(question, count)
+            return Recall(hits, CLASSIC_CUTOFFS, Mode.LEXICAL, not index.size, runbook_hits, [f"Lexical: {reason}."])
+        mode = Mode.HYBRID if by_meaning else Mode.LEXICAL
+        # A mark on one of several identical pages holds for the page that stands for them.
+        marked = {int(lookup.view.copies(index, row)[-1]): marks[index.id_at(row)] for row in index.rows_of(marks)}
+        candidates = lookup.candidates(vector if by_meaning else None, count, np.fromiter(marked, int))
+        hits = best_hits(lookup, candidates, rankers[mode], count, marked)
+        if embedder and not by_meaning:
+            reason = f"{counted(int(index.unembedded.sum()), 'incident')} still to embed (`incident-memory index`)"
+        notices = [f"Lexical search only: {reason}."] if reason else []
+        return Recall(hits, rankers[mode].cutoffs, mode, not index.size, runbook_hits, notices)
+
+    def precedents(self, incident: Incident) -> list[Match]:
+        """At most three earlier incidents that this one repeats."""
+        if not query_terms(alert_of(incident)):
+            return []
+        facts = incident.model_dump(include={"service", "severity", "error_signature"})
+        question = self.question(Query(text=alert_of(incident), before=incident.started_at, exclude=incident.id, **facts))
+        recall = self.recall(question)
+        sure = [hit for hit in recall.precedents if hit.confidence >= recall.cutoffs.seen_before]
+        with self._database.read() as session:
+            return matches_of(session, sure[:3], question, sure)
+
+    def classic_hits(self, question: Question, count: int) -> list[Hit]:
+        from incident_memory.search.classic import ClassicIndex
+
+        with self._lock:
+            classic = self._classic = self._classic or ClassicIndex()
+        with self._database.read() as session:
+            return classic.search(session, question, self._settings.classic_weights, count)
+
+    def embedder_for(self, question: Question) -> tuple[Embedder | None, str | None]:
+        """The model to rank this question by, or the reason why there is none."""
+        if question.query.profile is Profile.CLASSIC:
+            return None, "the classic profile uses no embeddings, and only resolved incidents"
+        if self.model.name == ENGLISH_MODEL and _is_mostly_non_latin(question.text):
+            return None, "the embedding model does not read this script"
+        embedder = self.model.get()
+        return embedder, None if embedder else self.model.why_missing()
+
+    def catch_up(self, progress: Progress) -> list[str]:
+        """Index and embed whatever is new, fetching the model if need be. Returns notices."""
+        shelves = (self.incidents, self.runbooks)
+        waiting = [shelf for shelf in shelves if self._indexed(shelf, progress)]
+        if not (waiting and self.model.name):
+            return []
+        if not (embedder := self.model.fetch(self._settings.model_wait_seconds)):
+            return [f"Search is lexical only: {self.model.why_missing()}."]
+        for shelf in waiting:
+            shelf.embed_all(embedder, progress)
+            self._indexed(shelf, progress)
         return []
 
-    def close(self) -> None:
-        pass
+    def tidy(self) -> None:
+        for shelf in (self.incidents, self.runbooks):
+            shelf.follower.tidy(MOST_CHURN)
+
+    def _indexed(self, shelf: Shelf, progress: Progress) -> bool:
+        """Bring its saved index up to date, and say whether any record lacks vectors."""
+        index = shelf.latest(progress)
+        shelf.follower.tidy(index.size // 100)
+        return bool(index.unembedded.any())
+
+    def _runbook_hits(
+        self, question: Question, revision: int, embedder: Embedder | None, vector: Floats | None
+    ) -> list[Hit]:
+        if not self.runbooks.follower.current(revision).size:
+            return []
+        lookup, by_meaning = self.runbooks.look_up(question, revision, embedder)
+        candidates = lookup.candidates(vector if by_meaning else None, question.query.limit, np.zeros(0, int))
+        ranker = shipped_rankers()[Mode.HYBRID if by_meaning else Mode.LEXICAL]
+        return best_hits(lookup, candidates, ranker, question.query.limit + 2)
+
+    def _shelf(self, feed: Feed) -> Shelf:
+        name = key_of(f"{INDEX_FORMAT} {self._database.uid} {self.model.name}") % 16**12
+        return Shelf(self._database, feed, self.model.name, self._settings.cache_dir / f"{feed.noun}s-{name:012x}.npz")
+
+
+def _is_mostly_non_latin(text: str) -> bool:
+    words = re.findall(r"[^\W\d_]", text[:1000])
+    return sum(letter > "\u024f" for letter in words) > len(words) / 3

@@ -4,6 +4,7 @@ from pydantic import BaseModel, Field
 
 from incident_memory.model.base import Value
 
+ENGLISH_MODEL = "Xenova/all-MiniLM-L6-v2"
 NO_MODEL = "off"
 
 
@@ -17,7 +18,7 @@ class ClassicWeights(Value):
 
 class SearchSettings(BaseModel):
     embedding_model: str = Field(
-        "Xenova/all-MiniLM-L6-v2",
+        ENGLISH_MODEL,
         description=f"A Hugging Face model name, a local folder, or `{NO_MODEL}` for lexical search only.",
     )
     model_wait_seconds: float = Field(

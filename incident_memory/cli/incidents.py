@@ -1,0 +1,187 @@
+"""`incident add | show | edit | resolve | list | delete`."""
+
+from typing import Annotated, Any
+
+import typer
+
+from incident_memory.cli.options import TIME_HELP, Db, IncidentId, Json, given, open_memory
+from incident_memory.cli.terminal import day, moment, notice, plain, show, show_json, table
+from incident_memory.model.base import utc_now
+from incident_memory.model.incident import ActionItem, Incident, TimelineKind
+from incident_memory.model.phrasing import counted, shortened, spoken_duration
+
+commands = typer.Typer(help="Add, show, edit, resolve and list incidents.", no_args_is_help=True)
+
+Description = Annotated[str | None, typer.Option(help="The symptoms, or the alert's text.")]
+Service = Annotated[str | None, typer.Option(help="The affected service.")]
+Severity = Annotated[str | None, typer.Option(help="SEV1 to SEV4, or a word such as P1 or critical.")]
+Signature = Annotated[str | None, typer.Option(help="The error that identifies it.")]
+Started = Annotated[str | None, typer.Option(metavar="TIME", help=f"When it began. {TIME_HELP}")]
+Ended = Annotated[str | None, typer.Option(metavar="TIME", help=f"When it ended. {TIME_HELP}")]
+Impact = Annotated[str | None, typer.Option(help="What it did to users.")]
+Causes = Annotated[list[str] | None, typer.Option("--root-cause", help="Adds a cause; may be repeated.")]
+Fix = Annotated[str | None, typer.Option(help="What ended it.")]
+
+
+@commands.command()
+def add(
+    ctx: typer.Context,
+    title: str,
+    description: Description = None,
+    service: Service = None,
+    severity: Severity = None,
+    error_signature: Signature = None,
+    started_at: Started = None,
+    resolved_at: Ended = None,
+    impact: Impact = None,
+    root_causes: Causes = None,
+    fix: Fix = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Open an incident, or record one that is over."""
+    facts = given(description=description, service=service, severity=severity, error_signature=error_signature)
+    course = given(started_at=started_at, resolved_at=resolved_at, impact=impact, root_causes=root_causes, fix=fix)
+    _report("Added", open_memory(ctx, db).incidents.add(title, **facts, **course), as_json)
+
+
+@commands.command("show")
+def show_incident(ctx: typer.Context, incident: IncidentId, db: Db = None, as_json: Json = False) -> None:
+    """Show an incident with its timeline and action items."""
+    found = open_memory(ctx, db).incidents.get(incident)
+    if as_json:
+        show_json(found)
+    else:
+        _describe(found)
+
+
+@commands.command()
+def edit(
+    ctx: typer.Context,
+    incident: IncidentId,
+    title: Annotated[str | None, typer.Option(help="A new title.")] = None,
+    description: Description = None,
+    service: Service = None,
+    severity: Severity = None,
+    error_signature: Signature = None,
+    started_at: Started = None,
+    resolved_at: Ended = None,
+    status: Annotated[str | None, typer.Option(help="open (which clears the end) or resolved.")] = None,
+    impact: Impact = None,
+    root_causes: Causes = None,
+    fix: Fix = None,
+    event: Annotated[str | None, typer.Option(help="Adds a timeline entry.")] = None,
+    kind: Annotated[TimelineKind, typer.Option(case_sensitive=False, help="The entry's kind.")] = TimelineKind.NOTE,
+    at: Annotated[str | None, typer.Option(metavar="TIME", help="The entry's time; now when left out.")] = None,
+    action: Annotated[str | None, typer.Option(help="Adds an action item.")] = None,
+    owner: Annotated[str | None, typer.Option(help="The action item's team.")] = None,
+    due: Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="The action item's due date.")] = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Change fields, or add a cause, a timeline entry or an action item. An empty value clears a field."""
+    if (not event and (at or kind is not TimelineKind.NOTE)) or (not action and (owner or due)):
+        raise typer.BadParameter("--kind and --at go with --event; --owner and --due go with --action")
+    changes: dict[str, Any] = {
+        **given(title=title, description=description, service=service, severity=severity, status=status),
+        **given(error_signature=error_signature, started_at=started_at, resolved_at=resolved_at),
+        **given(impact=impact, root_causes=root_causes, fix=fix),
+        **given(timeline=[{"at": at or utc_now(), "kind": kind, "text": event}] if event else None),
+        **given(action_items=[{"text": action, "owner": owner, "due": due}] if action else None),
+    }
+    if not changes:
+        raise typer.BadParameter("name something to change; --help lists the options")
+    _report("Changed", open_memory(ctx, db).incidents.append(incident, **changes), as_json)
+
+
+@commands.command()
+def resolve(
+    ctx: typer.Context,
+    incident: IncidentId,
+    at: Ended = None,
+    root_causes: Causes = None,
+    fix: Fix = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """End an incident, now unless --at says otherwise. The next search shows the cause and fix you give."""
+    resolved = open_memory(ctx, db).incidents.resolve(incident, at=at, **given(root_causes=root_causes, fix=fix))
+    _report("Resolved", resolved, as_json)
+
+
+@commands.command("list")
+def list_incidents(
+    ctx: typer.Context,
+    service: Service = None,
+    severity: Severity = None,
+    status: Annotated[str | None, typer.Option(help="open or resolved.")] = None,
+    title: Annotated[str | None, typer.Option(help="Part of the title.")] = None,
+    since: Annotated[str | None, typer.Option(metavar="TIME", help="Started at or after.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="Started before.")] = None,
+    limit: Annotated[int, typer.Option(help="How many to show, at most 500.")] = 20,
+    offset: Annotated[int, typer.Option(help="How many to skip.")] = 0,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """List incidents, newest first."""
+    filters = given(service=service, severity=severity, status=status, title=title, since=since, until=until)
+    page = open_memory(ctx, db).incidents.list(**filters, limit=limit, offset=offset)
+    if as_json:
+        return show_json(page)
+    rows = [(i.id, day(i.started_at), i.severity, i.status, i.service, shortened(i.title, 100)) for i in page.incidents]
+    if rows:
+        show(table(("Id", "Started", "Severity", "Status", "Service", "Title"), rows))
+    more = f"; --offset {offset + limit} shows the next" if offset + limit < page.total else ""
+    return notice(f"{len(rows)} of {counted(page.total, 'incident')}{more}")
+
+
+@commands.command()
+def delete(
+    ctx: typer.Context,
+    incident: IncidentId,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Delete an incident with its drafts and marks. Its outcomes still count toward ratings."""
+    memory = open_memory(ctx, db)
+    found = memory.incidents.get(incident)
+    if not yes:
+        typer.confirm(f"Delete {found.id} ({plain(shortened(found.title, 60))}) for good?", abort=True, err=True)
+    _report("Deleted", memory.incidents.delete(found.id), as_json)
+
+
+def _report(verb: str, incident: Incident, as_json: bool) -> None:
+    if as_json:
+        show_json(incident)
+    else:
+        show(f"{verb} {incident.id}: {incident.title}")
+
+
+def _describe(incident: Incident) -> None:
+    took = incident.time_to_resolve
+    facts = [
+        ("Status", incident.status),
+        ("Service", incident.service),
+        ("Severity", incident.severity or (incident.severity_raw and f'unknown ("{incident.severity_raw}")')),
+        ("Signature", incident.error_signature),
+        ("Started", moment(incident.started_at) or "unknown"),
+        ("Resolved", f"{moment(incident.resolved_at)}, after {spoken_duration(took)}" if took is not None else None),
+        ("Impact", incident.impact),
+        *(("Cause", cause) for cause in incident.root_causes),
+        ("Fix", incident.remedy),
+        ("External id", incident.external_id),
+        ("Source", incident.source),
+    ]
+    show(plain(f"{incident.id}  {incident.title}", "bold"), table(("", ""), [fact for fact in facts if fact[1]]))
+    if incident.description:
+        show("", incident.description.strip())
+    if incident.timeline:
+        show("", table(("Timeline", "", ""), [(moment(e.at), e.kind, e.text) for e in incident.timeline]))
+    if incident.action_items:
+        show("", plain("Action items", "bold"), *map(_action_line, incident.action_items))
+
+
+def _action_line(item: ActionItem) -> str:
+    due = f", due {item.due}" if item.due else ""
+    return f"[{'x' if item.done else ' '}] {item.text} (owner: {item.owner or 'none'}{due})"

@@ -1,0 +1,89 @@
+"""`serve` and `demo`."""
+
+import socket
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from incident_memory.cli.answer import show_answer
+from incident_memory.cli.options import Db, Json, open_memory
+from incident_memory.cli.runbooks import show_outcome
+from incident_memory.cli.terminal import notice, plain, progress_bars, show, show_document, show_json
+from incident_memory.errors import InvalidInputError
+
+if TYPE_CHECKING:
+    from incident_memory.memory import IncidentMemory
+
+commands = typer.Typer()
+
+LOOPBACK = "127.0.0.1"
+DEMO_ALERT = "payments-api: 502 upstream timeout"
+Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on; 0 picks a free one.")]
+
+
+@commands.command()
+def serve(
+    ctx: typer.Context,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = LOOPBACK,
+    port: Port = 8000,
+    db: Db = None,
+) -> None:
+    """Serve the HTTP API. GET /healthz answers 200 once searches are ready."""
+    _serve(open_memory(ctx, db), host, port)
+
+
+@commands.command()
+def demo(
+    ctx: typer.Context,
+    serving: Annotated[bool, typer.Option("--serve/--no-serve", help="Serve the sample store afterwards.")] = True,
+    port: Port = 8000,
+    as_json: Json = False,
+) -> None:
+    """Load an invented company into a store of its own, show a search, an outcome and a draft, then serve it."""
+    from incident_memory.memory import IncidentMemory
+
+    folder = Path(ctx.with_resource(tempfile.TemporaryDirectory(prefix="incident-memory-demo-")))
+    memory = ctx.with_resource(IncidentMemory(folder / "demo.db", cache_dir=folder))
+    memory.load_seed()
+    with progress_bars() as progress:
+        memory.prepare(progress)
+    page = memory.incidents.list(status="open").incidents[0]
+    answer = memory.search(DEMO_ALERT, exclude=page.id)
+    outcome = memory.runbooks.record_outcome(answer.runbooks[0].id, page.id, "worked")
+    draft = memory.postmortems.draft(answer.matches[0].incident.id)
+    if as_json:
+        show_json({"search": answer, "outcome": outcome, "postmortem": draft})
+    else:
+        notice("The company, its people and its incidents are invented. Your own store is not touched.")
+        _step(f'search "{DEMO_ALERT}" --exclude {page.id}')
+        show_answer(answer)
+        _step(f"outcome {outcome.runbook_id} {page.id} worked")
+        show_outcome(outcome)
+        _step(f"postmortem draft {answer.matches[0].incident.id}")
+        show_document(draft.markdown)
+    if serving:
+        notice(f"\nTry it from another terminal: incident-memory search --db {memory.settings.db} 'consumer lag'")
+        _serve(memory, LOOPBACK, port)
+
+
+def _step(command: str) -> None:
+    show("", plain(f"$ incident-memory {command}", "bold cyan"))
+
+
+def _serve(memory: "IncidentMemory", host: str, port: int) -> None:
+    import uvicorn
+
+    from incident_memory.app import create_app
+
+    try:
+        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        listener = socket.create_server(address, family=family, backlog=2048)
+    except (OSError, UnicodeError) as error:
+        raise InvalidInputError(f"cannot listen on {host} port {port}: {error}; try another --host or --port") from None
+    # Accepted connections inherit this; without it each reply on a kept-alive connection waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    where = f"[{host}]" if ":" in host else host
+    notice(f"Serving on http://{where}:{listener.getsockname()[1]} (Ctrl-C stops it)")
+    uvicorn.Server(uvicorn.Config(create_app(memory), log_level="warning")).run([listener])

@@ -1,0 +1,44 @@
+"""A runbook's record in words. People read these; the rating is secondary."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from incident_memory.model.phrasing import counted
+from incident_memory.model.runbook import Label, Result, Trust
+from incident_memory.runbooks.elo import Use
+from incident_memory.runbooks.ranking import Candidate
+
+
+def evidence(candidate: Candidate) -> str:
+    """Such as "worked 4 of 5 times on the precedents, last in March; failed on INC-88"."""
+    if candidate.uses_here:
+        said = [_record(candidate.uses_here, " on the precedents", candidate.now), _failures(candidate.uses_here)]
+        return "; ".join(filter(None, [*said, "the alert links to it" if candidate.linked else None]))
+    why = "the alert links to it" if candidate.linked else "its text matches"
+    return f"{why}; {_record(candidate.uses, ' on other incidents', candidate.now) if candidate.uses else 'never used'}"
+
+
+def warning(candidate: Candidate, trust: Trust) -> str | None:
+    if candidate.lets_down:
+        return _failures(candidate.uses_here)
+    if trust.label is Label.FAILING:
+        return "has been failing lately"
+    if trust.label is Label.STALE and trust.last_used_at:
+        return f"not used since {trust.last_used_at:%B %Y}; check that its steps still apply"
+    return None
+
+
+def _record(uses: Sequence[Use], where: str, now: datetime) -> str:
+    worked = [use.used_at for use in uses if use.result is Result.WORKED]
+    partly = sum(use.result is Result.PARTIAL for use in uses)
+    record = f"worked {len(worked)} of {counted(len(uses), 'time')}{where}"
+    if worked:
+        last = max(worked)
+        record += f", last in {last:%B}" if (now - last).days < 300 else f", last in {last:%B %Y}"
+    return f"{record}; partly worked {counted(partly, 'time')}" if partly else record
+
+
+def _failures(uses: Sequence[Use]) -> str | None:
+    failed = list(dict.fromkeys(use.incident_id or "" for use in reversed(uses) if use.result is Result.FAILED))
+    more = f" and {len(failed) - 3} more" if len(failed) > 3 else ""
+    return f"failed on {', '.join(failed[:3])}{more}" if failed else None

@@ -1,0 +1,62 @@
+"""Orders the candidate runbooks for one alert: relevance first, trust second."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from incident_memory.runbooks.elo import BASELINE, SCORES, Use, rating_at, replay
+
+OVERALL_WEIGHT = 0.1
+_RECENT_USES = 5
+
+
+@dataclass(frozen=True)
+class Candidate:
+    runbook_id: str
+    uses: Sequence[Use]
+    precedents: Mapping[str, float]
+    """The confidence in each precedent of this alert."""
+    now: datetime
+    linked: bool = False
+    text_relevance: float = 0.0
+
+    @cached_property
+    def uses_here(self) -> list[Use]:
+        """Its uses on the precedents, oldest first."""
+        return sorted(use for use in self.uses if use.incident_id in self.precedents)
+
+    @cached_property
+    def lets_down(self) -> bool:
+        """Elo cannot say this: failing on a SEV1 costs three points, and any loss fades with time."""
+        recent = [SCORES[use.result] for use in self.uses_here[-_RECENT_USES:]]
+        return bool(recent) and (sum(recent) < len(recent) / 2 or recent[-2:] == [0, 0])
+
+    @cached_property
+    def proof(self) -> float:
+        """The confidence in the surest precedent that it helped with."""
+        helped = [self.precedents[use.incident_id or ""] for use in self.uses_here if SCORES[use.result]]
+        return max(helped, default=0.0)
+
+    @cached_property
+    def relevance(self) -> float:
+        return max(self.proof, float(self.linked), self.text_relevance)
+
+    @cached_property
+    def trust(self) -> float:
+        """Elo points earned on the precedents, with those earned anywhere as a weak prior."""
+        here, overall = (rating_at(replay(uses), self.now) - BASELINE for uses in (self.uses_here, self.uses))
+        return here + OVERALL_WEIGHT * overall
+
+
+def ranked(candidates: Sequence[Candidate], sure: float) -> list[Candidate]:
+    """What helped on a sure precedent; then what the alert links to; then the rest; last what let people down."""
+
+    def standing(candidate: Candidate) -> tuple[int, float]:
+        if candidate.lets_down:
+            return 0, candidate.trust
+        if candidate.proof >= sure:
+            return 3, candidate.trust
+        return 2 if candidate.linked else 1, candidate.relevance * 2 ** (candidate.trust / 200)
+
+    return sorted(candidates, key=standing, reverse=True)

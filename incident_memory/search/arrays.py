@@ -1,0 +1,44 @@
+"""Array shapes that the index is made of."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+
+class Ragged(NamedTuple):
+    """Lists of different lengths in one array: list `n` is `values[starts[n]:starts[n + 1]]`."""
+
+    starts: Ints
+    values: NDArray[Any]
+
+    @classmethod
+    def of(cls, lengths: Sequence[int] | Ints, values: NDArray[Any]) -> Self:
+        return cls(np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)]), values)
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.starts)
+
+    def at(self, position: int) -> NDArray[Any]:
+        return self.values[self.starts[position] : self.starts[position + 1]]
+
+    def kept(self, keep: Mask) -> "Ragged":
+        return self if keep.all() else Ragged.of(self.lengths[keep], self.values[np.repeat(keep, self.lengths)])
+
+
+def unit(vectors: Floats) -> Floats:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)  # type: ignore[no-any-return]
+
+
+def best_rows(scores: Floats, among: Mask, count: int) -> Ints:
+    """The rows with the highest scores, in no order."""
+    if len(scores) <= count:
+        return np.flatnonzero(among)
+    rows = np.argpartition(np.where(among, -scores, np.inf), count)[:count]
+    return rows[among[rows]]

@@ -1,0 +1,55 @@
+"""Turns scored candidates into hits, best first."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from incident_memory.model.search import Fingerprint
+from incident_memory.search.arrays import Mask
+from incident_memory.search.candidates import Candidates, Lookup
+from incident_memory.search.ranked import Hit
+from incident_memory.search.ranker import Ranker
+from incident_memory.search.visibility import MOST_TWINS
+
+
+
+def best_hits(
+    lookup: Lookup, candidates: Candidates, ranker: Ranker, count: int, marks: Mapping[int, bool] | None = None
+) -> list[Hit]:
+    """`marks` holds responders' word on rows for this very alert, and that word outranks the arithmetic."""
+    scores, confidences = ranker.scores(candidates.parts), ranker.confidences(candidates)
+    said = [(marks or {}).get(row) for row in candidates.rows.tolist()]
+    standing = np.array([0 if word is None else 1 if word else -1 for word in said])
+    confidences = np.where(standing == 0, confidences, standing > 0)
+    order = np.lexsort((-candidates.rows, -scores, -standing))[:count]
+    return [_hit(lookup, candidates, at, scores[at], confidences[at], said[at]) for at in order.tolist()]
+
+
+def _hit(lookup: Lookup, candidates: Candidates, at: int, score: float, confidence: float, said: bool | None) -> Hit:
+    index, row = lookup.index, int(candidates.rows[at])
+    parts = {name: round(float(part[at]), 4) for name, part in candidates.parts.items() if name != "recency_year"}
+    copies = lookup.view.copies(index, row)
+    held = candidates.held[:, at]
+    matched = _words(lookup, held)
+    return Hit(
+        id=index.id_at(row),
+        score=float(score),
+        confidence=float(confidence),
+        fingerprint=Fingerprint(**parts, severity_match=0),
+        matched_terms=matched[:6],
+        missing_terms=[word for word in _words(lookup, ~held) if word not in matched and _is_telling(word)][:3],
+        term_weights=dict(zip(lookup.terms[held].tolist(), lookup.shares[held].tolist(), strict=True)),
+        best_passage=None if candidates.best_passages is None else int(candidates.best_passages[at]),
+        count=len(copies),
+        twins=[index.id_at(twin) for twin in copies[-MOST_TWINS:-1]],
+        marked_same=said,
+    )
+
+
+def _words(lookup: Lookup, chosen: Mask) -> list[str]:
+    """The chosen terms as they were typed, weightiest first."""
+    return list(dict.fromkeys(lookup.question.terms[term].word for term in lookup.terms[chosen].tolist()))
+
+
+def _is_telling(word: str) -> bool:
+    return 3 < len(word) <= 40 and not word[0].isdigit()

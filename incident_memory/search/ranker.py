@@ -1,0 +1,67 @@
+"""The default profile's arithmetic: evidence adds, context multiplies, and a logistic curve gives the confidence."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from pydantic import TypeAdapter
+from sqlmodel import Session
+
+from incident_memory.model.base import Value
+from incident_memory.model.search import Mode, Verdict
+from incident_memory.search.arrays import Floats
+from incident_memory.search.candidates import Candidates
+from incident_memory.store.state import load_state
+
+TUNED_STATE = "tuned_rankers"
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+
+
+class Cutoffs(Value):
+    seen_before: float
+    possibly: float
+
+    def verdict(self, confidence: float) -> Verdict:
+        if confidence >= self.seen_before:
+            return Verdict.SEEN_BEFORE
+        return Verdict.POSSIBLY if confidence >= self.possibly else Verdict.NO_PRECEDENT
+
+
+class Ranker(Value):
+    evidence: dict[str, float]
+    context: dict[str, float]
+    calibration: dict[str, float]
+    cutoffs: Cutoffs
+
+    def evidence_of(self, parts: dict[str, Floats]) -> Floats:
+        return _weighted(self.evidence, parts)
+
+    def scores(self, parts: dict[str, Floats]) -> Floats:
+        """A record with no symptom in common scores nothing, whatever its service or age."""
+        return self.evidence_of(parts) * (1 + _weighted(self.context, parts))
+
+    def signals(self, candidates: Candidates) -> dict[str, Floats]:
+        """What the confidence rests on. None of it is metadata."""
+        evidence = self.evidence_of(candidates.parts)
+        return {"intercept": np.ones(len(evidence)), "evidence": np.log(evidence + 0.01)}
+
+    def confidences(self, candidates: Candidates) -> Floats:
+        return 1 / (1 + np.exp(-_weighted(self.calibration, self.signals(candidates))))
+
+
+RANKERS = TypeAdapter(dict[Mode, Ranker])
+
+
+@cache
+def shipped_rankers() -> dict[Mode, Ranker]:
+    """Fitted by benchmarks/fit_weights.py."""
+    return RANKERS.validate_json(WEIGHTS_FILE.read_bytes())
+
+
+def rankers_in_force(session: Session) -> dict[Mode, Ranker]:
+    """Those tuned on this store's marks, where there are any."""
+    return shipped_rankers() | RANKERS.validate_python(load_state(session, TUNED_STATE) or {})
+
+
+def _weighted(weights: dict[str, float], parts: dict[str, Floats]) -> Floats:
+    return np.sum([weight * parts[name] for name, weight in weights.items()], axis=0)  # type: ignore[no-any-return]
