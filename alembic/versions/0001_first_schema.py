@@ -170,5 +170,4 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["outcome_id"], ["outcome.id"], name=op.f("fk_retraction_outcome_id")),
         sa.PrimaryKeyConstraint("outcome_id", name=op.f("pk_retraction")),
     )
-
     op.bulk_insert(revisions, [{"store_uid": uuid4().hex, "number": 0}])
