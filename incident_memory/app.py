@@ -1,18 +1,28 @@
 """Assembles the faces into one application."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import FastAPI
 
-from incident_memory.api import routes
+from incident_memory.api import health, routes
 from incident_memory.api.failures import answer_failures
 from incident_memory.memory import IncidentMemory
 
 
 def create_app(memory: IncidentMemory) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
+        with memory.searches.kept_ready():
+            yield
+
     # FastAPI's documentation pages load scripts from a CDN, so only the OpenAPI document itself is served.
-    app = FastAPI(title="Incident Memory", version=version("incident-memory"), docs_url=None, redoc_url=None)
+    app = FastAPI(
+        title="Incident Memory", version=version("incident-memory"), docs_url=None, redoc_url=None, lifespan=lifespan
+    )
     app.state.memory = memory
     answer_failures(app)
     app.include_router(routes.router)
+    app.include_router(health.router)
     return app

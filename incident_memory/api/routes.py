@@ -2,9 +2,9 @@
 
 from fastapi import APIRouter
 
-from incident_memory.api import incidents, postmortems, runbooks
+from incident_memory.api import imports, incidents, live, postmortems, review, runbooks, search
 from incident_memory.api.wiring import refusals
 
 router = APIRouter(prefix="/api/v1", responses=refusals(400, 422, 503))
-for subject in (incidents, runbooks, postmortems):
+for subject in (search, incidents, runbooks, postmortems, imports, live, review):
     router.include_router(subject.router)

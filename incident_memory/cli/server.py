@@ -46,9 +46,9 @@ def demo(
 
     folder = Path(ctx.with_resource(tempfile.TemporaryDirectory(prefix="incident-memory-demo-")))
     memory = ctx.with_resource(IncidentMemory(folder / "demo.db", cache_dir=folder))
-    memory.load_seed()
+    memory.imports.load_seed()
     with progress_bars() as progress:
-        memory.prepare(progress)
+        memory.searches.prepare(progress)
     page = memory.incidents.list(status="open").incidents[0]
     answer = memory.search(DEMO_ALERT, exclude=page.id)
     outcome = memory.runbooks.record_outcome(answer.runbooks[0].id, page.id, "worked")

@@ -2,18 +2,30 @@
 
 from sqlmodel import Session
 
-from incident_memory.model.search import Answer
+from incident_memory.incidents.records import get_incident
+from incident_memory.model.search import Answer, Query
 from incident_memory.runbooks.outcomes import runbooks_used
 from incident_memory.runbooks.recommendation import recommend
-from incident_memory.search.engine import Recall
+from incident_memory.search.engine import Engine, Recall
 from incident_memory.search.explanation import look_alike_warning
 from incident_memory.search.matches import matches_of
 from incident_memory.search.ranked import Question
+from incident_memory.store.database import Database
 
 _CAUSES_COMPARED = 3
 
 
-def answer(session: Session, question: Question, recall: Recall) -> Answer:
+def ask(database: Database, engine: Engine, query: Query) -> Answer:
+    if query.exclude:
+        with database.read() as session:
+            query = query.model_copy(update={"exclude": get_incident(session, query.exclude).id})
+    question = engine.question(query)
+    recall = engine.recall(question)
+    with database.read() as session:
+        return _answer(session, question, recall)
+
+
+def _answer(session: Session, question: Question, recall: Recall) -> Answer:
     limit = question.query.limit
     matches = matches_of(session, recall.hits[: max(limit, _CAUSES_COMPARED)], question, recall.precedents)
     pages = {hit.id: (*hit.twins, hit.id) for hit in recall.hits[:limit]}

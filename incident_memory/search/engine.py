@@ -108,7 +108,9 @@ class Engine:
         if not query_terms(alert_of(incident)):
             return []
         facts = incident.model_dump(include={"service", "severity", "error_signature"})
-        question = self.question(Query(text=alert_of(incident), before=incident.started_at, exclude=incident.id, **facts))
+        question = self.question(
+            Query(text=alert_of(incident), before=incident.started_at, exclude=incident.id, **facts)
+        )
         recall = self.recall(question)
         sure = [hit for hit in recall.precedents if hit.confidence >= recall.cutoffs.seen_before]
         with self._database.read() as session:

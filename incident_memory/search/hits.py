@@ -12,7 +12,6 @@ from incident_memory.search.ranker import Ranker
 from incident_memory.search.visibility import MOST_TWINS
 
 
-
 def best_hits(
     lookup: Lookup, candidates: Candidates, ranker: Ranker, count: int, marks: Mapping[int, bool] | None = None
 ) -> list[Hit]:

@@ -13,9 +13,7 @@ from incident_memory.search.document import Document
 from incident_memory.search.terms import count_terms
 
 TITLE_WEIGHT = 4
-FACTS = np.dtype(
-    [("started", "f8"), ("fold", "i8"), ("length", "f4"), ("embedded", "?"), ("id", "S16")]
-)
+FACTS = np.dtype([("started", "f8"), ("fold", "i8"), ("length", "f4"), ("embedded", "?"), ("id", "S16")])
 POSTING = np.dtype([("row", "i4"), ("count", "f4")])
 
 

@@ -24,7 +24,9 @@ def stored_vectors(session: Session, model: str, documents: Sequence[Document]) 
     return {record_id: unpack(packed) for record_id, digest, packed in rows if digests[record_id] == digest}
 
 
-def embed_documents(database: Database, embedder: Embedder, documents: Sequence[Document], pool: Executor | None) -> None:
+def embed_documents(
+    database: Database, embedder: Embedder, documents: Sequence[Document], pool: Executor | None
+) -> None:
     """Compute and store what is missing. An identical text, embedded here or by another process, is reused."""
     digests = [document.digest for document in documents]
     with database.read() as session:

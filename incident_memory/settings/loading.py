@@ -18,13 +18,14 @@ from pydantic_settings import (
 from incident_memory.errors import InvalidInputError, describe_invalid
 from incident_memory.model.severity import Severity
 from incident_memory.settings.imports import ImportSettings
+from incident_memory.settings.live import LiveSettings
 from incident_memory.settings.postmortems import PostmortemSettings
 from incident_memory.settings.search import SearchSettings
 
 APP_NAME = "incident-memory"
 
 
-class Settings(PostmortemSettings, ImportSettings, SearchSettings, BaseSettings):
+class Settings(LiveSettings, PostmortemSettings, ImportSettings, SearchSettings, BaseSettings):
     model_config = SettingsConfigDict(env_prefix="INCIDENT_MEMORY_", env_ignore_empty=True, extra="forbid")
 
     db: str = Field(

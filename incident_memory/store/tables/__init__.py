@@ -14,9 +14,11 @@ from incident_memory.store.tables import (  # noqa: E402
     bookkeeping,
     imports,
     incidents,
+    ledger,
+    live,
     postmortems,
     runbooks,
     search,
 )
 
-__all__ = ["bookkeeping", "imports", "incidents", "postmortems", "runbooks", "search"]
+__all__ = ["bookkeeping", "imports", "incidents", "ledger", "live", "postmortems", "runbooks", "search"]

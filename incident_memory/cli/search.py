@@ -1,0 +1,111 @@
+"""`search`, `mark` and `index`."""
+
+import json
+import sys
+from contextlib import suppress
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from incident_memory.cli.answer import show_answer
+from incident_memory.cli.options import TIME_HELP, Db, Json, given, open_memory
+from incident_memory.cli.terminal import notice, progress_bars, show, show_json
+from incident_memory.errors import InvalidInputError
+from incident_memory.model.search import MAX_QUERY
+
+if TYPE_CHECKING:
+    from incident_memory.memory import IncidentMemory
+
+commands = typer.Typer()
+
+
+class Word(StrEnum):
+    SAME = "same"
+    DIFFERENT = "different"
+
+
+@commands.command()
+def search(
+    ctx: typer.Context,
+    words: Annotated[list[str], typer.Argument(metavar="TEXT", help="The alert or symptom; - reads standard input.")],
+    service: Annotated[str | None, typer.Option(help="The affected service.")] = None,
+    severity: Annotated[str | None, typer.Option(help="How bad it is now.")] = None,
+    error_signature: Annotated[str | None, typer.Option(help="Taken from the text when left out.")] = None,
+    before: Annotated[str | None, typer.Option(metavar="TIME", help=f"Search as of then. {TIME_HELP}")] = None,
+    limit: Annotated[int, typer.Option(help="How many matches and runbooks, at most 100.")] = 3,
+    profile: Annotated[str, typer.Option(help="default, or classic for the published formula.")] = "default",
+    exclude: Annotated[str | None, typer.Option(metavar="INCIDENT", help="The incident being worked on.")] = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Have we seen this? Shows the verdict, the precedents and the runbooks that worked on them."""
+    text = _piped() if words == ["-"] else " ".join(words)
+    context = given(service=service, severity=severity, error_signature=error_signature, before=before, exclude=exclude)
+    memory = open_memory(ctx, db)
+    answer = memory.search(text, limit=limit, profile=profile, **context)
+    if as_json:
+        show_json(answer)
+    else:
+        show_answer(answer)
+    _remember(memory, given(text=text, service=service, incident_id=exclude))
+
+
+@commands.command()
+def mark(
+    ctx: typer.Context,
+    precedent: Annotated[str, typer.Argument(metavar="MATCH", help="The incident that the search offered.")],
+    word: Annotated[Word, typer.Argument(metavar="same|different", case_sensitive=False)],
+    text: Annotated[str | None, typer.Option(help="What was searched for; by default your last search.")] = None,
+    incident: Annotated[str | None, typer.Option(help="The incident being worked on.")] = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Say that a match is the same failure, or is not. Marks steer later answers and feed `backtest`."""
+    memory = open_memory(ctx, db)
+    about = given(text=text, incident_id=incident) or _recalled(memory)
+    marked = memory.searches.mark(precedent, word is Word.SAME, **about)
+    if as_json:
+        show_json(marked)
+    else:
+        asked = marked.incident_id or f'"{marked.text.strip().splitlines()[0][:60]}"'
+        show(f"Marked {marked.precedent_id} as {'the same' if marked.same else 'not the same'} as {asked}.")
+
+
+@commands.command()
+def index(ctx: typer.Context, db: Db = None, as_json: Json = False) -> None:
+    """Fetch the embedding model if it is missing, and finish any indexing that was interrupted."""
+    with progress_bars() as progress:
+        notices = open_memory(ctx, db).searches.prepare(progress)
+    for message in notices:
+        notice(message)
+    if as_json:
+        show_json({"complete": not notices, "notices": notices})
+    elif not notices:
+        show("The search index is up to date.")
+    raise typer.Exit(1 if notices else 0)
+
+
+def _piped() -> str:
+    from bs4 import UnicodeDammit
+
+    raw = sys.stdin.buffer.read(4 * MAX_QUERY + 8)
+    return UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup or "" if raw else ""
+
+
+def _last_search_file(memory: "IncidentMemory") -> Path:
+    return memory.settings.cache_dir / f"last-search-{memory.searches.store_uid}.json"
+
+
+def _remember(memory: "IncidentMemory", about: dict[str, Any]) -> None:
+    with suppress(OSError):  # Only `mark` misses it, and says what to type instead.
+        memory.settings.cache_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
+        _last_search_file(memory).write_text(json.dumps(about))
+
+
+def _recalled(memory: "IncidentMemory") -> dict[str, Any]:
+    try:
+        return dict(json.loads(_last_search_file(memory).read_text()))
+    except (OSError, ValueError):
+        raise InvalidInputError("there is no last search to mark; search first, or give --text or --incident") from None

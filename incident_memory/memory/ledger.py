@@ -1,0 +1,5 @@
+from incident_memory.memory.subject import Subject
+
+
+class Ledger(Subject):
+    pass

@@ -1,0 +1,42 @@
+"""`memory.searches`: asking, marking matches, and keeping the index ready."""
+
+from contextlib import AbstractContextManager
+from typing import Any
+
+from incident_memory.incidents.records import get_incident
+from incident_memory.memory.subject import Subject
+from incident_memory.model.base import utc_now
+from incident_memory.model.progress import Progress, no_progress
+from incident_memory.model.search import Answer, Mark, Match, NewMark, Query
+from incident_memory.runbooks.answer import ask
+from incident_memory.search.marks import record_mark
+from incident_memory.search.upkeep import kept_ready
+
+
+class Searches(Subject):
+    @property
+    def store_uid(self) -> str:
+        return self._database.uid
+
+    def ask(self, text: str, **fields: Any) -> Answer:
+        return ask(self._database, self._engine, Query.checked(text=text, **fields))
+
+    def precedents(self, incident: str) -> list[Match]:
+        """At most three earlier incidents that this one repeats."""
+        with self._database.read() as session:
+            found = get_incident(session, incident)
+        return self._engine.precedents(found)
+
+    def mark(self, precedent_id: str, same: bool, *, actor: str | None = None, **about: Any) -> Mark:
+        """Say whether a match is the same failure as the `text` that was searched for, or as `incident_id`."""
+        told = NewMark.checked(precedent_id=precedent_id, same=same, **about)
+        with self._database.write() as session:
+            return record_mark(session, told, now=utc_now(), actor=actor)
+
+    def prepare(self, progress: Progress = no_progress) -> list[str]:
+        """Index and embed whatever is new, fetching the model if need be. Returns notices."""
+        return self._engine.catch_up(progress)
+
+    def kept_ready(self) -> AbstractContextManager[None]:
+        """For a server: load the index, and keep it current in the background until the block ends."""
+        return kept_ready(self._engine, self._settings.model_wait_seconds)
