@@ -16,16 +16,20 @@ _CAUSES_COMPARED = 3
 
 
 def ask(database: Database, engine: Engine, query: Query) -> Answer:
+    question, recall = recalled(database, engine, query)
+    with database.read() as session:
+        return answer(session, question, recall)
+
+
+def recalled(database: Database, engine: Engine, query: Query) -> tuple[Question, Recall]:
     if query.exclude:
         with database.read() as session:
             query = query.model_copy(update={"exclude": get_incident(session, query.exclude).id})
     question = engine.question(query)
-    recall = engine.recall(question)
-    with database.read() as session:
-        return _answer(session, question, recall)
+    return question, engine.recall(question)
 
 
-def _answer(session: Session, question: Question, recall: Recall) -> Answer:
+def answer(session: Session, question: Question, recall: Recall) -> Answer:
     limit = question.query.limit
     matches = matches_of(session, recall.hits[: max(limit, _CAUSES_COMPARED)], question, recall.precedents)
     pages = {hit.id: (*hit.twins, hit.id) for hit in recall.hits[:limit]}
