@@ -61,6 +61,5 @@ def _text_relevance(hits: list[Hit]) -> dict[str, float]:
 
 def _linked(session: Session, text: str) -> set[str]:
     links = links_in(text)
-    return (
-        linked_runbooks(links, dict(session.exec(select(RunbookRow.id, RunbookRow.source)).all())) if links else set()
-    )
+    sources = session.exec(select(RunbookRow.id, RunbookRow.source)).all() if links else []
+    return linked_runbooks(links, dict(sources))

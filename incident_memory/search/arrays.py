@@ -1,6 +1,7 @@
 """Array shapes that the index is made of."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -34,6 +35,11 @@ class Ragged(NamedTuple):
 
 def unit(vectors: Floats) -> Floats:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)  # type: ignore[no-any-return]
+
+
+def faded(started: Floats, now: datetime, half_life_days: float) -> Floats:
+    """1 for what started just now, 0 for what has no date."""
+    return np.asarray(0.5 ** (np.maximum(now.timestamp() - started, 0) / 86400 / half_life_days))
 
 
 def best_rows(scores: Floats, among: Mask, count: int) -> Ints:

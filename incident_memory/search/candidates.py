@@ -1,12 +1,11 @@
 """One sparse lookup and one vector scan pick the candidates; then each gets its named parts, all from 0 to 1."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from incident_memory.search.arrays import Floats, Ints, Mask, best_rows, unit
+from incident_memory.search.arrays import Floats, Ints, Mask, best_rows, faded, unit
 from incident_memory.search.document import wording_of_service
 from incident_memory.search.index import Index
 from incident_memory.search.ranked import Question
@@ -115,12 +114,11 @@ def _context(index: Index, rows: Ints, question: Question) -> dict[str, Floats]:
     named = f" {wording_of_service(question.query.text[:2000])} "
     same_service = [own != "" and (own == service if service else f" {own} " in named) for own, _ in names]
     same_signature = [own != "" and (own == signature or _quoted(own, question)) for _, own in names]
-    days = np.maximum(question.now.timestamp() - index.started[rows], 0) / 86400
     return {
         "service_match": np.array(same_service, float),
         "error_signature_match": np.array(same_signature, float),
-        "recency": np.exp(-math.log(2) * days / 30),
-        "recency_year": np.exp(-math.log(2) * days / 365),
+        "recency": faded(index.started[rows], question.now, 30),
+        "recency_year": faded(index.started[rows], question.now, 365),
     }
 
 

@@ -7,7 +7,6 @@ incidents. Each incident's words are counted once; the vocabulary and IDF are de
 import math
 import threading
 from collections import Counter
-from datetime import datetime
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +16,7 @@ from sqlmodel import Session, col, select
 
 from incident_memory.model.incident import Status
 from incident_memory.model.search import Fingerprint
-from incident_memory.search.arrays import Floats, Ints, best_rows
+from incident_memory.search.arrays import Floats, Ints, best_rows, faded
 from incident_memory.search.feed import INCIDENTS
 from incident_memory.search.ranked import Hit, Question
 from incident_memory.settings.search import ClassicWeights
@@ -62,7 +61,7 @@ class ClassicIndex:
                 return []
             fitted = self._fitted = self._fitted or self._fit()
         parts = _parts(fitted, question)
-        scores = sum(weight * parts[name] for name, weight in weights)
+        scores = np.sum([weight * parts[name] for name, weight in weights], axis=0)
         visible = fitted.started < (question.before.timestamp() if question.before else math.inf)
         if question.exclude in fitted.ids:
             visible[fitted.ids.index(question.exclude)] = False
@@ -124,7 +123,7 @@ def _parts(fitted: _Fitted, question: Question) -> dict[str, Floats]:
         "service_match": same[:, 0],
         "error_signature_match": same[:, 1],
         "severity_match": same[:, 2],
-        "recency": _recency(fitted.started, question.now),
+        "recency": faded(fitted.started, question.now, RECENCY_HALF_LIFE_DAYS),
     }
 
 
@@ -134,10 +133,6 @@ def _cosines(fitted: _Fitted, text: str) -> Floats:
         return np.zeros(len(fitted.ids))
     vector = fitted.transformer.transform(np.bincount(columns, minlength=len(fitted.columns))[None])
     return np.minimum(fitted.matrix[:, vector.indices] @ vector.data, 1)  # type: ignore[no-any-return]
-
-
-def _recency(started: Floats, now: datetime) -> Floats:
-    return 0.5 ** (np.maximum(now.timestamp() - started, 0) / 86400 / RECENCY_HALF_LIFE_DAYS)
 
 
 def _labels(service: str | None, signature: str | None, severity: str | None) -> tuple[str, str, str]:

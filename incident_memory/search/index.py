@@ -79,7 +79,7 @@ class Index:
 
     @cached_property
     def unembedded(self) -> Mask:
-        return self.alive & ~self._column("embedded")
+        return np.logical_and(self.alive, ~self._column("embedded"))
 
     @cached_property
     def gist_sum(self) -> Floats:
@@ -98,7 +98,7 @@ class Index:
 
     def look_up(self, terms: Ints) -> list[tuple[Ints, Floats]]:
         """For each term the rows that hold it, in order, and how often. Dead rows are among them."""
-        found = []
+        found: list[tuple[Ints, Floats]] = []
         for old, new in zip(self.base.look_up(terms), self.recent.look_up(terms), strict=True):
             rows = np.concatenate([old["row"], new["row"] + len(self.base)], dtype=np.intp)
             found.append((rows, np.concatenate([old["count"], new["count"]])))

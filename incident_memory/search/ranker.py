@@ -36,9 +36,12 @@ class Ranker(Value):
     def evidence_of(self, parts: dict[str, Floats]) -> Floats:
         return _weighted(self.evidence, parts)
 
+    def boost_of(self, parts: dict[str, Floats]) -> Floats:
+        return 1 + _weighted(self.context, parts)
+
     def scores(self, parts: dict[str, Floats]) -> Floats:
         """A record with no symptom in common scores nothing, whatever its service or age."""
-        return self.evidence_of(parts) * (1 + _weighted(self.context, parts))
+        return self.evidence_of(parts) * self.boost_of(parts)
 
     def signals(self, candidates: Candidates) -> dict[str, Floats]:
         """What the confidence rests on. None of it is metadata."""
@@ -46,7 +49,7 @@ class Ranker(Value):
         return {"intercept": np.ones(len(evidence)), "evidence": np.log(evidence + 0.01)}
 
     def confidences(self, candidates: Candidates) -> Floats:
-        return 1 / (1 + np.exp(-_weighted(self.calibration, self.signals(candidates))))
+        return np.asarray(1 / (1 + np.exp(-_weighted(self.calibration, self.signals(candidates)))))
 
 
 RANKERS = TypeAdapter(dict[Mode, Ranker])

@@ -60,7 +60,9 @@ class Segment:
 
 def build_segment(entries: Sequence[Entry]) -> Segment:
     facts = np.zeros(len(entries), FACTS)
-    names, titles, terms, counts, lengths = [], [], [], [], []
+    names, titles, lengths = [], [], []
+    terms: list[int] = []
+    counts: list[int] = []
     for row, (document, vectors) in enumerate(entries):
         title = count_terms(f"{document.title} {document.name}")
         counted = count_terms(document.body)
@@ -73,7 +75,7 @@ def build_segment(entries: Sequence[Entry]) -> Segment:
         lengths.append(len(counted))
     postings = np.empty(len(terms), POSTING)
     postings["row"], postings["count"] = np.repeat(np.arange(len(entries)), lengths), counts
-    vocabulary, places = np.unique(np.array(terms, np.int64), return_inverse=True)
+    vocabulary, places = np.unique_inverse(np.array(terms, np.int64))
     return Segment(
         facts,
         Ragged.of([len(name) for name in names], np.frombuffer(b"".join(names), np.uint8)),

@@ -47,7 +47,7 @@ class Shelf:
         if len(urgent := _urgent(lookup)) and not _mostly_waiting(lookup):
             deadline = time.monotonic() + URGENT_SECONDS
             with suppress(StoreError):  # A store that cannot be written can still be searched.
-                for row in urgent:
+                for row in urgent.tolist():
                     if time.monotonic() < deadline:
                         self._embed(embedder, [lookup.index.id_at(row)])
             lookup = look_up(self.latest(), question)
