@@ -67,6 +67,37 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_incident_service"), ["service"], unique=False)
         batch_op.create_index(batch_op.f("ix_incident_started_at"), ["started_at"], unique=False)
 
+    op.create_table(
+        "ledger_entry",
+        sa.Column("chain", sqlmodel.AutoString(), nullable=False),
+        sa.Column("position", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("at", sqlmodel.AutoString(), nullable=False),
+        sa.Column("kind", sqlmodel.AutoString(), nullable=False),
+        sa.Column("actor", sqlmodel.AutoString(), nullable=True),
+        sa.Column("agent", sa.Boolean(), nullable=False),
+        sa.Column("subject", sqlmodel.AutoString(), nullable=True),
+        sa.Column("payload", sqlmodel.AutoString(), nullable=False),
+        sa.Column("key_id", sqlmodel.AutoString(), nullable=True),
+        sa.Column("previous", sqlmodel.AutoString(), nullable=False),
+        sa.Column("digest", sqlmodel.AutoString(), nullable=False),
+        sa.PrimaryKeyConstraint("chain", "position", name=op.f("pk_ledger_entry")),
+    )
+    with op.batch_alter_table("ledger_entry", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_ledger_entry_subject"), ["subject"], unique=False)
+
+    op.create_table(
+        "ledger_head",
+        sa.Column("chain", sqlmodel.AutoString(), nullable=False),
+        sa.Column("incident_id", sqlmodel.AutoString(), nullable=False),
+        sa.Column("length", sa.Integer(), nullable=False),
+        sa.Column("digest", sqlmodel.AutoString(), nullable=False),
+        sa.Column("key_id", sqlmodel.AutoString(), nullable=True),
+        sa.Column("seal", sqlmodel.AutoString(), nullable=False),
+        sa.PrimaryKeyConstraint("chain", name=op.f("pk_ledger_head")),
+    )
+    with op.batch_alter_table("ledger_head", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_ledger_head_incident_id"), ["incident_id"], unique=False)
+
     revisions = op.create_table(
         "revision",
         sa.Column("store_uid", sqlmodel.AutoString(), nullable=False),
