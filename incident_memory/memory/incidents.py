@@ -8,9 +8,12 @@ from typing import Any
 from incident_memory.incidents import records
 from incident_memory.incidents.changes import appended, edited, resolved
 from incident_memory.incidents.listing import list_incidents
+from incident_memory.ledger.chains import Pen
+from incident_memory.ledger.events import enter_deletion
 from incident_memory.memory.subject import Subject
 from incident_memory.model.base import utc_now
 from incident_memory.model.incident import Incident, IncidentChanges, IncidentFilter, IncidentPage, NewIncident
+from incident_memory.model.ledger import Actor
 
 
 class Incidents(Subject):
@@ -41,9 +44,10 @@ class Incidents(Subject):
         changes = IncidentChanges.checked(resolved_at=at, **fields)
         return self._change(incident, partial(resolved, changes=changes, now=utc_now()))
 
-    def delete(self, incident: str) -> Incident:
+    def delete(self, incident: str, *, actor: str | None = None) -> Incident:
         with self._database.write() as session:
             found = records.get_incident(session, incident)
+            enter_deletion(session, Pen(self._settings.ledger_key, utc_now(), Actor.checked(name=actor)), found)
             records.delete_incident(session, found.id)
             return found
 

@@ -1,5 +1,39 @@
+"""`memory.ledger`: reading and verifying the hash chains."""
+
+from collections.abc import Collection
+
+from incident_memory.errors import InvalidInputError
+from incident_memory.incidents.records import get_incident
+from incident_memory.ledger.chains import Pen, entries_of, read_heads
+from incident_memory.ledger.transfer import seal_chains
+from incident_memory.ledger.verification import verify_incident, verify_store
 from incident_memory.memory.subject import Subject
+from incident_memory.model.base import utc_now
+from incident_memory.model.ledger import Actor, Head, Heads, IncidentLedger, Verification
 
 
 class Ledger(Subject):
-    pass
+    def of(self, incident: str) -> IncidentLedger:
+        """An incident's entries, and whether they verify."""
+        with self._database.read() as session:
+            found = get_incident(session, incident)
+            verification = verify_incident(session, found, self._settings.ledger_key)
+            return IncidentLedger(entries=entries_of(session, found.uid), verification=verification)
+
+    def verify(self, incident: str | None = None, *, heads: Collection[Head] = ()) -> Verification:
+        """Every chain, or one incident's. `heads` from an earlier `heads()` also show what was cut off since."""
+        with self._database.read() as session:
+            if incident is None:
+                return verify_store(session, self._settings.ledger_key, heads)
+            return verify_incident(session, get_incident(session, incident), self._settings.ledger_key, heads)
+
+    def heads(self) -> Heads:
+        with self._database.read() as session:
+            return Heads(heads=read_heads(session))
+
+    def seal(self, *, actor: str | None = None) -> int:
+        """Bring the chains that are older than the key under it. Returns how many there were."""
+        if not self._settings.ledger_key:
+            raise InvalidInputError("there is no key to seal with; set INCIDENT_MEMORY_LEDGER_KEY")
+        with self._database.write() as session:
+            return seal_chains(session, Pen(self._settings.ledger_key, utc_now(), Actor.checked(name=actor)))

@@ -33,6 +33,7 @@ class Runbooks(Subject):
         note: str | None = None,
         idempotency_key: str | None = None,
         actor: str | None = None,
+        agent: bool = False,
     ) -> Outcome:
         """`outcome` is `worked`, `partial` or `failed`. Repeating an idempotency key returns the first answer."""
         request = OutcomeRequest.checked(
@@ -44,9 +45,10 @@ class Runbooks(Subject):
             actor=actor,
         )
         with self._database.write() as session:
-            return outcomes.record_outcome(session, records.get_runbook(session, runbook).id, request, now=utc_now())
+            found, key = records.get_runbook(session, runbook), self._settings.ledger_key
+            return outcomes.record_outcome(session, found.id, request, now=utc_now(), ledger_key=key, agent=agent)
 
     def retract_outcome(self, outcome_id: int, *, reason: str | None = None, actor: str | None = None) -> Outcome:
         retraction = Retraction.checked(at=utc_now(), reason=reason, actor=actor)
         with self._database.write() as session:
-            return outcomes.retract_outcome(session, outcome_id, retraction)
+            return outcomes.retract_outcome(session, outcome_id, retraction, ledger_key=self._settings.ledger_key)

@@ -10,6 +10,10 @@ from sqlmodel import Session, col
 
 from incident_memory.errors import ConflictError, InvalidInputError, NotFoundError
 from incident_memory.incidents.records import get_incident
+from incident_memory.ledger.chains import Pen
+from incident_memory.ledger.events import enter_outcome, enter_retraction
+from incident_memory.ledger.hashing import Key
+from incident_memory.model.ledger import Actor
 from incident_memory.model.runbook import NewOutcome, Outcome, OutcomeRequest, Result, Retraction, RunbookUse
 from incident_memory.model.severity import Severity
 from incident_memory.runbooks.elo import Use, replay
@@ -21,7 +25,9 @@ CLOCK_SKEW = timedelta(minutes=1)
 _STANDING = ~select(col(RetractionRow.outcome_id)).where(col(RetractionRow.outcome_id) == OutcomeRow.id).exists()
 
 
-def record_outcome(session: Session, runbook_id: str, told: OutcomeRequest, *, now: datetime) -> Outcome:
+def record_outcome(
+    session: Session, runbook_id: str, told: OutcomeRequest, *, now: datetime, ledger_key: Key, agent: bool = False
+) -> Outcome:
     """Append a use. Its two ratings are those of its own place in the replay, also when it is back-dated."""
     incident = get_incident(session, told.incident_id)
     key = told.idempotency_key
@@ -47,16 +53,19 @@ def record_outcome(session: Session, runbook_id: str, told: OutcomeRequest, *, n
         recorded_at=now,
     )
     session.add(row)
+    enter_outcome(session, Pen(ledger_key, now, Actor(name=told.actor, agent=agent)), row)
     return outcome_of(row, None)
 
 
-def retract_outcome(session: Session, outcome_id: int, retraction: Retraction) -> Outcome:
+def retract_outcome(session: Session, outcome_id: int, retraction: Retraction, *, ledger_key: Key) -> Outcome:
     """Withdraw a mistake. The outcome stays on record and stops counting; retracting it again changes nothing."""
     row = session.get(OutcomeRow, outcome_id) if 0 < outcome_id < 2**31 else None
     if not row:
         raise NotFoundError(f"there is no outcome {outcome_id}; `runbook show` lists a runbook's outcomes")
-    standing = session.get(RetractionRow, outcome_id) or RetractionRow(outcome_id=outcome_id, **dict(retraction))
-    session.add(standing)
+    if not (standing := session.get(RetractionRow, outcome_id)):
+        standing = RetractionRow(outcome_id=outcome_id, **dict(retraction))
+        session.add(standing)
+        enter_retraction(session, Pen(ledger_key, retraction.at, Actor(name=retraction.actor)), row, standing)
     return outcome_of(row, standing)
 
 

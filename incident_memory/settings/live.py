@@ -1,7 +1,79 @@
 """Settings of the live incident."""
 
-from pydantic import BaseModel
+from pathlib import Path
+
+from pydantic import BaseModel, Field, SecretStr
+
+from incident_memory.model.base import Line, Text, Value
+
+
+class Angle(Value):
+    """One line of investigation in a triage."""
+
+    focus: Text = Field(description="What to look into. A model is told this.")
+    signs: list[Line] = Field([], description="Words and phrases that mark a line of evidence as this angle's.")
+    check: Text = Field("", description="What a responder should check when it finds something.")
+    neighbours: bool = Field(False, description="Whether other incidents open at the time are this angle's.")
+
+
+def _angle(focus: str, signs: str, check: str, neighbours: bool = False) -> Angle:
+    return Angle(focus=focus, signs=signs.split(", "), check=check, neighbours=neighbours)
+
+
+DEFAULT_ANGLES = {
+    "service health": _angle(
+        "The service itself: errors, latency, saturation, crashes, and recent deploys or changes of configuration.",
+        "error, exception, panic, fatal, crash, crashloop, traceback, fail, failure, 5xx, 500, latency, slow, p95, p99, "
+        "exhausted, saturated, deadlock, backlog, lag, deploy, deployment, rollout, rollback, feature flag",
+        "Compare the start with the service's last deploy or change of configuration.",
+    ),
+    "infrastructure": _angle(
+        "What it runs on: hosts, containers, memory, CPU, disks, the network, DNS and certificates.",
+        "oom, oomkilled, out of memory, memory, cpu, throttled, throttling, disk, no space, enospc, inode, evicted, "
+        "node, kubelet, dns, nxdomain, certificate, x509, tls, packet loss, network, too many open files",
+        "See whether it is confined to one host, node or zone, and look at that one's memory, disk and network.",
+    ),
+    "dependency failures": _angle(
+        "What it calls: databases, caches, queues, other services and third parties, and their own open incidents.",
+        "upstream, downstream, timeout, timed out, timing out, deadline exceeded, connection refused, "
+        "connection reset, connection pool, econnrefused, econnreset, 502, 503, 504, 429, rate limit, unavailable, "
+        "circuit breaker, database, replica, postgres, mysql, redis, kafka, rabbitmq, broker",
+        "Check the health and status page of the dependency that the evidence names.",
+        neighbours=True,
+    ),
+}
 
 
 class LiveSettings(BaseModel):
-    pass
+    alertmanager_token: SecretStr | None = Field(None, description="The bearer token that Alertmanager must send.")
+    grafana_token: SecretStr | None = Field(None, description="The bearer token that Grafana must send.")
+    grafana_secret: SecretStr | None = Field(None, description="The secret of Grafana's HMAC signature.")
+    grafana_timestamp_header: str | None = Field(
+        None, description="The header of Grafana's signed timestamp, if its contact point names one."
+    )
+    pagerduty_webhook_secret: SecretStr | None = Field(
+        None, description="The signing secret of the PagerDuty webhook subscription."
+    )
+    pagerduty_note_from: str | None = Field(
+        None, description="A PagerDuty user's email. When set, each new incident's one-pager is added there as a note."
+    )
+    ignored_alerts: list[str] = Field(
+        ["Watchdog", "DeadMansSwitch", "DeadManSwitch", "Heartbeat", "InfoInhibitor", "TestAlert"],
+        description="Names of heartbeats and test alerts, which stay out of the history.",
+    )
+    slack_webhook_url: SecretStr | None = Field(None, description="The Slack incoming webhook for one-pagers.")
+    slack_new_incidents: bool = Field(
+        True, description="Post the one-pager of each incident that a webhook opens. When false, only on request."
+    )
+    slack_signing_secret: SecretStr | None = Field(None, description="The signing secret of the slash command's app.")
+    public_url: str | None = Field(None, description="Where people reach this server, for links in Slack.")
+    triage_angles: dict[str, Angle | None] = Field(
+        {}, description='More angles by name, such as `{"security": {"focus": "Abuse", "signs": ["403"]}}`.'
+    )
+    triage_with_model: bool = Field(
+        False, description="Use the language model also for the triage that a webhook starts."
+    )
+    procedure: Path | None = Field(None, description="An XState-style JSON file that replaces the default procedure.")
+    ledger_key: SecretStr | None = Field(
+        None, description="Makes the ledger an HMAC chain. Once used it is required; it cannot be changed."
+    )

@@ -1,0 +1,120 @@
+"""Reading chains and appending to them. Writes need a `Database.write` session."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+from sqlalchemy import ColumnElement, func, union
+from sqlmodel import Session, col, select
+
+from incident_memory.errors import ConflictError
+from incident_memory.ledger.hashing import Key, canonical, entry_digest, head_seal, key_id
+from incident_memory.model.ledger import Actor, Chain, Entry, EntryKind, Head
+from incident_memory.store.ids import next_number
+from incident_memory.store.state import load_state, save_state
+from incident_memory.store.tables.ledger import LedgerEntryRow, LedgerHeadRow
+
+SERIES = "ledger chain"
+"""Counts the chains ever begun here, so that the loss of a whole one shows."""
+_STATE = "ledger"
+_BATCH = 500
+
+
+@dataclass(frozen=True)
+class Pen:
+    """Who writes, when, and under which key."""
+
+    key: Key
+    now: datetime
+    actor: Actor = Actor()  # noqa: RUF009
+
+
+def append(
+    session: Session,
+    pen: Pen,
+    chain: str,
+    incident_id: str,
+    kind: EntryKind,
+    payload: Mapping[str, Any],
+    subject: str | None = None,
+) -> None:
+    head = session.get(LedgerHeadRow, chain)
+    _require_key(session, head, pen.key)
+    last = session.exec(select(func.max(LedgerEntryRow.position)).where(LedgerEntryRow.chain == chain)).one() or 0
+    if not (head or last):
+        next_number(session, SERIES)
+    entry = Entry(
+        position=max(last, head.length if head else 0) + 1,
+        at=pen.now.isoformat(),
+        kind=kind.value,
+        actor=pen.actor.name,
+        agent=pen.actor.agent,
+        subject=subject,
+        payload=canonical(to_jsonable_python(payload)),
+        key_id=key_id(pen.key),
+        previous=_link(head, pen.key) if head else chain,
+        digest="",
+    )
+    digest = entry_digest(chain, entry, pen.key)
+    session.add(LedgerEntryRow(chain=chain, **dict(entry) | {"digest": digest}))
+    moved = Head(chain=chain, incident_id=incident_id, length=entry.position, digest=digest)
+    session.merge(LedgerHeadRow(**dict(moved), key_id=entry.key_id, seal=head_seal(moved, pen.key)))
+
+
+def entries_of(session: Session, chain: str, kinds: Collection[EntryKind] | None = None) -> list[Entry]:
+    wanted = [col(LedgerEntryRow.kind).in_(kinds)] if kinds else []
+    return [entry for _, entry in find_entries(session, col(LedgerEntryRow.chain) == chain, *wanted)]
+
+
+def find_entries(session: Session, *conditions: ColumnElement[bool]) -> list[tuple[str, Entry]]:
+    """Each with its chain. They are not validated, because a damaged one must still be shown and judged."""
+    rows = session.exec(select(LedgerEntryRow).where(*conditions).order_by(col(LedgerEntryRow.position)))
+    return [
+        (row.chain, Entry.model_construct(**{name: getattr(row, name) for name in Entry.model_fields})) for row in rows
+    ]
+
+
+def read_chains(session: Session, chains: Collection[str] | None = None) -> Iterator[Chain]:
+    """Those of the chains that exist, or all. One that has lost its head comes with a length of 0."""
+    if chains is None:
+        chains = session.scalars(union(select(LedgerHeadRow.chain), select(LedgerEntryRow.chain))).all()
+    names = sorted(chains)
+    for start in range(0, len(names), _BATCH):
+        batch = names[start : start + _BATCH]
+        heads = {
+            row.chain: row for row in session.exec(select(LedgerHeadRow).where(col(LedgerHeadRow.chain).in_(batch)))
+        }
+        entries: dict[str, list[Entry]] = {name: [] for name in batch}
+        for chain, entry in find_entries(session, col(LedgerEntryRow.chain).in_(batch)):
+            entries[chain].append(entry)
+        for name in batch:
+            if name in heads or entries[name]:
+                head = heads.get(name) or LedgerHeadRow(chain=name, incident_id=name, length=0, digest="", seal="")
+                yield Chain.model_construct(**head.model_dump(warnings=False), entries=entries[name])
+
+
+def read_heads(session: Session) -> list[Head]:
+    return [head_of(row) for row in session.exec(select(LedgerHeadRow).order_by(col(LedgerHeadRow.chain)))]
+
+
+def head_of(row: LedgerHeadRow) -> Head:
+    return Head.model_construct(**{name: getattr(row, name) for name in Head.model_fields})
+
+
+def _link(head: LedgerHeadRow, key: Key) -> str:
+    """A head that was tampered with is about to be overwritten, so the new entry keeps the break visible."""
+    return head.digest if head.seal == head_seal(head_of(head), key if head.key_id else None) else "broken head"
+
+
+def _require_key(session: Session, head: LedgerHeadRow | None, key: Key) -> None:
+    """Once a store or a chain has been written under a key, it is only ever written under that key."""
+    of_store = (load_state(session, _STATE) or {}).get("key_id")
+    if {of_store, head.key_id if head else None} - {None, key_id(key)}:
+        raise ConflictError(
+            f"the ledger is written under {'another' if key else 'a'} key; "
+            "set INCIDENT_MEMORY_LEDGER_KEY to that key. Nothing was changed"
+        )
+    if key and not of_store:
+        save_state(session, _STATE, {"key_id": key_id(key)})

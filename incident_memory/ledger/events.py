@@ -1,0 +1,54 @@
+"""What other subjects enter in the ledger, each in the transaction that makes the change."""
+
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+from sqlmodel import Session, col
+
+from incident_memory.ledger.chains import Pen, append, find_entries
+from incident_memory.model.incident import Incident
+from incident_memory.model.ledger import EntryKind
+from incident_memory.store.tables.incidents import IncidentRow
+from incident_memory.store.tables.ledger import LedgerEntryRow, LedgerHeadRow
+from incident_memory.store.tables.runbooks import OutcomeRow, RetractionRow, RunbookRow
+
+
+def enter_outcome(session: Session, pen: Pen, outcome: OutcomeRow) -> None:
+    runbook = session.get_one(RunbookRow, outcome.runbook_id)
+    payload = outcome_facts(outcome, runbook.uid) | {"runbook_id": runbook.id}
+    append(session, pen, *_chain_of(session, outcome), EntryKind.OUTCOME, payload, outcome.uid)
+
+
+def enter_retraction(session: Session, pen: Pen, outcome: OutcomeRow, retraction: RetractionRow) -> None:
+    payload = retraction_facts(retraction)
+    append(session, pen, *_chain_of(session, outcome), EntryKind.RETRACTION, payload, outcome.uid)
+
+
+def enter_merge(session: Session, pen: Pen, *, kept: Incident, gone: Incident) -> None:
+    """Both chains go on existing, and each names the other."""
+    append(session, pen, gone.uid, gone.id, EntryKind.MERGED_INTO, {"incident_id": kept.id}, kept.uid)
+    append(session, pen, kept.uid, kept.id, EntryKind.MERGED, {"incident_id": gone.id}, gone.uid)
+
+
+def enter_deletion(session: Session, pen: Pen, incident: Incident) -> None:
+    append(session, pen, incident.uid, incident.id, EntryKind.DELETED, {"incident_id": incident.id})
+
+
+def outcome_facts(outcome: OutcomeRow, runbook_uid: str) -> dict[str, Any]:
+    """What must stay true of an outcome in every store. Its short ids may change on import, so they are not here."""
+    names = ("outcome", "severity", "used_at", "note", "actor", "previous_rating", "new_rating")
+    return {"runbook_uid": runbook_uid} | {name: to_jsonable_python(getattr(outcome, name)) for name in names}
+
+
+def retraction_facts(retraction: RetractionRow) -> dict[str, Any]:
+    return {name: to_jsonable_python(getattr(retraction, name)) for name in ("at", "reason", "actor")}
+
+
+def _chain_of(session: Session, outcome: OutcomeRow) -> tuple[str, str]:
+    """Its incident's chain, also after that incident was deleted."""
+    if outcome.incident_id:
+        return session.get_one(IncidentRow, outcome.incident_id).uid, outcome.incident_id
+    for chain, _ in find_entries(session, col(LedgerEntryRow.subject) == outcome.uid):
+        head = session.get(LedgerHeadRow, chain)
+        return chain, head.incident_id if head else chain
+    return outcome.uid, f"outcome {outcome.id}"
