@@ -144,6 +144,28 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("revision", name=op.f("pk_witness")),
     )
     op.create_table(
+        "draft",
+        sa.Column("uid", sqlmodel.AutoString(), nullable=False),
+        sa.Column("incident_id", sqlmodel.AutoString(), nullable=False),
+        sa.Column("audience", sqlmodel.AutoString(), nullable=False),
+        sa.Column("origin", sqlmodel.AutoString(), nullable=False),
+        sa.Column("markdown", sqlmodel.AutoString(), nullable=False),
+        sa.Column("refinement", sa.JSON(), nullable=True),
+        sa.Column("logs_shown", sqlmodel.AutoString(), nullable=True),
+        sa.Column("feedback", sqlmodel.AutoString(), nullable=True),
+        sa.Column("actor", sqlmodel.AutoString(), nullable=True),
+        sa.Column("created_at", sqlmodel.UTCDateTime(), nullable=False),
+        sa.Column("accepted_at", sqlmodel.UTCDateTime(), nullable=True),
+        sa.Column("accepted_by", sqlmodel.AutoString(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["incident_id"], ["incident.id"], name=op.f("fk_draft_incident_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("uid", name=op.f("pk_draft")),
+    )
+    with op.batch_alter_table("draft", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_draft_incident_id"), ["incident_id"], unique=False)
+
+    op.create_table(
         "mark",
         sa.Column("uid", sqlmodel.AutoString(), nullable=False),
         sa.Column("precedent_id", sqlmodel.AutoString(), nullable=False),
