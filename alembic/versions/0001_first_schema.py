@@ -188,6 +188,24 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_mark_text_key"), ["text_key"], unique=False)
 
     op.create_table(
+        "origin",
+        sa.Column("uid", sqlmodel.AutoString(), nullable=False),
+        sa.Column("incident_id", sqlmodel.AutoString(), nullable=True),
+        sa.Column("runbook_id", sqlmodel.AutoString(), nullable=True),
+        sa.Column("kind", sqlmodel.AutoString(), nullable=False),
+        sa.Column("said", sa.JSON(), nullable=False),
+        sa.Column("places", sa.JSON(), nullable=False),
+        sa.Column("as_of", sqlmodel.UTCDateTime(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["incident_id"], ["incident.id"], name=op.f("fk_origin_incident_id"), ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(["runbook_id"], ["runbook.id"], name=op.f("fk_origin_runbook_id"), ondelete="SET NULL"),
+        sa.PrimaryKeyConstraint("uid", name=op.f("pk_origin")),
+    )
+    with op.batch_alter_table("origin", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_origin_incident_id"), ["incident_id"], unique=False)
+
+    op.create_table(
         "outcome",
         sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
         sa.Column("uid", sqlmodel.AutoString(), nullable=False),
@@ -213,6 +231,18 @@ def upgrade() -> None:
     with op.batch_alter_table("outcome", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_outcome_incident_id"), ["incident_id"], unique=False)
         batch_op.create_index(batch_op.f("ix_outcome_runbook_id"), ["runbook_id"], unique=False)
+
+    op.create_table(
+        "origin_name",
+        sa.Column("name", sqlmodel.AutoString(), nullable=False),
+        sa.Column("origin_uid", sqlmodel.AutoString(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["origin_uid"], ["origin.uid"], name=op.f("fk_origin_name_origin_uid"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("name", "origin_uid", name=op.f("pk_origin_name")),
+    )
+    with op.batch_alter_table("origin_name", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_origin_name_origin_uid"), ["origin_uid"], unique=False)
 
     op.create_table(
         "retraction",
