@@ -1,5 +1,118 @@
+"""`import`, `export`, `runbook import` and `incident merge`."""
+
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated
+
 import typer
+
+from incident_memory.cli.options import Db, Json, open_memory
+from incident_memory.cli.terminal import notice, progress_bars, show, show_json
+from incident_memory.errors import InvalidInputError
+from incident_memory.model.progress import Progress
+
+if TYPE_CHECKING:
+    from incident_memory.model.imports import ImportReport
 
 commands = typer.Typer()
 runbook_commands = typer.Typer()
 incident_commands = typer.Typer()
+
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the report and write nothing.")]
+MOST_SHOWN = 20
+
+
+@commands.command("import")
+def import_(
+    ctx: typer.Context,
+    paths: Annotated[
+        list[str] | None, typer.Argument(metavar="PATH...", help="Files, folders and zips; - is standard input.")
+    ] = None,
+    columns: Annotated[
+        list[str] | None, typer.Option("--map", metavar="FIELD=COLUMN", help="Which column holds a field. Repeatable.")
+    ] = None,
+    timezone: Annotated[
+        str | None, typer.Option(metavar="ZONE", help="For times that name no zone, like Europe/Berlin. Default: UTC.")
+    ] = None,
+    day_first: Annotated[
+        bool | None,
+        typer.Option("--day-first/--month-first", help="How to read 03/02/2026 if the file leaves it open."),
+    ] = None,
+    incident: Annotated[str | None, typer.Option(help="The incident that a Slack channel belongs to.")] = None,
+    channel: Annotated[str | None, typer.Option(help="Read only this channel of a Slack export.")] = None,
+    pagerduty: Annotated[bool, typer.Option("--pagerduty", help="Pull what is new from PagerDuty's API.")] = False,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+    db: Db = None,
+) -> None:
+    """Import postmortems, tables, other tools' exports, or an export of ours. A repeat changes nothing."""
+    if bool(paths) == pagerduty:
+        raise InvalidInputError("name files, folders or zips to import, or else give --pagerduty")
+    options = {"timezone": timezone, "day_first": day_first, "incident": incident, "channel": channel}
+    mapped = dict(map(_pair, columns or []))
+    imports = open_memory(ctx, db).imports
+    if pagerduty:
+        _run(lambda progress: imports.pagerduty(dry_run=dry_run, progress=progress), as_json)
+    else:
+        _run(
+            lambda bars: imports.paths(*paths or [], columns=mapped, dry_run=dry_run, progress=bars, **options), as_json
+        )
+
+
+@runbook_commands.command("import")
+def import_runbooks(
+    ctx: typer.Context,
+    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Markdown files, folders and zips.")],
+    dry_run: DryRun = False,
+    as_json: Json = False,
+    db: Db = None,
+) -> None:
+    """Import runbooks. An edited or moved file keeps its rating and history."""
+    imports = open_memory(ctx, db).imports
+    _run(lambda progress: imports.runbooks(*paths, dry_run=dry_run, progress=progress), as_json)
+
+
+@commands.command()
+def export(
+    ctx: typer.Context,
+    _as_json: Annotated[bool, typer.Option("--json", help="The output is JSON Lines either way.")] = False,
+    db: Db = None,
+) -> None:
+    """Print the whole store as JSON Lines, which `import` reads back."""
+    sys.stdout.writelines(f"{line}\n" for line in open_memory(ctx, db).imports.export())
+
+
+def _pair(text: str) -> tuple[str, str]:
+    field, _, column = text.partition("=")
+    if not (field.strip() and column.strip()):
+        raise InvalidInputError(f'--map "{text}": write it as FIELD=COLUMN, like --map title=Headline')
+    return field.strip(), column.strip()
+
+
+def _run(work: Callable[[Progress], "ImportReport"], as_json: bool) -> None:
+    try:
+        with progress_bars() as progress:
+            report = work(progress)
+    except KeyboardInterrupt:
+        notice("Stopped. What was stored is kept and can be searched; run the same command to go on.")
+        raise typer.Exit(130) from None
+    if as_json:
+        show_json(report)
+    else:
+        _show_report(report)
+    if any(skipped.failed for skipped in report.skipped):
+        raise typer.Exit(1)
+
+
+def _show_report(report: "ImportReport") -> None:
+    counts = f"{report.created:,} created, {report.updated:,} updated, {report.unchanged:,} unchanged"
+    show(f"{'Dry run, nothing written: ' if report.dry_run else ''}{counts}, {len(report.skipped):,} skipped")
+    for skipped in sorted(report.skipped, key=lambda skipped: not skipped.failed)[:MOST_SHOWN]:
+        show(f"  skipped {skipped.source}: {skipped.reason}")
+    if len(report.skipped) > MOST_SHOWN:
+        show(f"  and {len(report.skipped) - MOST_SHOWN:,} more; --json lists them")
+    for lack, gap in (("date", report.missing_dates), ("root cause", report.missing_causes)):
+        if gap.count:
+            show(f"{gap.count:,} with no {lack}: {gap.sources[0]}{' and more; --json lists them' * (gap.count > 1)}")
+    for warning in report.warnings:
+        notice(warning)

@@ -1,0 +1,1 @@
+"""Bringing history in and taking it out again."""

@@ -1,5 +1,64 @@
+"""`memory.imports`: history in, and the whole store out. The readers are loaded only when one is needed."""
+
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
 from incident_memory.memory.subject import Subject
+from incident_memory.model.base import utc_now
+from incident_memory.model.imports import ImportOptions, ImportReport
+from incident_memory.model.progress import Progress, no_progress
+
+if TYPE_CHECKING:
+    from incident_memory.ingest.importer import Importer
+
+AnyPath = str | os.PathLike[str]
 
 
 class Imports(Subject):
-    pass
+    def paths(self, *paths: AnyPath, progress: Progress = no_progress, **options: Any) -> ImportReport:
+        """Import incidents from files, folders and zips. `options` are the fields of `ImportOptions`."""
+        from incident_memory.ingest.walking import files_at
+
+        importer = self._importer(options, progress)
+        importer.incidents(files_at(paths, importer.tally))
+        return self._report(importer, progress)
+
+    def runbooks(self, *paths: AnyPath, dry_run: bool = False, progress: Progress = no_progress) -> ImportReport:
+        from incident_memory.ingest.walking import files_at
+
+        importer = self._importer({"dry_run": dry_run}, progress)
+        importer.runbooks(files_at(paths, importer.tally))
+        return self._report(importer, progress)
+
+    def upload(self, name: str, content: bytes, *, runbooks: bool = False, **options: Any) -> ImportReport:
+        """Import one file or zip that was sent to us. `name` is only a label, and no path is ever opened."""
+        from incident_memory.ingest.walking import upload_of
+
+        importer = self._importer(options, no_progress)
+        (importer.runbooks if runbooks else importer.incidents)([upload_of(name, content)])
+        return importer.report()
+
+    def export(self) -> Iterator[str]:
+        """The whole store as JSON Lines, without line ends."""
+        from incident_memory.ingest.archive.writing import archive_lines
+
+        with self._database.read() as session:
+            yield from archive_lines(session)
+
+    def load_seed(self) -> Any:
+        """Load the invented company's history."""
+        from incident_memory.ingest.seed import load_seed
+
+        return load_seed(self._database, self._settings, utc_now())
+
+    def _importer(self, options: dict[str, Any], progress: Progress) -> "Importer":
+        from incident_memory.ingest.importer import Importer
+
+        return Importer(self._database, self._settings, ImportOptions.checked(**options), progress)
+
+    def _report(self, importer: "Importer", progress: Progress) -> ImportReport:
+        if not importer.options.dry_run:
+            for notice in self._engine.catch_up(progress):
+                importer.tally.warn(notice)
+        return importer.report()

@@ -1,0 +1,1 @@
+"""One pure reader for each outside format. `registry` says which one a file needs."""

@@ -1,1 +1,30 @@
 """What importing remembers about its sources."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import JSON
+from sqlmodel import Field, SQLModel
+
+
+class OriginRow(SQLModel, table=True):
+    """One record of one source, and what it last said. It holds digests and no text, so it can outlive its incident."""
+
+    __tablename__ = "origin"
+
+    uid: str = Field(primary_key=True)
+    incident_id: str | None = Field(foreign_key="incident.id", ondelete="SET NULL", index=True)
+    runbook_id: str | None = Field(foreign_key="runbook.id", ondelete="SET NULL")
+    kind: str
+    said: dict[str, Any] = Field(sa_type=JSON)
+    places: dict[str, str] = Field(sa_type=JSON)
+    as_of: datetime | None
+
+
+class OriginNameRow(SQLModel, table=True):
+    """The digest of a key, id or link by which an origin is found."""
+
+    __tablename__ = "origin_name"
+
+    name: str = Field(primary_key=True)
+    origin_uid: str = Field(primary_key=True, foreign_key="origin.uid", ondelete="CASCADE", index=True)

@@ -1,0 +1,1 @@
+"""The whole store as JSON Lines, and back."""

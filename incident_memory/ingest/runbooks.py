@@ -1,0 +1,61 @@
+"""Stores runbooks read from files. An edited, moved or renamed file stays the same runbook, and so keeps its rating."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import PurePath
+
+from sqlmodel import Session
+
+from incident_memory.ingest import identity
+from incident_memory.ingest.identity import Run
+from incident_memory.ingest.masking import masked
+from incident_memory.ingest.origins import Origin, Origins
+from incident_memory.ingest.tally import Tally
+from incident_memory.model.imports import Change, digest_of
+from incident_memory.model.runbook import NewRunbook
+from incident_memory.runbooks.records import create_runbook, get_runbook, rewrite_runbook
+
+
+def store_runbooks(session: Session, runbooks: Sequence[NewRunbook], *, now: datetime, tally: Tally, run: Run) -> None:
+    origins = Origins(session, (name for runbook in runbooks for name in _names(runbook)))
+    for runbook in runbooks:
+        told, secrets = masked(runbook)
+        tally.secrets += secrets
+        place, digest = told.source or "", digest_of(told.model_dump_json(exclude={"source"}))
+        origin = _origin(session, origins.named(*_names(runbook)), told, digest, run)
+        run.claimed.add(origin.uid)
+        if origin.places.get(place) == digest:
+            tally.changes[Change.UNCHANGED] += 1
+            continue
+        if origin.runbook_id:
+            current = get_runbook(session, origin.runbook_id)
+            told = told.model_copy(update={"service": told.service or current.service})
+            change = Change.UNCHANGED if rewrite_runbook(session, current, told, now=now) == current else Change.UPDATED
+        else:
+            origin.runbook_id, change = create_runbook(session, told, now=now).id, Change.CREATED
+        tally.changes[change] += 1
+        origin.said, origin.places = {"title": digest_of(told.title)}, {place: digest}
+        origins.keep(origin, _names(runbook))
+    origins.save()
+
+
+def _names(runbook: NewRunbook) -> list[str]:
+    names = (PurePath(runbook.source or "").name, runbook.title, runbook.body)
+    return [f"runbook:{name}" for name in names]
+
+
+def _origin(session: Session, candidates: list[Origin], told: NewRunbook, digest: str, run: Run) -> Origin:
+    place, said = told.source or "", {"title": digest_of(told.title)}
+    free = [o for o in candidates if o.runbook_id and o.uid not in run.claimed and not run.read_elsewhere(o, place)]
+    for origin in sorted(free, key=lambda origin: _nearness(origin, place, digest), reverse=True):
+        body = get_runbook(session, origin.runbook_id or "").body
+        if digest in origin.places.values() or identity.same_document(origin, place, said, told.body, body):
+            return origin
+    return Origin("runbook")
+
+
+def _nearness(origin: Origin, place: str, digest: str) -> tuple[bool, int, bool]:
+    """Many folders have a README.md, so among moved files the one whose path ends alike is meant."""
+    earlier, here = PurePath(next(iter(origin.places))).parts, PurePath(place).parts
+    shared = max(length for length in range(len(here) + 1) if not length or earlier[-length:] == here[-length:])
+    return place in origin.places, shared, digest in origin.places.values()

@@ -1,0 +1,61 @@
+"""Counts what an import did, and turns that into its report."""
+
+from collections import Counter, defaultdict
+
+from incident_memory.model.imports import Change, Gap, ImportReport, Skipped
+from incident_memory.model.incident import NewIncident
+from incident_memory.model.phrasing import counted
+from incident_memory.model.secrets import mask_secrets
+
+MOST_NAMED = 100
+MOST_SKIPPED = 10_000
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.changes: Counter[Change] = Counter()
+        self.secrets = 0
+        self._skipped: list[Skipped] = []
+        self._unlisted = 0
+        self._warnings: defaultdict[str, list[str]] = defaultdict(list)
+        self._undated: list[str] = []
+        self._unexplained: list[str] = []
+
+    def skip(self, source: str, reason: str, *, failed: bool = True) -> None:
+        if len(self._skipped) < MOST_SKIPPED:
+            self._skipped.append(Skipped(source=source, reason=mask_secrets(reason)[0], failed=failed))
+        else:
+            self._unlisted += 1
+
+    def warn(self, message: str, where: str = "") -> None:
+        """The same message about many records is given once."""
+        self._warnings[message].append(where)
+
+    def note_gaps(self, incident: NewIncident, where: str) -> None:
+        if not incident.started_at:
+            self._undated.append(where)
+        if not incident.root_causes:
+            self._unexplained.append(where)
+
+    def report(self, *, dry_run: bool) -> ImportReport:
+        warnings = {"no date was found, so the start stays unknown": self._undated} | self._warnings
+        lines = [mask_secrets(_line(message, places))[0] for message, places in warnings.items() if places]
+        if self.secrets:
+            lines.append(f"Masked {counted(self.secrets, 'secret')}: keys, tokens and passwords are not stored.")
+        if self._unlisted:
+            lines.append(f"Another {self._unlisted:,} were skipped and are not listed.")
+        return ImportReport(
+            **{change.value: self.changes[change] for change in Change},
+            skipped=self._skipped,
+            warnings=lines,
+            missing_dates=Gap(count=len(self._undated), sources=self._undated[:MOST_NAMED]),
+            missing_causes=Gap(count=len(self._unexplained), sources=self._unexplained[:MOST_NAMED]),
+            secrets_masked=self.secrets,
+            dry_run=dry_run,
+        )
+
+
+def _line(message: str, places: list[str]) -> str:
+    if not places[0]:
+        return message
+    return f"{places[0]}{f' and {len(places) - 1:,} more' if len(places) > 1 else ''}: {message}"

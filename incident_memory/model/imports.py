@@ -1,0 +1,83 @@
+"""What readers make of a source, and what an import reports."""
+
+import hashlib
+from enum import StrEnum
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, Field
+
+from incident_memory.model.base import MaybeLine, MaybeMoment, Text, Value
+from incident_memory.model.incident import NewIncident
+
+
+def digest_of(text: str) -> str:
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=10).hexdigest()
+
+
+def _known_zone(name: str | None) -> str | None:
+    try:
+        return name and ZoneInfo("UTC" if name.upper() == "UTC" else name).key
+    except (LookupError, ValueError, OSError):
+        raise ValueError(f'"{name[:40] if name else ""}" is not a time zone; write it like Europe/Berlin') from None
+
+
+ZoneName = Annotated[MaybeLine, AfterValidator(_known_zone)]
+
+
+class ImportOptions(Value):
+    timezone: ZoneName = Field(None, description="The zone of times that name none. UTC when left out.")
+    day_first: bool | None = Field(None, description="Whether 03/02/2026 is in February, where a file leaves it open.")
+    columns: dict[str, str] = Field({}, description="Which column holds a field, by the field's name.")
+    incident: MaybeLine = Field(None, description="The incident that a Slack channel belongs to.")
+    channel: MaybeLine = Field(None, description="Read only this channel of a Slack export.")
+    dry_run: bool = Field(False, description="Report, and write nothing.")
+
+
+class Reading(Value):
+    """One incident as one source tells it."""
+
+    incident: NewIncident
+    key: Text = Field(
+        description="What finds it again: `vendor:id`, `id:` a file's own id, `row:` or `text:` a digest."
+    )
+    place: Text = Field("", description="The file it was read from; empty for a service.")
+    where: Text = Field("", description="The place, with the row or line.")
+    hints: list[Text] = Field([], description="What may find it again once its key has changed.")
+    names: list[Text] = Field([], description="The ids and links that others know it by.")
+    about: list[Text] = Field([], description="Ids and links of the pages that it says it is about.")
+    mentions: list[Text] = Field([], description="Other ids and links in it.")
+    as_of: MaybeMoment = Field(None, description="When the source said this. An older word only fills gaps.")
+    partial: bool = Field(False, description="Its lists are only a part, so nothing is taken out of the stored ones.")
+    assumptions: list[str] = []
+
+
+class Skipped(Value):
+    source: Text
+    reason: Text
+    failed: bool = Field(True, description="False when it was left out on purpose, like a drill or an image.")
+
+
+class Change(StrEnum):
+    CREATED = "created"
+    UPDATED = "updated"
+    UNCHANGED = "unchanged"
+
+
+class Gap(Value):
+    """Incidents that lack something."""
+
+    count: int = 0
+    sources: list[str] = Field([], description="The first hundred.")
+
+
+class ImportReport(Value):
+    created: int
+    updated: int
+    unchanged: int
+    skipped: list[Skipped]
+    warnings: list[str]
+    missing_dates: Gap
+    missing_causes: Gap
+    secrets_masked: int
+    dry_run: bool
