@@ -1,0 +1,182 @@
+"""A postmortem draft, what is wrong with it, and what a language model did to it."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from incident_memory.model.base import Text, Value, fold_word
+from incident_memory.model.severity import Severity
+from incident_memory.model.trace import Trace
+
+MAX_DRAFT = 500_000
+
+
+class Section(StrEnum):
+    SUMMARY = "summary"
+    IMPACT = "impact"
+    TIMELINE = "timeline"
+    ROOT_CAUSE = "root_cause"
+    ACTION_ITEMS = "action_items"
+
+    @property
+    def spoken(self) -> str:
+        return self.replace("_", " ")
+
+
+class Rule(StrEnum):
+    MISSING_SECTION = "missing_section"
+    EMPTY_SECTION = "empty_section"
+    PERSON_NAMED = "person_named"
+    UNKNOWN_TIME = "unknown_time"
+    UNKNOWN_NUMBER = "unknown_number"
+    ACTION_OWNER = "action_owner"
+    ACTION_DUE = "action_due"
+    VAGUE_ACTION = "vague_action"
+    BLAME = "blame"
+    INTERNAL_NAME = "internal_name"
+    DROPPED_ACTION = "dropped_action"
+    NOT_REFINED = "not_refined"
+    REVIEW = "review"
+    BELOW_BAR = "below_bar"
+
+
+class Audience(StrEnum):
+    INTERNAL = "internal"
+    CUSTOMER = "customer"
+
+
+class Origin(StrEnum):
+    TEMPLATE = "template"
+    MODEL = "model"
+    PERSON = "person"
+
+
+class Feedback(StrEnum):
+    ACCEPTED = "accepted"
+    REWRITTEN = "rewritten"
+
+
+class Criterion(StrEnum):
+    ROOT_CAUSE_CLARITY = "root_cause_clarity"
+    ACTION_ITEM_QUALITY = "action_item_quality"
+    BLAMELESS_TONE = "blameless_tone"
+    TIMELINE_COMPLETENESS = "timeline_completeness"
+    PLAIN_LANGUAGE = "plain_language"
+    IMPACT_CLARITY = "impact_clarity"
+    ACCOUNTABILITY = "accountability"
+
+
+class Problem(Value):
+    section: str = Field(description="One of the five sections; else the heading it stands under, or `document`.")
+    rule: Rule
+    message: str
+    line: int | None = Field(None, description="Of the Markdown, from 1.")
+
+
+class Findings(Value):
+    problems: list[Problem]
+
+
+class Preview(Findings):
+    html: str = Field(description="A fragment that is safe to put into a page.")
+
+
+class Score(Value):
+    criterion: Criterion
+    score: int
+    bar: int | None = Field(description="The least that passes; null where there is no bar.")
+    feedback: str | None = None
+
+
+class Round(Value):
+    written: list[Section]
+    reviewed: bool = Field(description="False when the code checks failed, so that the reviewer was not asked.")
+    problems: list[Problem]
+
+
+class Flag(Value):
+    """Wording that the model found doubtful. It is for the editor, and fails nothing."""
+
+    section: Section
+    wording: str
+
+
+class Refinement(Value):
+    approved: bool
+    severity: Severity | None = Field(description="What picked the plan.")
+    classified: bool = Field(description="True when a model chose that severity, because the record has none.")
+    model: str
+    sections: list[Section] = Field(description="Those of the plan. The others are the template's.")
+    rounds: list[Round]
+    problems: list[Problem] = Field(description="Why it is not approved.")
+    scores: list[Score]
+    flags: list[Flag]
+    notices: list[str]
+    trace: Trace
+
+
+class Version(Value):
+    incident_id: str | None = Field(description="Null for a draft made from a file, which is not stored.")
+    version: int | None
+    audience: Audience
+    origin: Origin
+    current: bool = Field(description="The last that a person edited or accepted; failing that, the last.")
+    approved: bool | None = Field(None, description="Null unless a model refined it.")
+    feedback: Feedback | None = None
+    actor: str | None = None
+    created_at: datetime
+    accepted_at: datetime | None = None
+    accepted_by: str | None = None
+
+
+class Draft(Version):
+    markdown: str
+    problems: list[Problem] = Field(description="By the record as it is now, and what reviewer and judge objected to.")
+    refinement: Refinement | None = None
+    notices: list[str] = []
+
+
+def _checkable(markdown: str) -> str:
+    if len(markdown) > MAX_DRAFT:
+        raise ValueError(f"is longer than {MAX_DRAFT:,} characters; link to long logs instead of pasting them")
+    return markdown.replace("\r\n", "\n").replace("\r", "\n")
+
+
+class Addressed(Value):
+    audience: Annotated[Audience, BeforeValidator(fold_word)] = Audience.INTERNAL
+
+
+class DraftRequest(Addressed):
+    refine: bool = Field(False, description="Have a language model improve the template's draft.")
+
+
+class DraftText(Addressed):
+    markdown: Annotated[Text, AfterValidator(_checkable)]
+
+
+class DraftEdit(Value):
+    markdown: Annotated[Text, AfterValidator(_checkable)]
+    base_version: int = Field(ge=1, description="The version that the editor started from.")
+
+
+class NewFeedback(Value):
+    feedback: Annotated[Feedback, BeforeValidator(fold_word)]
+
+
+class BarTrial(Value):
+    bar: dict[Criterion, int]
+    agreed: int = Field(description="Drafts that passed and were accepted, or failed and were rewritten.")
+    passed_but_rewritten: int
+    failed_but_accepted: int
+
+
+class BarReport(Value):
+    """How well the judge's bar foretells what editors do."""
+
+    accepted: int
+    rewritten: int
+    current: BarTrial
+    best: BarTrial
+    advice: str
