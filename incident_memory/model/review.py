@@ -1,0 +1,175 @@
+"""What repeats, what was promised about it, and the review that gathers both."""
+
+from datetime import date, datetime
+from enum import StrEnum
+from typing import Generic, Self, TypeVar
+
+from pydantic import Field, model_validator
+
+from incident_memory.model.base import MaybeLine, MaybeMoment, MaybeText, Value
+from incident_memory.model.runbook import Label, RatedRunbook
+from incident_memory.model.severity import Severity
+
+RECENT_DAYS = 90
+Item = TypeVar("Item")
+
+
+class Top(Value, Generic[Item]):
+    """The head of a list that may be long."""
+
+    total: int
+    items: list[Item]
+
+
+class Occurrence(Value):
+    id: str
+    title: str
+    service: str | None
+    severity: Severity | None
+    started_at: datetime | None
+    minutes_to_resolve: int | None
+
+
+class FollowUp(Value):
+    """An action item, seen apart from its incident."""
+
+    incident_id: str
+    number: int = Field(description="Its place among the incident's action items, from 1.")
+    text: str
+    owner: str | None
+    due: date | None
+    done: bool
+    days_overdue: int = Field(description="0 when it is done, has no date or is not late.")
+
+
+class Recurrence(Value):
+    """How often the thing that was searched for has happened."""
+
+    summary: str
+    count: int = Field(description="Times in all, this one included.")
+    recent_count: int = Field(description=f"Times in the last {RECENT_DAYS} days, this one included.")
+    incidents: list[Occurrence] = Field(description="The latest ten of the earlier times, newest first.")
+    open_follow_ups: list[FollowUp] = Field(description="At most ten, the most overdue first.")
+
+
+class Trend(StrEnum):
+    NEW = "new"
+    RISING = "rising"
+    STEADY = "steady"
+    FALLING = "falling"
+
+
+class Cause(Value):
+    text: str = Field(description="As the latest of its incidents words it.")
+    incident_ids: list[str]
+
+
+class Remedy(Value):
+    """A runbook, and how it did on one recurring failure."""
+
+    runbook_id: str
+    title: str
+    label: Label
+    worked: int
+    partial: int
+    failed: int
+
+
+class RecurringFailure(Value):
+    title: str = Field(description="That of its most typical incident.")
+    service: str | None
+    error_signature: str | None = Field(description="Set when most of its incidents state the same one.")
+    summary: str
+    count: int = Field(description="Times in the period.")
+    total_count: int = Field(description="Times up to the end of the period.")
+    minutes_lost: int = Field(description="In the period. Overlaps count once, and incidents with no end not at all.")
+    total_minutes_lost: int
+    trend: Trend
+    by_quarter: list[int] = Field(
+        description=f"Times in each of the last four spans of {RECENT_DAYS} days, oldest first."
+    )
+    first_at: datetime
+    last_at: datetime
+    incidents: list[Occurrence] = Field(description="The latest twenty, newest first.")
+    causes: list[Cause] = Field(description="Of those incidents, the commonest first.")
+    last_fix: str | None
+    runbooks: list[Remedy] = Field(description="The most helpful first.")
+    open_follow_ups: list[FollowUp] = Field(description="At most ten, the most overdue first.")
+
+
+class MissingPostmortem(Occurrence):
+    drafted: bool = Field(description="There is a draft that nobody has accepted.")
+
+
+class Spread(Value):
+    """Minutes, over the incidents for which they are known. Null when there is none."""
+
+    count: int
+    median: float | None = None
+    p25: float | None = None
+    p75: float | None = None
+    p90: float | None = None
+
+
+class Times(Value):
+    incidents: int
+    minutes_lost: int = Field(description="Time with at least one of them going on; those with no end are left out.")
+    to_detect: Spread
+    to_resolve: Spread
+
+
+class Week(Value):
+    start: date = Field(description="A Monday, in UTC.")
+    incidents: int
+    repeats: int
+    minutes_lost: int = Field(description="To the incidents that started in this week.")
+
+
+class HitRate(Value):
+    summary: str
+    hit_rate: float | None = Field(description="Known repeats with a true precedent in the top three, from 0 to 1.")
+    repeats: int = Field(description="How many known repeats were replayed.")
+    labels: dict[str, int] = Field(description="How they are known to be repeats.")
+
+
+class ReviewScope(Value):
+    since: MaybeMoment = Field(None, description="Incidents that started at or after this time.")
+    until: MaybeMoment = Field(None, description="And before this one, which stands in for now.")
+    days: int | None = Field(None, ge=1, le=36_500, description=f"In place of `since`. {RECENT_DAYS} by default.")
+    service: MaybeLine = None
+    limit: int = Field(10, ge=1, le=500, description="Bounds each list.")
+
+    @model_validator(mode="after")
+    def _has_one_start(self) -> Self:
+        if self.since and self.days:
+            raise ValueError("since and days both say where the period starts; leave one of them out")
+        return self
+
+
+class Report(Value):
+    """The review of one period."""
+
+    since: datetime
+    until: datetime
+    service: str | None
+    summary: str
+    repeat_incidents: int = Field(description="Incidents of the period that had happened before.")
+    repeats: Top[RecurringFailure] = Field(description="Those seen in the period, by the time lost in it.")
+    overdue: Top[FollowUp] = Field(description="From any time; those of recurring failures first, then the latest.")
+    ownerless: Top[FollowUp] = Field(description="From any time, newest first.")
+    without_postmortem: Top[MissingPostmortem] = Field(description="Resolved in the end; the most severe first.")
+    failing_runbooks: Top[RatedRunbook]
+    stale_runbooks: Top[RatedRunbook]
+    without_runbook: Top[RecurringFailure] = Field(description="Repeats that no runbook is recorded as helping.")
+    times: Times
+    previous_times: Times = Field(description="Of the equally long period before.")
+    times_by_severity: dict[str, Times] = Field(description="`SEV1` to `SEV4` and `unknown`, where there are any.")
+    weeks: list[Week]
+    search: HitRate
+    services: list[str] = Field(description="Every service that has an incident, to choose from.")
+    notices: list[str]
+
+
+class Tick(Value):
+    done: bool = True
+    text: MaybeText = Field(None, description="The item as you saw it. With this, no other item can be hit by mistake.")

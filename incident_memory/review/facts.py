@@ -1,0 +1,39 @@
+"""The few facts of an incident that counting needs, read without building the whole record."""
+
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from sqlalchemy import select
+
+from incident_memory.model.review import Occurrence
+from incident_memory.store.tables.incidents import IncidentRow
+
+MINUTE = timedelta(minutes=1)
+
+
+class Facts(NamedTuple):
+    id: str
+    title: str
+    service: str | None
+    severity: str | None
+    error_signature: str | None
+    status: str
+    started_at: datetime | None
+    resolved_at: datetime | None
+    action_items: list[dict[str, Any]]
+
+    @property
+    def minutes(self) -> float | None:
+        return (self.resolved_at - self.started_at) / MINUTE if self.started_at and self.resolved_at else None
+
+    @property
+    def age_order(self) -> tuple[float, int, str]:
+        """Sorts oldest first, the undated before all others."""
+        return self.started_at.timestamp() if self.started_at else float("-inf"), len(self.id), self.id
+
+    def occurrence(self) -> Occurrence:
+        told = {name: getattr(self, name) for name in ("id", "title", "service", "severity", "started_at")}
+        return Occurrence(**told, minutes_to_resolve=None if self.minutes is None else int(self.minutes))
+
+
+FACTS = select(*(getattr(IncidentRow, name) for name in Facts._fields))
