@@ -62,9 +62,8 @@ def upgrade() -> None:
         sa.UniqueConstraint("uid", name=op.f("uq_incident_uid")),
     )
     with op.batch_alter_table("incident", schema=None) as batch_op:
-        batch_op.create_index(batch_op.f("ix_incident_external_id"), ["external_id"], unique=False)
+        batch_op.create_index("ix_incident_external_id", ["external_id"], unique=False, postgresql_using="hash")
         batch_op.create_index(batch_op.f("ix_incident_revision"), ["revision"], unique=False)
-        batch_op.create_index(batch_op.f("ix_incident_service"), ["service"], unique=False)
         batch_op.create_index(batch_op.f("ix_incident_started_at"), ["started_at"], unique=False)
 
     op.create_table(
@@ -126,6 +125,16 @@ def upgrade() -> None:
         sa.Column("name", sqlmodel.AutoString(), nullable=False),
         sa.Column("value", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("name", name=op.f("pk_state")),
+    )
+    op.create_table(
+        "token",
+        sa.Column("digest", sqlmodel.AutoString(), nullable=False),
+        sa.Column("name", sqlmodel.AutoString(), nullable=False),
+        sa.Column("role", sqlmodel.AutoString(), nullable=False),
+        sa.Column("is_agent", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sqlmodel.UTCDateTime(), nullable=False),
+        sa.Column("revoked_at", sqlmodel.UTCDateTime(), nullable=True),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_token")),
     )
     op.create_table(
         "tombstone",
@@ -232,6 +241,14 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_outcome_incident_id"), ["incident_id"], unique=False)
         batch_op.create_index(batch_op.f("ix_outcome_runbook_id"), ["runbook_id"], unique=False)
 
+    op.create_table(
+        "sign_in",
+        sa.Column("digest", sqlmodel.AutoString(), nullable=False),
+        sa.Column("token_digest", sqlmodel.AutoString(), nullable=False),
+        sa.Column("expires_at", sqlmodel.UTCDateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["token_digest"], ["token.digest"], name=op.f("fk_sign_in_token_digest")),
+        sa.PrimaryKeyConstraint("digest", name=op.f("pk_sign_in")),
+    )
     op.create_table(
         "origin_name",
         sa.Column("name", sqlmodel.AutoString(), nullable=False),
