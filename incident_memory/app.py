@@ -7,11 +7,11 @@ from importlib.metadata import version
 from fastapi import FastAPI
 
 from incident_memory.api import health, routes
-from incident_memory.api.failures import answer_failures
 from incident_memory.memory import IncidentMemory
+from incident_memory.serving.front import put_in_front
 
 
-def create_app(memory: IncidentMemory) -> FastAPI:
+def create_app(memory: IncidentMemory, *, loopback_only: bool = True) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
         with memory.searches.kept_ready():
@@ -21,8 +21,7 @@ def create_app(memory: IncidentMemory) -> FastAPI:
     app = FastAPI(
         title="Incident Memory", version=version("incident-memory"), docs_url=None, redoc_url=None, lifespan=lifespan
     )
-    app.state.memory = memory
-    answer_failures(app)
+    put_in_front(app, memory, loopback_only=loopback_only)
     app.include_router(routes.router)
     app.include_router(health.router)
     return app

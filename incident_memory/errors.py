@@ -12,6 +12,18 @@ class InvalidInputError(IncidentMemoryError, ValueError):
     """The request or file cannot be used as it is."""
 
 
+class TooLargeError(InvalidInputError):
+    """The input is past a stated limit."""
+
+
+class UnauthorizedError(IncidentMemoryError):
+    """The caller has not shown who they are."""
+
+
+class ForbiddenError(IncidentMemoryError):
+    """The caller may not do this."""
+
+
 class NotFoundError(IncidentMemoryError, LookupError):
     """No record has that id."""
 

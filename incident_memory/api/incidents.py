@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from incident_memory.api.wiring import Memory, refusals
+from incident_memory.api.wiring import Memory, Who, refusals
 from incident_memory.model.incident import Incident, IncidentChanges, IncidentFilter, IncidentPage, NewIncident
 
 router = APIRouter(prefix="/incidents", tags=["incidents"])
@@ -34,6 +34,6 @@ def edit_incident(id: str, changes: IncidentChanges, memory: Memory) -> Incident
 
 
 @router.delete("/{id}", status_code=204, responses=refusals(404))
-def delete_incident(id: str, memory: Memory) -> None:
+def delete_incident(id: str, memory: Memory, who: Who) -> None:
     """Its drafts and marks go with it. Its outcomes still count toward the runbooks' ratings."""
-    memory.incidents.delete(id)
+    memory.incidents.delete(id, actor=who.name)

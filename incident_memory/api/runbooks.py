@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Header
 
-from incident_memory.api.wiring import Memory, refusals
+from incident_memory.api.wiring import Memory, Who, refusals
 from incident_memory.model.base import MaybeText, Value
 from incident_memory.model.runbook import NewOutcome, NewRunbook, Outcome, RatedRunbook, RunbookDetail
 
@@ -38,13 +38,15 @@ def get_runbook(id: str, memory: Memory) -> RunbookDetail:
 
 @router.post("/runbooks/{id}/outcomes", status_code=201, responses=refusals(404, 409))
 def record_outcome(
-    id: str, outcome: NewOutcome, memory: Memory, idempotency_key: Annotated[str | None, Header()] = None
+    id: str, outcome: NewOutcome, memory: Memory, who: Who, idempotency_key: Annotated[str | None, Header()] = None
 ) -> Outcome:
     """Repeating an `Idempotency-Key` gives the first answer again and records nothing."""
-    return memory.runbooks.record_outcome(id, **outcome.given(), idempotency_key=idempotency_key or None)
+    return memory.runbooks.record_outcome(
+        id, **outcome.given(), idempotency_key=idempotency_key or None, actor=who.name, agent=who.is_agent
+    )
 
 
 @router.post("/outcomes/{id}/retraction", status_code=201, responses=refusals(404))
-def retract_outcome(id: int, memory: Memory, retraction: RetractionRequest | None = None) -> Outcome:
+def retract_outcome(id: int, memory: Memory, who: Who, retraction: RetractionRequest | None = None) -> Outcome:
     """The outcome stays on record and stops counting."""
-    return memory.runbooks.retract_outcome(id, reason=retraction.reason if retraction else None)
+    return memory.runbooks.retract_outcome(id, reason=retraction.reason if retraction else None, actor=who.name)

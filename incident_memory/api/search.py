@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from incident_memory.api.wiring import Memory, refusals
+from incident_memory.api.wiring import Memory, Who, refusals
 from incident_memory.model.search import Answer, Mark, NewMark, Query
 
 router = APIRouter(tags=["search"])
@@ -15,6 +15,6 @@ def search(query: Query, memory: Memory) -> Answer:
 
 
 @router.post("/marks", status_code=201, responses=refusals(404))
-def mark(told: NewMark, memory: Memory) -> Mark:
+def mark(told: NewMark, memory: Memory, who: Who) -> Mark:
     """Say that a match is the same failure, or is not. The same alert is then answered accordingly."""
-    return memory.searches.mark(**told.given())
+    return memory.searches.mark(**told.given(), actor=who.name)

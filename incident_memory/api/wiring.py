@@ -1,11 +1,12 @@
 """What every route shares: the memory, and how a refusal is documented."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import Depends, Request
 from pydantic import BaseModel
 
-from incident_memory.memory import IncidentMemory
+from incident_memory.serving.context import Memory, Who
+
+__all__ = ["Memory", "Who", "refusals"]
 
 
 class Refusal(BaseModel):
@@ -13,9 +14,12 @@ class Refusal(BaseModel):
 
 
 _MEANINGS = {
-    400: "The body cannot be decoded.",
+    401: "The token or signature is missing or wrong.",
+    403: "The caller may not do this.",
     404: "No record has that id.",
     409: "It contradicts what is stored.",
+    413: "The body is too large.",
+    429: "Too many such requests are running.",
     422: "A field is wrong; `detail` names it.",
     502: "An outside service failed.",
     503: "The store cannot be used just now.",
@@ -24,11 +28,3 @@ _MEANINGS = {
 
 def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {status: {"model": Refusal, "description": _MEANINGS[status]} for status in statuses}
-
-
-async def _memory(request: Request) -> IncidentMemory:
-    memory: IncidentMemory = request.app.state.memory
-    return memory
-
-
-Memory = Annotated[IncidentMemory, Depends(_memory)]

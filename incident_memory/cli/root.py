@@ -6,7 +6,19 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from incident_memory.cli import backtest, imports, incidents, live, postmortems, review, runbooks, search, server
+from incident_memory.cli import (
+    backtest,
+    imports,
+    incidents,
+    live,
+    operations,
+    postmortems,
+    review,
+    runbooks,
+    search,
+    server,
+    tokens,
+)
 from incident_memory.cli.terminal import fail
 from incident_memory.errors import IncidentMemoryError, ServiceError
 
@@ -29,12 +41,13 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for subject in (search, runbooks, imports, postmortems, live, review, backtest, server):
+for subject in (search, runbooks, imports, postmortems, live, review, backtest, server, operations):
     app.add_typer(subject.commands)
 incidents.commands.add_typer(imports.incident_commands)
 runbooks.runbook_commands.add_typer(imports.runbook_commands)
 app.add_typer(incidents.commands, name="incident")
 app.add_typer(runbooks.runbook_commands, name="runbook")
+app.add_typer(tokens.commands, name="token")
 
 
 def _show_version(asked: bool) -> None:

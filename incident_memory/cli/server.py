@@ -1,7 +1,9 @@
 """`serve` and `demo`."""
 
+import signal
 import socket
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 LOOPBACK = "127.0.0.1"
+DRAIN_SECONDS = 25
 DEMO_ALERT = "payments-api: 502 upstream timeout"
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on; 0 picks a free one.")]
 
@@ -30,7 +33,7 @@ def serve(
     port: Port = 8000,
     db: Db = None,
 ) -> None:
-    """Serve the HTTP API. GET /healthz answers 200 once searches are ready."""
+    """Serve the pages, the API and MCP. GET /healthz answers 200 once searches are ready."""
     _serve(open_memory(ctx, db), host, port)
 
 
@@ -76,9 +79,14 @@ def _serve(memory: "IncidentMemory", host: str, port: int) -> None:
     import uvicorn
 
     from incident_memory.app import create_app
+    from incident_memory.serving.guard import HOW_TO_OPEN, is_loopback
+    from incident_memory.serving.logs import log_as_json
 
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        loopback_only = is_loopback(str(address[0]))
+        if not (loopback_only or memory.access.is_guarded()):
+            raise InvalidInputError(f"without access control the server listens on this machine only. {HOW_TO_OPEN}")
         listener = socket.create_server(address, family=family, backlog=2048)
     except (OSError, UnicodeError) as error:
         raise InvalidInputError(f"cannot listen on {host} port {port}: {error}; try another --host or --port") from None
@@ -86,4 +94,17 @@ def _serve(memory: "IncidentMemory", host: str, port: int) -> None:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     where = f"[{host}]" if ":" in host else host
     notice(f"Serving on http://{where}:{listener.getsockname()[1]} (Ctrl-C stops it)")
-    uvicorn.Server(uvicorn.Config(create_app(memory), log_level="warning")).run([listener])
+    log_as_json()
+    # Forwarded headers are not believed: the address that a sign-on proxy is trusted by must be the connection's own.
+    config = uvicorn.Config(
+        create_app(memory, loopback_only=loopback_only),
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=DRAIN_SECONDS,
+    )
+    # uvicorn drains, then raises the signal again. Leaving by an exception lets the store be closed too.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])

@@ -3,10 +3,12 @@
 import os
 from typing import Any, Self
 
+from incident_memory.memory.access import Access
 from incident_memory.memory.imports import Imports
 from incident_memory.memory.incidents import Incidents
 from incident_memory.memory.ledger import Ledger
 from incident_memory.memory.live import Live
+from incident_memory.memory.operations import Operations
 from incident_memory.memory.postmortems import Postmortems
 from incident_memory.memory.review import Review
 from incident_memory.memory.runbooks import Runbooks
@@ -25,7 +27,7 @@ class IncidentMemory:
     def __init__(self, db: str | os.PathLike[str] | None = None, **settings: Any) -> None:
         """`db` is a file path or a database URL. Any other setting can be given by its name."""
         self.settings = load_settings(db=os.fspath(db) if db else None, **settings)
-        self._database = Database(self.settings.db)
+        self._database = Database(self.settings.db, self.settings.store_wait_seconds)
         wiring = (self._database, self.settings, Engine(self._database, self.settings))
         self.searches = Searches(*wiring)
         self.incidents = Incidents(*wiring)
@@ -36,6 +38,8 @@ class IncidentMemory:
         self.ledger = Ledger(*wiring)
         self.triage = Triage(*wiring)
         self.webhooks = Webhooks(*wiring)
+        self.access = Access(*wiring)
+        self.operations = Operations(*wiring)
         self.review = Review(*wiring)
 
     def search(self, text: str, **fields: Any) -> Answer:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from incident_memory.model.backtest import Backtest, Figures
+from incident_memory.model.phrasing import counted
 from incident_memory.model.progress import Progress, no_progress
 from incident_memory.model.search import Mode, Verdict
 from incident_memory.search.embedder import Embedder
@@ -109,11 +110,9 @@ def backtest(
 
 def _notices(labels: Counter[str], repeats: int) -> list[str]:
     if not labels:
-        return [
-            "Nothing in this history says which incidents were repeats. Mark matches with `mark` to get a hit rate."
-        ]
+        return ["Nothing in this history says which incidents were repeats. `mark` matches to get a hit rate."]
     found = [
-        repeats < _FEW and f"With {repeats} known repeats, these figures are rough.",
+        repeats < _FEW and f"With {counted(repeats, 'known repeat')}, these figures are rough.",
         labels.keys() - {MARKS} and "Labels other than marks are inferred: a shared signature can have two causes.",
         MARKS in labels and "Marks are made on what the search offered, so they flatter it.",
         "Earlier incidents are read as they stand today, with causes that may have been written later.",

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -101,7 +102,7 @@ def _meaning(index: Index, rows: Ints, vector: Floats, centre: Floats) -> tuple[
         each = [segment.passages.at(row) for segment, row in places]
         cosines = unit(np.concatenate(each, dtype=np.float32)) @ vector
         starts = np.cumsum([0, *map(len, each)])
-        best[embedded] = [cosines[start:end].argmax() for start, end in zip(starts, starts[1:], strict=False)]
+        best[embedded] = [cosines[start:end].argmax() for start, end in pairwise(starts)]
         passage[embedded] = cosines[starts[:-1] + best[embedded]]
         topic[embedded] = unit(np.array([s.gists[row] for s, row in places]) - centre) @ unit(vector - centre)
     return {"passage_similarity": passage.clip(0, 1), "topic_similarity": topic.clip(0, 1)}, best

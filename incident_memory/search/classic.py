@@ -65,10 +65,13 @@ class ClassicIndex:
         visible = fitted.started < (question.before.timestamp() if question.before else math.inf)
         if question.exclude in fitted.ids:
             visible[fitted.ids.index(question.exclude)] = False
+        symptoms = _cosines(fitted, question.text) if question.query.service else parts["text_similarity"]
         hits = []
         for row in sorted(best_rows(scores, visible, count), key=lambda row: (-scores[row], row)):
             fingerprint = Fingerprint(**{name: float(part[row]) for name, part in parts.items()})
-            hits.append(Hit(fitted.ids[row], float(scores[row]), _confidence(fingerprint), fingerprint))
+            # Not calibrated: the text and the signature alone, so that metadata makes no precedent here either.
+            confidence = min(1.0, symptoms[row] + 0.5 * fingerprint.error_signature_match)
+            hits.append(Hit(fitted.ids[row], float(scores[row]), float(confidence), fingerprint))
         return hits
 
     def _catch_up(self, session: Session) -> None:
@@ -137,8 +140,3 @@ def _cosines(fitted: _Fitted, text: str) -> Floats:
 
 def _labels(service: str | None, signature: str | None, severity: str | None) -> tuple[str, str, str]:
     return (service or "").casefold(), (signature or "").casefold(), severity or ""
-
-
-def _confidence(fingerprint: Fingerprint) -> float:
-    """Not calibrated: the text and signature parts alone, so that metadata makes no precedent here either."""
-    return min(1.0, fingerprint.text_similarity + 0.5 * fingerprint.error_signature_match)

@@ -41,7 +41,7 @@ def tune(database: Database, engine: Engine, progress: Progress) -> Tuning:
             kept = load_state(session, TUNED_STATE) or {}
             save_state(session, TUNED_STATE, kept | {replay.mode.value: tuned.model_dump()})
     outcome = "did better" if wins else "did not do clearly better"
-    reason = f"Fitted on the first {split} marked searches, the new weights {outcome} on the {len(marked) - split} later ones."
+    reason = f"Weights fitted on the first {split} marked searches {outcome} on the {len(marked) - split} later ones."
     return Tuning(adopted=wins, reason=reason, current=before, tuned=after)
 
 

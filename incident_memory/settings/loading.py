@@ -21,17 +21,20 @@ from incident_memory.settings.imports import ImportSettings
 from incident_memory.settings.live import LiveSettings
 from incident_memory.settings.postmortems import PostmortemSettings
 from incident_memory.settings.search import SearchSettings
+from incident_memory.settings.serving import ServingSettings
 
 APP_NAME = "incident-memory"
 
 
-class Settings(LiveSettings, PostmortemSettings, ImportSettings, SearchSettings, BaseSettings):
+class Settings(ServingSettings, LiveSettings, PostmortemSettings, ImportSettings, SearchSettings, BaseSettings):
     model_config = SettingsConfigDict(env_prefix="INCIDENT_MEMORY_", env_ignore_empty=True, extra="forbid")
 
     db: str = Field(
         default_factory=lambda: str(platformdirs.user_data_path(APP_NAME) / "memory.db"),
+        repr=False,
         description="The store: a file path or a database URL. By default `memory.db` in the user's data folder.",
     )
+    store_wait_seconds: float = Field(15, gt=0, le=3600, description="How long to wait for a locked or silent store.")
     cache_dir: Path = Field(
         default_factory=lambda: platformdirs.user_cache_path(APP_NAME),
         description="Where the search index is kept; safe to delete. By default the user's cache folder.",

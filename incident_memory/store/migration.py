@@ -1,9 +1,15 @@
 """Brings a store to this release's schema, and refuses one that is not ours to change."""
 
+import shutil
+import sqlite3
+from contextlib import closing
+
 from sqlalchemy import Connection, Engine, inspect, text
 
 from incident_memory.bundled import MIGRATIONS
 from incident_memory.errors import StoreError
+
+_MIGRATION_LOCK = 0x1D_3E30
 
 
 def known_versions() -> list[str]:
@@ -26,9 +32,27 @@ def ensure_current(reader: Engine, writer: Engine, name: str) -> None:
     from alembic.config import Config
 
     with writer.begin() as connection:
+        # Of two servers that start together, the second waits here and then finds nothing to do.
+        if connection.dialect.name == "postgresql":
+            connection.execute(text("SET LOCAL lock_timeout = 0"))
+            connection.execute(text(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})"))
+        elif version := _version(connection, name):
+            if version == known[-1]:
+                return
+            _keep_copy(name, version)
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
         command.upgrade(config, "head")
+
+
+def _keep_copy(path: str, version: str) -> None:
+    copy = f"{path}.schema-{version}.bak"
+    try:
+        with closing(sqlite3.connect(path)) as store, closing(sqlite3.connect(copy)) as kept:
+            shutil.copymode(path, copy)
+            store.backup(kept)
+    except (sqlite3.Error, OSError) as error:
+        raise StoreError(f"the store {path} needs migrating, but the backup {copy} failed: {error}") from None
 
 
 def _version(connection: Connection, name: str) -> str | None:

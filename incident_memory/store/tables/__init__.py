@@ -11,6 +11,7 @@ SQLModel.metadata.naming_convention = {
 }
 
 from incident_memory.store.tables import (  # noqa: E402
+    access,
     bookkeeping,
     imports,
     incidents,
@@ -21,4 +22,4 @@ from incident_memory.store.tables import (  # noqa: E402
     search,
 )
 
-__all__ = ["bookkeeping", "imports", "incidents", "ledger", "live", "postmortems", "runbooks", "search"]
+__all__ = ["access", "bookkeeping", "imports", "incidents", "ledger", "live", "postmortems", "runbooks", "search"]

@@ -3,20 +3,22 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger
+from sqlalchemy import JSON, BigInteger, Index
 from sqlmodel import Field, SQLModel
 
 
 class IncidentRow(SQLModel, table=True):
     __tablename__ = "incident"
+    # PostgreSQL's usual index refuses a long value.
+    __table_args__ = (Index("ix_incident_external_id", "external_id", postgresql_using="hash"),)
 
     id: str = Field(primary_key=True)
     uid: str = Field(unique=True)
-    external_id: str | None = Field(index=True)
+    external_id: str | None
     source: str | None
     title: str
     description: str
-    service: str | None = Field(index=True)
+    service: str | None
     severity: str | None
     severity_raw: str | None
     error_signature: str | None

@@ -1,0 +1,1 @@
+"""Access control: named tokens, and the browser sign-ins made with them."""

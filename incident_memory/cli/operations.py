@@ -1,0 +1,42 @@
+"""`backup`, `restore` and `doctor`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from incident_memory.cli.options import Db, Json, open_memory
+from incident_memory.cli.terminal import show, show_json
+from incident_memory.model.phrasing import counted
+
+commands = typer.Typer()
+
+
+@commands.command()
+def backup(
+    ctx: typer.Context,
+    file: Annotated[Path, typer.Argument(help="A new file.")],
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Copy the whole store as it is at one moment into a SQLite file. Servers may keep running."""
+    _report(f"Backed up to {file}", open_memory(ctx, db).operations.backup(file), as_json)
+
+
+@commands.command()
+def restore(
+    ctx: typer.Context,
+    file: Annotated[Path, typer.Argument(help="A file that `backup` wrote.")],
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Fill an empty store from a backup. Start its servers afterwards."""
+    _report(f"Restored from {file}", open_memory(ctx, db).operations.restore(file), as_json)
+
+
+def _report(done: str, rows: dict[str, int], as_json: bool) -> None:
+    counts = {f"{noun}s": rows[noun] for noun in ("incident", "runbook", "outcome")}
+    if as_json:
+        show_json(counts)
+    else:
+        show(f"{done}: {', '.join(counted(count, nouns[:-1]) for nouns, count in counts.items())}.")

@@ -1,0 +1,21 @@
+"""`memory.operations`: what an operator does."""
+
+import os
+from pathlib import Path
+
+from incident_memory.memory.subject import Subject
+from incident_memory.store import backup
+from incident_memory.store.database import latest_revision
+
+
+class Operations(Subject):
+    def ping(self) -> None:
+        """Raises `StoreError` unless the store answers."""
+        with self._database.read() as session:
+            latest_revision(session)
+
+    def backup(self, file: str | os.PathLike[str]) -> dict[str, int]:
+        return backup.back_up(self._database, Path(file))
+
+    def restore(self, file: str | os.PathLike[str]) -> dict[str, int]:
+        return backup.restore(Path(file), self._database)

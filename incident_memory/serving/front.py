@@ -1,0 +1,43 @@
+"""Puts the guard, the limits and the observer in front of an application."""
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from prometheus_client import CollectorRegistry
+from starlette.exceptions import HTTPException
+
+from incident_memory.errors import IncidentMemoryError, describe_invalid
+from incident_memory.memory import IncidentMemory
+from incident_memory.serving.guard import Guard
+from incident_memory.serving.limits import Limits
+from incident_memory.serving.observer import Observer
+from incident_memory.serving.refusal import refusal, status_of
+
+
+def put_in_front(app: FastAPI, memory: IncidentMemory, *, loopback_only: bool) -> None:
+    app.state.memory = memory
+    app.state.metrics = CollectorRegistry()
+    # The last added is the first to see a request: no body is read for a caller who is turned away.
+    app.add_middleware(Limits)
+    app.add_middleware(Guard, memory=memory, loopback_only=loopback_only)
+    app.add_middleware(Observer, registry=app.state.metrics)
+
+    @app.exception_handler(IncidentMemoryError)
+    async def expected(request: Request, error: IncidentMemoryError) -> Response:
+        return refusal(request, status_of(error), str(error))
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(request: Request, error: RequestValidationError) -> Response:
+        problems = [problem | {"loc": _field(problem["type"], problem["loc"])} for problem in error.errors()]
+        return refusal(request, 422, describe_invalid(problems))
+
+    @app.exception_handler(HTTPException)
+    async def unrouted(request: Request, error: HTTPException) -> Response:
+        # FastAPI answers 400 to a body that it cannot decode; to us that is one more kind of wrong input.
+        response = refusal(request, 422 if error.status_code == 400 else error.status_code, error.detail)
+        response.headers.update(error.headers or {})
+        return response
+
+
+def _field(kind: str, location: tuple[str | int, ...]) -> tuple[str | int, ...]:
+    """FastAPI puts `body`, `query` or the like before the field's name, and a character position after bad JSON."""
+    return location[1:] if len(location) > 1 and kind != "json_invalid" else location[:1]

@@ -1,0 +1,59 @@
+"""A backup is a SQLite store, whatever it was taken from: every row of one snapshot."""
+
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from sqlalchemy import func, select
+from sqlmodel import Session, SQLModel
+
+import incident_memory.store.tables  # noqa: F401
+from incident_memory.errors import ConflictError, InvalidInputError, StoreError
+from incident_memory.store.database import Database
+
+_BATCH = 500
+_FILLED_BY_ANY_WRITE = ("revision", "witness")
+
+
+def back_up(database: Database, file: Path) -> dict[str, int]:
+    """Writers go on meanwhile. The file appears only once it is whole. Returns the rows of each table."""
+    if file.exists():
+        raise ConflictError(f"{file} exists already; name a new file")
+    try:
+        with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
+            partial = Path(scratch, file.name)
+            with closing(Database(str(partial))) as copy, database.read() as source, copy.write() as target:
+                counts = _copy(source, target)
+            partial.chmod(0o600)
+            partial.rename(file)
+    except OSError as error:
+        raise StoreError(f"the backup cannot be written to {file.parent}: {error.strerror}") from None
+    return counts
+
+
+def restore(file: Path, database: Database) -> dict[str, int]:
+    """Into an empty store only, all or nothing."""
+    if not (file.is_file() and file.stat().st_size):
+        raise InvalidInputError(f"{file} is not a file that `backup` wrote")
+    with closing(Database(str(file))) as copy, copy.read() as source, database.write() as target:
+        held = [
+            name
+            for name, table in SQLModel.metadata.tables.items()
+            if target.scalar(select(func.count()).select_from(table))
+        ]
+        if set(held) - set(_FILLED_BY_ANY_WRITE):
+            raise ConflictError(f"the store {database.name} is not empty; restore into a new one, named with --db")
+        return _copy(source, target)
+
+
+def _copy(source: Session, target: Session) -> dict[str, int]:
+    target.flush()
+    counts = {}
+    for table in SQLModel.metadata.sorted_tables:
+        target.connection().execute(table.delete())
+        counts[table.name] = 0
+        rows = source.connection().execute(table.select().execution_options(yield_per=_BATCH))
+        for batch in rows.mappings().partitions():
+            target.connection().execute(table.insert(), [dict(row) for row in batch])
+            counts[table.name] += len(batch)
+    return counts

@@ -1,0 +1,58 @@
+import subprocess
+import sys
+
+
+def test_an_incident_is_added_edited_resolved_and_shown(run):
+    run("incident", "add", "Disk full on db-2", "--service", "ledger", "--started-at", "2026-03-02T10:00Z")
+    run("incident", "edit", "inc-1", "--event", "Pruned WAL", "--kind", "mitigation", "--at", "2026-03-02T10:20Z")
+    run("incident", "edit", "INC-1", "--action", "Alert at 80%", "--owner", "storage", "--due", "2026-03-20")
+    run("incident", "resolve", "INC-1", "--at", "2026-03-02T10:45Z", "--root-cause", "Archiving had stalled")
+    shown = run("incident", "show", "INC-1").stdout
+    for said in (
+        "after 45 min",
+        "Archiving had stalled",
+        "Pruned WAL",
+        "Alert at 80% (owner: storage, due 2026-03-20)",
+    ):
+        assert said in shown
+    assert run.json("incident", "list", "--status", "resolved")["total"] == 1
+
+
+def test_a_search_from_standard_input_opens_with_the_verdict(run, memory):
+    memory.incidents.add("Disk full on the ledger database", root_causes=["Archiving had stalled"])
+    memory.incidents.add("Login slow")
+    lines = run("search", "-", stdin="ledger database disk full\n".encode("utf-16"))
+    assert lines.stdout.startswith("SEEN BEFORE")
+    assert "Archiving had stalled" in lines.stdout.partition("Nearest, not a precedent")[0]
+    assert "Lexical search only" in lines.stderr
+
+
+def test_mark_refers_to_the_last_search(run, memory):
+    memory.incidents.add("Disk full on the ledger database")
+    assert "no last search" in run("mark", "INC-1", "same", status=2).stderr
+    run("search", "ledger database disk full")
+    run("mark", "INC-1", "different")
+    assert run.json("search", "ledger database disk full")["verdict"] == "no_precedent"
+
+
+def test_an_outcome_shows_the_move_and_can_be_retracted(run, memory):
+    memory.incidents.add("Disk full", severity="SEV1")
+    memory.runbooks.add("Prune WAL", "Steps.")
+    assert "1200.0 -> 1229.1" in run("outcome", "prune wal", "INC-1", "worked").stdout
+    assert "1/0/0" in run("runbook", "list").stdout
+    run("retract", "1")
+    assert "retracted" in run("runbook", "show", "RB-1").stdout
+
+
+def test_users_text_cannot_drive_the_terminal(run, memory):
+    memory.incidents.add("[bold red]Disk[/] \x1b]0;title\x07 full", root_causes=["\x1b[2Jcleared [/oops]"])
+    for shown in (run("incident", "show", "INC-1").stdout, run("search", "disk full title").stdout):
+        assert "[bold red]Disk[/]" in shown
+        assert "\x1b" not in shown
+
+
+def test_help_loads_no_heavy_library():
+    script = "import sys; from incident_memory.cli.root import app; app(['--help'], standalone_mode=False); "
+    heavy = "{'numpy', 'scipy', 'sklearn', 'sqlalchemy', 'onnxruntime', 'fastapi', 'mcp', 'pydantic_ai', 'jinja2'}"
+    done = subprocess.run([sys.executable, "-c", f"{script}print({heavy} & set(sys.modules))"], capture_output=True)
+    assert done.stdout.splitlines()[-1] == b"set()"

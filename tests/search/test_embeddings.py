@@ -1,0 +1,89 @@
+import shutil
+import threading
+
+import huggingface_hub
+import pytest
+
+from incident_memory import IncidentMemory
+from incident_memory.search.embedder import Embedder
+
+
+@pytest.fixture
+def embedded(monkeypatch):
+    """The texts that the model reads from now on."""
+    texts, embed = [], Embedder.embed
+    monkeypatch.setattr(Embedder, "embed", lambda self, text: (texts.append(text), embed(self, text))[1])
+    return texts
+
+
+def test_meaning_finds_a_precedent_that_shares_no_word(hybrid, history):
+    wanted = hybrid.incidents.add("Volume exhausted").id
+    hybrid.incidents.add("Printer jam")
+    answer = hybrid.search("disk full")
+    best = answer.matches[0]
+    assert (answer.mode, answer.notices, best.incident.id) == ("hybrid", [], wanted)
+    assert (best.fingerprint.coverage, round(best.fingerprint.passage_similarity, 1)) == (0, 1)
+    assert history.search("disk full").matches[0].score == 0
+
+
+def test_vectors_are_computed_once_and_again_only_for_changed_text(hybrid, model_folder, embedded, tmp_path):
+    hybrid.searches.prepare()
+    hybrid.incidents.edit("INC-1", severity="SEV1")
+    hybrid.incidents.edit("INC-2", title="Volume exhausted")
+    with IncidentMemory(embedding_model=str(model_folder), cache_dir=tmp_path) as restarted:
+        embedded.clear()
+        restarted.searches.prepare()
+    assert embedded[1:] == ["Volume exhausted"]  # The first is the trial of a newly loaded model.
+
+
+def test_another_models_vectors_are_not_used(hybrid, model_folder, embedded, tmp_path):
+    hybrid.searches.prepare()
+    embedded.clear()
+    with IncidentMemory(embedding_model=str(shutil.copytree(model_folder, tmp_path / "other"))) as other:
+        other.searches.prepare()
+    assert len(embedded[1:]) == 6
+
+
+def test_interrupted_embedding_leaves_a_lexical_search_and_resumes(hybrid, embedded):
+    for n in range(74):
+        hybrid.incidents.add(f"Trouble number x{n}")
+
+    def interrupt(stage, done, total):
+        if stage.startswith("Embedding") and done:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        hybrid.searches.prepare(interrupt)
+    answer = hybrid.search("trouble number x70")
+    assert (answer.mode, answer.matches[0].incident.title) == ("lexical", "Trouble number x70")
+    assert "48 incidents still to embed" in answer.notices[0]
+    embedded.clear()
+    hybrid.searches.prepare()
+    assert len(embedded) == 48
+    assert hybrid.search("trouble number x70").mode == "hybrid"
+
+
+def test_a_download_that_hangs_holds_up_nothing(history, monkeypatch):
+    released, calls = threading.Event(), []
+
+    def hang(*arguments, **options):
+        calls.append(arguments)
+        released.wait()
+        raise OSError
+
+    monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", hang)
+    with IncidentMemory(embedding_model="example/absent", model_wait_seconds=0.05) as memory:
+        answer = memory.search("certificate expired")
+        assert (answer.mode, calls) == ("lexical", [])
+        assert "not downloaded" in answer.notices[0]
+        assert "lexical only" in memory.searches.prepare()[0]
+    released.set()
+
+
+def test_a_broken_model_is_named_and_the_search_goes_on(history, model_folder, tmp_path):
+    folder = shutil.copytree(model_folder, tmp_path / "broken")
+    (folder / "model.onnx").write_text("not a model")
+    with IncidentMemory(embedding_model=str(folder)) as memory:
+        answer = memory.search("certificate expired")
+    assert (answer.mode, answer.matches[0].incident.id) == ("lexical", "INC-1")
+    assert "cannot be loaded" in answer.notices[0]

@@ -1,0 +1,83 @@
+import shutil
+
+import pytest
+
+from incident_memory import IncidentMemory
+from incident_memory.search import follower
+
+ASKED = "zookeeper quorum lost"
+
+
+def best_title(memory):
+    return next((match.incident.title for match in memory.search(ASKED).matches if match.is_precedent), None)
+
+
+@pytest.fixture
+def indexed(monkeypatch):
+    """The ids of the records that are read into an index from now on."""
+    seen, build = [], follower.build_segment
+
+    def counting(entries):
+        seen.extend(entry.document.id for entry in entries)
+        return build(entries)
+
+    monkeypatch.setattr(follower, "build_segment", counting)
+    return seen
+
+
+def test_another_writers_changes_show_in_the_very_next_search_and_only_they_are_read(history, indexed):
+    assert best_title(history) is None
+    indexed.clear()
+    with IncidentMemory() as other:
+        incident = other.incidents.add("ZooKeeper quorum lost").id
+        assert best_title(history) == "ZooKeeper quorum lost"
+        other.incidents.edit(incident, title="Printer jam")
+        assert best_title(history) is None
+        other.incidents.edit("INC-1", title="Quorum lost in ZooKeeper")
+        assert best_title(history) == "Quorum lost in ZooKeeper"
+        other.incidents.delete("INC-1")
+        assert best_title(history) is None
+    assert indexed == [incident, incident, "INC-1"]
+
+
+def test_a_start_loads_the_stored_index_and_reads_only_what_came_later(history, indexed):
+    history.searches.prepare()
+    later = history.incidents.add("ZooKeeper quorum lost").id
+    indexed.clear()
+    with IncidentMemory() as restarted:
+        assert best_title(restarted) == "ZooKeeper quorum lost"
+    assert indexed == [later]
+
+
+def test_an_index_kept_current_scores_like_one_built_anew(history, tmp_path):
+    history.searches.prepare()
+    for change in ("quorum lost", "zookeeper restarted", "lost the zookeeper leader"):
+        history.incidents.edit("INC-2", description=change)
+        history.incidents.add(change, started_at="2026-02-01T00:00Z")
+        history.search(ASKED)
+    history.incidents.delete("INC-7")
+    with IncidentMemory(cache_dir=tmp_path) as fresh:
+        kept, built = ([m.fingerprint for m in each.search(ASKED).matches] for each in (history, fresh))
+    assert [(f.text_similarity, f.coverage) for f in kept] == [(f.text_similarity, f.coverage) for f in built]
+
+
+def test_a_damaged_index_file_is_built_again(history):
+    history.incidents.add("ZooKeeper quorum lost")
+    history.searches.prepare()
+    (file,) = history.settings.cache_dir.glob("incidents-*.npz")
+    file.write_bytes(file.read_bytes()[:300])
+    with IncidentMemory() as restarted:
+        assert best_title(restarted) == "ZooKeeper quorum lost"
+
+
+def test_a_store_put_back_from_a_copy_does_not_use_the_index_of_its_other_future(tmp_path):
+    store, copy = tmp_path / "a.db", tmp_path / "copy.db"
+    IncidentMemory(store).close()
+    shutil.copy(store, copy)
+    with IncidentMemory(store) as memory:
+        memory.incidents.add("Printer jam")
+        memory.searches.prepare()
+    shutil.copy(copy, store)
+    with IncidentMemory(store) as memory:
+        memory.incidents.add("ZooKeeper quorum lost")
+        assert best_title(memory) == "ZooKeeper quorum lost"

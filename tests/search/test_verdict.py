@@ -1,0 +1,88 @@
+import pytest
+
+PAGE = "DiskFull on ledger-{n}: volume at 9{n}% since 2026-03-0{n}T10:00:00Z"
+
+
+def test_a_repeat_is_seen_before_and_says_why(history):
+    wanted = history.incidents.add(
+        "Ledger writes fail",
+        description="Backups ran as usual. Postgres reports no space left on device for the WAL volume. Nothing else.",
+    )
+    answer = history.search("postgres: no space left on device, WAL volume")
+    match = answer.matches[0]
+    assert (answer.verdict, match.incident.id, match.is_precedent) == ("seen_before", wanted.id, True)
+    assert {"postgres", "WAL", "device"} <= set(match.matched_terms)
+    assert match.passage.startswith("Postgres reports no space")
+    assert not answer.matches[1].is_precedent
+
+
+def test_something_new_has_no_precedent_but_still_gets_the_nearest(history):
+    answer = history.search("Badge readers reject contractors after the gateway firmware rollout")
+    assert answer.verdict == "no_precedent"
+    assert [match.is_precedent for match in answer.matches] == [False] * 3
+
+
+@pytest.mark.parametrize("profile", ["default", "classic"])
+def test_metadata_alone_makes_no_precedent(history, profile):
+    history.incidents.resolve(history.incidents.add("Refunds doubled", service="payments", severity="SEV1").id)
+    answer = history.search("Kernel panic during boot", service="payments", severity="SEV1", profile=profile)
+    assert answer.verdict == "no_precedent"
+
+
+def test_context_breaks_a_tie_between_look_alikes(history):
+    ours, _ = (history.incidents.add("Connection pool exhausted", service=name).id for name in ("billing", "search"))
+    first, second = history.search("connection pool exhausted", service="billing").matches[:2]
+    assert first.incident.id == ours
+    assert "different service (search)" in second.differences
+
+
+def test_identical_pages_fold_and_leave_room_for_the_postmortem(history):
+    for n in range(1, 8):
+        history.incidents.add(PAGE.format(n=n), service="ledger")
+    cause = history.incidents.add("DiskFull on the ledger volume", root_causes=["WAL archiving had stalled."])
+    matches = history.search(PAGE.format(n=9), limit=2).matches
+    assert {(match.count, match.incident.id == cause.id) for match in matches} == {(7, False), (1, True)}
+
+
+def test_a_failure_that_recurs_in_many_wordings_is_still_seen_before(history):
+    for n in range(80):
+        history.incidents.add(
+            "Redis evictions spike on the cart cache", description=f"Reported by shop{chr(97 + n % 26)}x{n}."
+        )
+    assert history.search("redis evictions spike, cart cache").verdict == "seen_before"
+
+
+def test_look_alikes_with_different_causes_are_called_out(history):
+    for cause in ("A migration locked the orders table.", "The NAT gateway ran out of ports."):
+        history.incidents.add("Checkout 502 upstream timeout", root_causes=[cause])
+    assert "different causes" in history.search("checkout 502 upstream timeout").warnings[0]
+
+
+def test_before_hides_what_started_at_or_after_it(history):
+    asked = "TLS certificate expired"
+    assert history.search(asked, before="2026-01-05T10:00:00Z").matches == []
+    assert history.search(asked, before="2026-01-05T10:00:01Z").matches[0].fingerprint.recency == 1
+
+
+@pytest.mark.parametrize(
+    ("title", "asked"),
+    [
+        ("データベース接続がタイムアウトしました", "接続タイムアウト"),
+        ("支付服务数据库连接池耗尽", "数据库连接池耗尽"),
+        ("Переполнение диска на сервере", "переполнение диска"),
+        ("Zahlungsdienst überlastet", "zahlungsdienst uberlastet"),
+        ("KubePodCrashLooping", "pod crash looping"),
+        ("DB_POOL_SIZE too small", "pool size"),
+    ],
+)
+def test_other_scripts_and_identifiers_are_searchable(history, title, asked):
+    wanted = history.incidents.add(title).id
+    best = history.search(asked).matches[0]
+    assert (best.incident.id, best.is_precedent) == (wanted, True)
+
+
+def test_a_mark_holds_for_the_same_alert_with_other_ids(history):
+    history.searches.mark("INC-4", True, text="Resolver woes at 10:00 on 10.0.0.1")
+    answer = history.search("Resolver woes at 11:30 on 10.0.0.9")
+    assert (answer.verdict, answer.matches[0].incident.id) == ("seen_before", "INC-4")
+    assert "a responder marked it the same" in answer.matches[0].reasons
