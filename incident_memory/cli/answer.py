@@ -23,6 +23,8 @@ def show_answer(answer: Answer) -> None:
         show(plain("NOTHING STORED YET", "bold") + "  `incident-memory import PATH` brings in your history.")
     else:
         show(plain(*_HEADLINES[answer.verdict]) + f"  confidence {answer.confidence:.0%}")
+    if answer.recurrence:
+        show(plain(answer.recurrence.summary, "bold"))
     show(*(plain(f"! {warning}", "yellow") for warning in answer.warnings))
     for match in answer.matches:
         if match.is_precedent:

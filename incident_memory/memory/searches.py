@@ -9,7 +9,7 @@ from incident_memory.model.backtest import Backtest
 from incident_memory.model.base import utc_now
 from incident_memory.model.progress import Progress, no_progress
 from incident_memory.model.search import Answer, Mark, Match, NewMark, Query
-from incident_memory.runbooks.answer import ask
+from incident_memory.review.answer import ask
 from incident_memory.search.marks import record_mark
 from incident_memory.search.upkeep import kept_ready
 

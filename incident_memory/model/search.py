@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from incident_memory.model.base import Line, MaybeLine, MaybeMoment, Text, Value, fold_word
 from incident_memory.model.incident import IncidentBrief
+from incident_memory.model.review import Recurrence
 from incident_memory.model.runbook import RatedRunbook, RunbookUse
 
 MAX_QUERY = 65_536
@@ -92,6 +93,7 @@ class Answer(Value):
     mode: Mode
     matches: list[Match]
     runbooks: list[Recommendation]
+    recurrence: Recurrence | None = Field(None, description="How often it has happened, and what was promised.")
     warnings: list[str] = Field([], description="What to know before acting, such as look-alikes with other causes.")
     notices: list[str] = Field([], description="What limits this search, such as a missing embedding model.")
     error_signature: str | None = Field(None, description="The signature that was searched for.")
