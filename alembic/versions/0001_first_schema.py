@@ -31,6 +31,18 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_embedding_revision"), ["revision"], unique=False)
 
     op.create_table(
+        "held_note",
+        sa.Column("uid", sqlmodel.AutoString(), nullable=False),
+        sa.Column("source_key", sqlmodel.AutoString(), nullable=False),
+        sa.Column("at", sqlmodel.UTCDateTime(), nullable=True),
+        sa.Column("text", sqlmodel.AutoString(), nullable=False),
+        sa.Column("heard_at", sqlmodel.UTCDateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("uid", name=op.f("pk_held_note")),
+    )
+    with op.batch_alter_table("held_note", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_held_note_source_key"), ["source_key"], unique=False)
+
+    op.create_table(
         "incident",
         sa.Column("id", sqlmodel.AutoString(), nullable=False),
         sa.Column("uid", sqlmodel.AutoString(), nullable=False),
@@ -65,6 +77,20 @@ def upgrade() -> None:
         batch_op.create_index("ix_incident_external_id", ["external_id"], unique=False, postgresql_using="hash")
         batch_op.create_index(batch_op.f("ix_incident_revision"), ["revision"], unique=False)
         batch_op.create_index(batch_op.f("ix_incident_started_at"), ["started_at"], unique=False)
+
+    op.create_table(
+        "job",
+        sa.Column("kind", sqlmodel.AutoString(), nullable=False),
+        sa.Column("incident_uid", sqlmodel.AutoString(), nullable=False),
+        sa.Column("incident_id", sqlmodel.AutoString(), nullable=False),
+        sa.Column("due_at", sqlmodel.UTCDateTime(), nullable=True),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("holder", sqlmodel.AutoString(), nullable=True),
+        sa.Column("error", sqlmodel.AutoString(), nullable=True),
+        sa.PrimaryKeyConstraint("kind", "incident_uid", name=op.f("pk_job")),
+    )
+    with op.batch_alter_table("job", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_job_kind_due_at"), ["kind", "due_at"], unique=False)
 
     op.create_table(
         "ledger_entry",
@@ -153,6 +179,31 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("revision", name=op.f("pk_witness")),
     )
     op.create_table(
+        "alert",
+        sa.Column("uid", sqlmodel.AutoString(), nullable=False),
+        sa.Column("incident_id", sqlmodel.AutoString(), nullable=True),
+        sa.Column("family", sqlmodel.AutoString(), nullable=False),
+        sa.Column("episode", sqlmodel.AutoString(), nullable=True),
+        sa.Column("fingerprint", sqlmodel.AutoString(), nullable=False),
+        sa.Column("sender_group", sqlmodel.AutoString(), nullable=False),
+        sa.Column("severity", sqlmodel.AutoString(), nullable=True),
+        sa.Column("started_at", sqlmodel.UTCDateTime(), nullable=False),
+        sa.Column("until", sqlmodel.UTCDateTime(), nullable=True),
+        sa.Column("ended", sa.Boolean(), nullable=False),
+        sa.Column("among_others", sa.Boolean(), nullable=False),
+        sa.Column("heard_at", sqlmodel.UTCDateTime(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["incident_id"], ["incident.id"], name=op.f("fk_alert_incident_id"), ondelete="SET NULL"
+        ),
+        sa.PrimaryKeyConstraint("uid", name=op.f("pk_alert")),
+    )
+    with op.batch_alter_table("alert", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_alert_episode"), ["episode"], unique=False)
+        batch_op.create_index(batch_op.f("ix_alert_family"), ["family"], unique=False)
+        batch_op.create_index(batch_op.f("ix_alert_fingerprint"), ["fingerprint"], unique=False)
+        batch_op.create_index(batch_op.f("ix_alert_incident_id"), ["incident_id"], unique=False)
+
+    op.create_table(
         "draft",
         sa.Column("uid", sqlmodel.AutoString(), nullable=False),
         sa.Column("incident_id", sqlmodel.AutoString(), nullable=False),
@@ -196,6 +247,16 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_mark_precedent_id"), ["precedent_id"], unique=False)
         batch_op.create_index(batch_op.f("ix_mark_text_key"), ["text_key"], unique=False)
 
+    op.create_table(
+        "one_pager",
+        sa.Column("incident_id", sqlmodel.AutoString(), nullable=False),
+        sa.Column("page", sa.JSON(), nullable=False),
+        sa.Column("sent", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["incident_id"], ["incident.id"], name=op.f("fk_one_pager_incident_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("incident_id", name=op.f("pk_one_pager")),
+    )
     op.create_table(
         "origin",
         sa.Column("uid", sqlmodel.AutoString(), nullable=False),
