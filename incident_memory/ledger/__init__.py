@@ -1,1 +1,1 @@
-"""To be described."""
+"""The hash chain of each incident: appending, verifying and carrying it between stores."""

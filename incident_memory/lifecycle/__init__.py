@@ -1,1 +1,1 @@
-"""To be described."""
+"""The gated procedure: its definition, its gates, and what a step does to the record."""

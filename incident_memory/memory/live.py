@@ -1,5 +1,68 @@
+"""`memory.live`: the gated procedure."""
+
+from collections.abc import Mapping
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+from sqlmodel import Session
+
+from incident_memory.incidents.records import get_incident
+from incident_memory.ledger.chains import Pen
 from incident_memory.memory.subject import Subject
+from incident_memory.model.base import utc_now
+from incident_memory.model.incident import Incident
+from incident_memory.model.ledger import Actor
+from incident_memory.model.procedure import Procedure, Standing, StepRequest, StepResult
+
+if TYPE_CHECKING:
+    from incident_memory.lifecycle.course import Course
 
 
 class Live(Subject):
-    pass
+    def procedure(self) -> Procedure:
+        """The one that incidents begin with now. A faulty file is refused here."""
+        return self._procedure
+
+    def state(self, incident: str) -> Standing:
+        from incident_memory.lifecycle.course import standing_of
+
+        with self._database.read() as session:
+            return standing_of(*self._course(session, incident))
+
+    def step(
+        self,
+        incident: str,
+        event: str,
+        payload: Mapping[str, Any] | None = None,
+        *,
+        override: str | None = None,
+        expected_state: str | None = None,
+        actor: str | None = None,
+        agent: bool = False,
+    ) -> StepResult:
+        """A refusal is a result, not an error. `override` is a person's reason for passing a gate."""
+        from incident_memory.lifecycle.closing import closes, write_postmortem
+        from incident_memory.lifecycle.steps import Stepping
+
+        request = StepRequest.checked(event=event, payload=payload, override=override, expected_state=expected_state)
+        who = Actor.checked(name=actor, agent=agent)
+        with self._database.read() as session:
+            found, course = self._course(session, incident)
+        precedents = self._engine.precedents(found) if closes(course.procedure, request.event) else []
+        with self._database.write() as session:
+            pen = Pen(self._settings.ledger_key, utc_now(), who)
+            writer = partial(write_postmortem, precedents=precedents, settings=self._settings, pen=pen)
+            stepping = Stepping(session, pen, self._settings.severity_words, writer)
+            return stepping.take(*self._course(session, incident), request)
+
+    @cached_property
+    def _procedure(self) -> Procedure:
+        from incident_memory.lifecycle.definition import load_procedure
+
+        return load_procedure(self._settings.procedure)
+
+    def _course(self, session: Session, incident: str) -> tuple[Incident, "Course"]:
+        from incident_memory.lifecycle.course import Course, course_of
+
+        found = get_incident(session, incident)
+        return found, course_of(session, found) or Course(self._procedure, begun=False, history=[])

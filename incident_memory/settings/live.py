@@ -23,7 +23,7 @@ def _angle(focus: str, signs: str, check: str, neighbours: bool = False) -> Angl
 DEFAULT_ANGLES = {
     "service health": _angle(
         "The service itself: errors, latency, saturation, crashes, and recent deploys or changes of configuration.",
-        "error, exception, panic, fatal, crash, crashloop, traceback, fail, failure, 5xx, 500, latency, slow, p95, p99, "
+        "error, exception, panic, fatal, crash, crashloop, traceback, fail, failure, 5xx, 500, latency, slow, p99, "
         "exhausted, saturated, deadlock, backlog, lag, deploy, deployment, rollout, rollback, feature flag",
         "Compare the start with the service's last deploy or change of configuration.",
     ),
@@ -54,12 +54,12 @@ class LiveSettings(BaseModel):
     pagerduty_webhook_secret: SecretStr | None = Field(
         None, description="The signing secret of the PagerDuty webhook subscription."
     )
-    pagerduty_note_from: str | None = Field(
-        None, description="A PagerDuty user's email. When set, each new incident's one-pager is added there as a note."
+    pagerduty_notes: bool = Field(
+        False, description="Add the one-pager as a note to each new PagerDuty incident. Needs `pagerduty_from`."
     )
     ignored_alerts: list[str] = Field(
-        ["Watchdog", "DeadMansSwitch", "DeadManSwitch", "Heartbeat", "InfoInhibitor", "TestAlert"],
-        description="Names of heartbeats and test alerts, which stay out of the history.",
+        ["Watchdog", "DeadMansSwitch", "DeadManSwitch", "Heartbeat", "InfoInhibitor"],
+        description="Names of alerts that stay out of the history, such as heartbeats.",
     )
     slack_webhook_url: SecretStr | None = Field(None, description="The Slack incoming webhook for one-pagers.")
     slack_new_incidents: bool = Field(
@@ -67,7 +67,7 @@ class LiveSettings(BaseModel):
     )
     slack_signing_secret: SecretStr | None = Field(None, description="The signing secret of the slash command's app.")
     public_url: str | None = Field(None, description="Where people reach this server, for links in Slack.")
-    triage_angles: dict[str, Angle | None] = Field(
+    triage_angles: dict[str, Angle] = Field(
         {}, description='More angles by name, such as `{"security": {"focus": "Abuse", "signs": ["403"]}}`.'
     )
     triage_with_model: bool = Field(

@@ -1,0 +1,103 @@
+"""Where an incident stands. Its ledger chain is the only record of that, so the two can never disagree."""
+
+from dataclasses import dataclass
+
+from pydantic import ValidationError
+from sqlmodel import Session
+
+from incident_memory.errors import ConflictError
+from incident_memory.ledger.chains import entries_of
+from incident_memory.lifecycle.paths import ways_to_events
+from incident_memory.lifecycle.payloads import fields_of, meaning_of
+from incident_memory.model.incident import Incident
+from incident_memory.model.ledger import Entry, EntryKind
+from incident_memory.model.procedure import Action, Move, Procedure, Standing, StepTaken, Transition
+
+_KINDS = (EntryKind.BEGAN, EntryKind.STEP, EntryKind.OVERRIDE, EntryKind.MERGED)
+
+
+@dataclass(frozen=True)
+class Course:
+    procedure: Procedure
+    begun: bool
+    history: list[StepTaken]
+    unverified: Entry | None = None
+    """The mitigation that still awaits its verification."""
+
+    @property
+    def state(self) -> str:
+        return self.history[-1].target if self.history else self.procedure.initial
+
+    @property
+    def ways(self) -> dict[str, list[Transition]]:
+        return ways_to_events(self.procedure, self.state)
+
+    @property
+    def legal(self) -> list[str]:
+        return [way[0].event for way in self.ways.values() if len(way) == 1]
+
+
+def course_of(session: Session, incident: Incident) -> Course | None:
+    """None until its first step."""
+    entries = _entries(session, incident.uid, set())
+    if not entries:
+        return None
+    try:
+        history = [_taken(entry) for entry in entries[1:]]
+        return Course(Procedure.model_validate(entries[0].details), True, history, _unverified(entries[1:]))
+    except ValidationError:
+        raise ConflictError(f"the ledger of {incident.id} is damaged; `ledger verify` says where") from None
+
+
+def standing_of(incident: Incident, course: Course) -> Standing:
+    ways = course.ways.values()
+    return Standing(
+        incident_id=incident.id,
+        procedure=course.procedure.name,
+        state=course.state,
+        finished=course.state in course.procedure.finals,
+        legal=course.legal,
+        moves=[_move(way) for way in ways if len(way) == 1],
+        gated=[_move(way) for way in ways if len(way) > 1 and lies_ahead(way)],
+        states=course.procedure.states,
+        history=course.history,
+    )
+
+
+def lies_ahead(way: list[Transition]) -> bool:
+    """Whether its last step is only gated, rather than one that is reached by going back or that goes back itself."""
+    return not any(step.action in (Action.REOPEN, Action.VERIFICATION_FAILED) for step in way)
+
+
+def _entries(session: Session, chain: str, seen: set[str]) -> list[Entry]:
+    """An incident that had taken no step carries on from the one that was merged into it."""
+    found: list[Entry] = []
+    for entry in entries_of(session, chain, _KINDS):
+        if entry.kind != EntryKind.MERGED:
+            found.append(entry)
+        elif not found and entry.subject and entry.subject not in seen:
+            found = _entries(session, entry.subject, seen | {chain})
+    return found
+
+
+def _taken(entry: Entry) -> StepTaken:
+    told = {name: value for name, value in entry.details.items() if name in StepTaken.model_fields}
+    return StepTaken.model_validate(told | {"at": entry.at, "actor": entry.actor, "agent": entry.agent})
+
+
+def _unverified(steps: list[Entry]) -> Entry | None:
+    deciding = (Action.MITIGATE, Action.VERIFY_RECOVERY, Action.VERIFICATION_FAILED, Action.REOPEN)
+    last = next((entry for entry in reversed(steps) if entry.details.get("action") in deciding), None)
+    return last if last and last.details["action"] == Action.MITIGATE else None
+
+
+def _move(way: list[Transition]) -> Move:
+    *skipped, step = way
+    return Move(
+        event=step.event,
+        target=step.target,
+        description=step.description or meaning_of(step).purpose,
+        fields=fields_of(step),
+        guard=step.guard,
+        skips=[each.event for each in skipped],
+    )

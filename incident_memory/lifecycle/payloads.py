@@ -1,0 +1,125 @@
+"""What each kind of step takes, and how that fills the record."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from incident_memory.errors import InvalidInputError
+from incident_memory.incidents.changes import appended, resolved
+from incident_memory.model.base import storable
+from incident_memory.model.incident import Incident, IncidentChanges, NewIncident, Status, TimelineEntry, TimelineKind
+from incident_memory.model.phrasing import shortened
+from incident_memory.model.procedure import MAX_NOTE, Action, PayloadField, Transition
+
+FALSE_ALARM = "false alarm"
+_FIELDS = {
+    field.name: field
+    for field in (
+        PayloadField(name="severity", description="SEV1 to SEV4, or a word such as P1 or critical."),
+        PayloadField(name="service", description="The affected service."),
+        PayloadField(name="impact", description="What it does to users."),
+        PayloadField(name="responder", description="Who was paged."),
+        PayloadField(name="hypothesis", description="What you suspect."),
+        PayloadField(name="root_cause", description="What caused it."),
+        PayloadField(name="mitigation", description="What was done."),
+        PayloadField(name="runbook", description="The runbook that was followed; verifying records its outcome."),
+        PayloadField(
+            name="outcome", description="How the runbook did; worked by default.", choices=["worked", "partial"]
+        ),
+        PayloadField(name="fix", description="What ended it."),
+        PayloadField(name="note", description="Anything else for the timeline."),
+    )
+}
+
+
+@dataclass(frozen=True)
+class Meaning:
+    purpose: str
+    headline: str
+    kind: TimelineKind
+    fields: tuple[str, ...] = ()
+    """The timeline entry quotes the first."""
+
+
+_MEANINGS = {
+    Action.TRIAGE: Meaning(
+        "Say how bad it is.", "Triaged", TimelineKind.INVESTIGATION, ("severity", "service", "impact")
+    ),
+    Action.PAGE_ONCALL: Meaning(
+        "Record that on-call is engaged.", "On-call engaged", TimelineKind.NOTE, ("responder",)
+    ),
+    Action.FORM_HYPOTHESIS: Meaning(
+        "Say what you suspect.", "Investigating", TimelineKind.INVESTIGATION, ("hypothesis",)
+    ),
+    Action.IDENTIFY_CAUSE: Meaning("Name the cause.", "Cause identified", TimelineKind.INVESTIGATION, ("root_cause",)),
+    Action.MITIGATE: Meaning("Record the mitigation.", "Mitigated", TimelineKind.MITIGATION, ("mitigation", "runbook")),
+    Action.VERIFY_RECOVERY: Meaning(
+        "Confirm that it has recovered.", "Recovery verified", TimelineKind.NOTE, ("outcome",)
+    ),
+    Action.VERIFICATION_FAILED: Meaning(
+        "It has not recovered.", "The mitigation did not work", TimelineKind.INVESTIGATION
+    ),
+    Action.RESOLVE: Meaning("End the incident.", "Resolved", TimelineKind.RESOLUTION, ("fix",)),
+    Action.WRITE_POSTMORTEM: Meaning("Draft the postmortem.", "Postmortem written", TimelineKind.NOTE, ("root_cause",)),
+    Action.FALSE_ALARM: Meaning("Nothing was wrong.", "False alarm", TimelineKind.RESOLUTION),
+    Action.REOPEN: Meaning("It is not over after all.", "Reopened", TimelineKind.NOTE),
+}
+
+
+def meaning_of(step: Transition) -> Meaning:
+    if step.action:
+        return _MEANINGS[step.action]
+    return Meaning(f"Move to {step.target}.", step.event.replace("_", " ").capitalize(), TimelineKind.NOTE)
+
+
+def fields_of(step: Transition) -> list[PayloadField]:
+    return [_FIELDS[name] for name in (*meaning_of(step).fields, "note")]
+
+
+def checked_payload(step: Transition, payload: Mapping[str, Any]) -> dict[str, str]:
+    """The fields that say something. One that the step does not take is an error, not a silent loss."""
+    fields, checked = {field.name: field for field in fields_of(step)}, {}
+    for name, value in payload.items():
+        if name not in fields:
+            raise InvalidInputError(f'payload: {step.event} takes {", ".join(fields)}, not "{shortened(name, 40)}"')
+        if not (value is None or type(value) in (str, int)) or len(str(value)) > MAX_NOTE:
+            raise InvalidInputError(f"payload.{name}: must be text of at most {MAX_NOTE:,} characters")
+        if text := storable("" if value is None else str(value)).strip():
+            checked[name] = _chosen(fields[name], text)
+    return checked
+
+
+def filled(incident: Incident, step: Transition, payload: Mapping[str, str], aside: str, now: datetime) -> NewIncident:
+    """The record after the step. `aside` ends its timeline entry."""
+    changes: dict[str, Any] = {
+        name: payload[name] for name in payload.keys() & {"severity", "service", "impact", "fix"}
+    }
+    changes["timeline"] = [_timeline_entry(step, payload, aside, now)]
+    if cause := payload.get("root_cause"):
+        changes["root_causes"] = [cause]
+    if responder := payload.get("responder"):
+        changes["responders"] = [{"name": responder, "role": "on-call"}]
+    if step.action is Action.FALSE_ALARM:
+        changes["labels"] = [FALSE_ALARM]
+    if step.action is Action.REOPEN:
+        changes["status"] = Status.OPEN
+        incident = incident.model_copy(update={"labels": [label for label in incident.labels if label != FALSE_ALARM]})
+    if step.action in (Action.RESOLVE, Action.FALSE_ALARM, Action.WRITE_POSTMORTEM):
+        return resolved(incident, IncidentChanges.checked(**changes), max(now, incident.started_at or now))
+    return appended(incident, IncidentChanges.checked(**changes))
+
+
+def _chosen(field: PayloadField, text: str) -> str:
+    if field.choices and text.lower() not in field.choices:
+        raise InvalidInputError(
+            f"payload.{field.name}: must be {' or '.join(field.choices)}; a failure has its own step"
+        )
+    return text.lower() if field.choices else text
+
+
+def _timeline_entry(step: Transition, payload: Mapping[str, str], aside: str, now: datetime) -> TimelineEntry:
+    meaning = meaning_of(step)
+    quoted = [payload[name] for name in (*meaning.fields[:1], "note") if name in payload]
+    text = f"{meaning.headline}: {'; '.join(quoted)}" if quoted else meaning.headline
+    return TimelineEntry(at=now, kind=meaning.kind, text=f"{text} ({aside})" if aside else text)

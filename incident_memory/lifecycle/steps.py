@@ -1,0 +1,107 @@
+"""Takes a step: the record, the runbook's outcome and the ledger change together. Needs a `Database.write` session."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlmodel import Session, col, select
+
+from incident_memory.incidents.records import rewrite_incident
+from incident_memory.ledger.chains import Pen, append
+from incident_memory.lifecycle.course import Course
+from incident_memory.lifecycle.gates import Allowed, Refused, decide
+from incident_memory.lifecycle.paths import leaving
+from incident_memory.lifecycle.payloads import filled
+from incident_memory.model.incident import Incident
+from incident_memory.model.ledger import Entry, EntryKind
+from incident_memory.model.phrasing import shortened
+from incident_memory.model.procedure import Action, StepRequest, StepResult
+from incident_memory.model.runbook import OutcomeRequest, Result, Runbook
+from incident_memory.model.severity import Severity
+from incident_memory.runbooks.outcomes import find_outcomes, record_outcome
+from incident_memory.runbooks.records import get_runbook
+from incident_memory.store.tables.runbooks import OutcomeRow, RunbookRow
+
+_REFUSED_FIELDS = 20
+
+
+@dataclass(frozen=True)
+class Stepping:
+    session: Session
+    pen: Pen
+    severity_words: Mapping[str, Severity]
+    write_postmortem: Callable[[Session, Incident], str]
+    """Sees to it that the incident has a postmortem, and says what it did."""
+
+    def take(self, incident: Incident, course: Course, request: StepRequest) -> StepResult:
+        decision = decide(incident, course, request, self.pen.actor)
+        if isinstance(decision, Refused):
+            return self._refuse(incident, course, request, decision.reason)
+        step = decision.step
+        runbook = get_runbook(self.session, decision.payload["runbook"]) if "runbook" in decision.payload else None
+        told = filled(incident, step, decision.payload, _aside(decision, runbook), self.pen.now)
+        incident = rewrite_incident(self.session, incident, told, now=self.pen.now, severity_words=self.severity_words)
+        if not course.begun:
+            self._enter(incident, EntryKind.BEGAN, course.procedure.model_dump(exclude_none=True))
+        kind = EntryKind.OVERRIDE if decision.override else EntryKind.STEP
+        self._enter(incident, kind, _details(course.state, decision, runbook))
+        return StepResult(
+            outcome="allowed",
+            incident_id=incident.id,
+            state=step.target,
+            legal=[each.event for each in leaving(course.procedure, step.target)],
+            effects=self._effects(incident, course, decision),
+        )
+
+    def _refuse(self, incident: Incident, course: Course, request: StepRequest, reason: str) -> StepResult:
+        offered = list((request.payload or {}).items())[:_REFUSED_FIELDS]
+        payload = {name: shortened(value, 500) if isinstance(value, str) else "(not text)" for name, value in offered}
+        details = {"event": request.event, "source": course.state, "payload": payload, "override": request.override}
+        self._enter(incident, EntryKind.REFUSAL, details | {"reason": reason})
+        return StepResult(
+            outcome="refused", incident_id=incident.id, state=course.state, legal=course.legal, reason=reason
+        )
+
+    def _effects(self, incident: Incident, course: Course, decision: Allowed) -> list[str]:
+        action = decision.step.action
+        if action is Action.WRITE_POSTMORTEM:
+            return [self.write_postmortem(self.session, incident)]
+        if action in (Action.VERIFY_RECOVERY, Action.VERIFICATION_FAILED) and course.unverified:
+            result = (
+                Result.FAILED if action is Action.VERIFICATION_FAILED else decision.payload.get("outcome", "worked")
+            )
+            return self._record_outcome(incident, course.unverified, Result(result), decision.payload.get("note"))
+        return []
+
+    def _record_outcome(self, incident: Incident, mitigation: Entry, result: Result, note: str | None) -> list[str]:
+        named = select(RunbookRow.id).where(RunbookRow.uid == mitigation.details.get("runbook_uid"))
+        if not (runbook_id := self.session.exec(named).first()):
+            return []
+        since = col(OutcomeRow.recorded_at) > datetime.fromisoformat(mitigation.at)
+        same = (col(OutcomeRow.runbook_id) == runbook_id, col(OutcomeRow.incident_id) == incident.id, since)
+        for earlier in find_outcomes(self.session, *same):
+            if not earlier.retraction:
+                return [f"Outcome {earlier.id} ({runbook_id}: {earlier.outcome}) was recorded already, and stands."]
+        actor = self.pen.actor
+        told = OutcomeRequest(incident_id=incident.id, outcome=result, note=note, actor=actor.name)
+        outcome = record_outcome(
+            self.session, runbook_id, told, now=self.pen.now, ledger_key=self.pen.key, agent=actor.agent
+        )
+        return [f"Recorded outcome {outcome.id}: {runbook_id} {result} ({outcome.delta:+.1f})."]
+
+    def _enter(self, incident: Incident, kind: EntryKind, details: Mapping[str, Any]) -> None:
+        append(self.session, self.pen, incident.uid, incident.id, kind, details)
+
+
+def _aside(decision: Allowed, runbook: Runbook | None) -> str:
+    followed = f"following {runbook.id}, {runbook.title}" if runbook else None
+    overridden = f"gate overridden: {decision.override}" if decision.override else None
+    return "; ".join(filter(None, [followed, overridden]))
+
+
+def _details(state: str, decision: Allowed, runbook: Runbook | None) -> dict[str, Any]:
+    step = decision.step
+    move = {"event": step.event, "action": step.action, "source": state, "target": step.target}
+    told = {"payload": decision.payload, "override": decision.override, "skipped": decision.skipped}
+    return move | told | ({"runbook_uid": runbook.uid} if runbook else {})
