@@ -1,3 +1,68 @@
+"""`review` and `tick`."""
+
+from typing import Annotated
+
 import typer
+from rich.padding import Padding
+
+from incident_memory.cli.options import TIME_HELP, Db, IncidentId, Json, given, open_memory
+from incident_memory.cli.terminal import notice, plain, show, show_document, show_json, table
+from incident_memory.errors import InvalidInputError
+from incident_memory.model.review import RECENT_DAYS, Section
 
 commands = typer.Typer()
+
+_HEADINGS = {1: "bold reverse", 2: "bold cyan", 3: "bold"}
+
+
+@commands.command()
+def review(
+    ctx: typer.Context,
+    days: Annotated[int | None, typer.Option(help=f"The period's length; {RECENT_DAYS} when left out.")] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help=f"Its start, in place of --days. {TIME_HELP}")
+    ] = None,
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="Its end, not included; now when left out.")] = None,
+    service: Annotated[str | None, typer.Option(help="Only this service.")] = None,
+    limit: Annotated[int, typer.Option(help="The most entries in each list.")] = 10,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print Markdown.")] = False,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Show what keeps coming back, what it costs, and which promised fixes are still open."""
+    if markdown and as_json:
+        raise InvalidInputError("--markdown and --json: choose one")
+    memory = open_memory(ctx, db)
+    report = memory.review.report(**given(days=days, since=since, until=until, service=service, limit=limit))
+    if as_json:
+        return show_json(report)
+    if markdown:
+        return show_document(memory.review.markdown(report))
+    for section in memory.review.outline(report):
+        _show_section(section)
+    if report.overdue.total or report.ownerless.total:
+        notice("\n`incident-memory tick INCIDENT NO` ticks an action item off.")
+    return None
+
+
+@commands.command()
+def tick(
+    ctx: typer.Context,
+    incident: IncidentId,
+    number: Annotated[int, typer.Argument(metavar="NO", help="The item's place in the incident's list, from 1.")],
+    undo: Annotated[bool, typer.Option("--undo", help="Open it again.")] = False,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Tick off an action item."""
+    item = open_memory(ctx, db).review.tick(incident, number, done=not undo)
+    if as_json:
+        show_json(item)
+    else:
+        show(f"{'Done' if item.done else 'Open'}: {item.text} ({item.incident_id} no. {item.number})")
+
+
+def _show_section(section: Section) -> None:
+    show(*([""] if section.level > 1 else []), plain(section.title, _HEADINGS[section.level]), *section.lines)
+    if section.rows:
+        show(Padding.indent(table(section.columns or ["", ""], section.rows), 2))

@@ -155,9 +155,9 @@ class Report(Value):
     summary: str
     repeat_incidents: int = Field(description="Incidents of the period that had happened before.")
     repeats: Top[RecurringFailure] = Field(description="Those seen in the period, by the time lost in it.")
-    overdue: Top[FollowUp] = Field(description="From any time; those of recurring failures first, then the latest.")
+    overdue: Top[FollowUp] = Field(description="From any time; those of the period's repeats first.")
     ownerless: Top[FollowUp] = Field(description="From any time, newest first.")
-    without_postmortem: Top[MissingPostmortem] = Field(description="Resolved in the end; the most severe first.")
+    without_postmortem: Top[MissingPostmortem] = Field(description="Resolved ones, the most severe first.")
     failing_runbooks: Top[RatedRunbook]
     stale_runbooks: Top[RatedRunbook]
     without_runbook: Top[RecurringFailure] = Field(description="Repeats that no runbook is recorded as helping.")
@@ -168,6 +168,16 @@ class Report(Value):
     search: HitRate
     services: list[str] = Field(description="Every service that has an incident, to choose from.")
     notices: list[str]
+
+
+class Section(Value):
+    """A part of the review as it is read. Rows without columns are pairs of a name and a text."""
+
+    title: str
+    level: int = 2
+    lines: list[str] = []
+    columns: list[str] = []
+    rows: list[list[str]] = []
 
 
 class Tick(Value):

@@ -1,1 +1,1 @@
-"""To be described."""
+"""Recurrence and the review: what repeats, what it costs, and what was promised about it."""

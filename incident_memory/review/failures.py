@@ -1,0 +1,126 @@
+"""Tells one recurring failure: how often, at what cost, why, what helped, and what is still owed."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple, Self
+
+from sqlmodel import Session
+
+from incident_memory.incidents.records import get_incidents
+from incident_memory.model.incident import Incident
+from incident_memory.model.phrasing import counted, shortened
+from incident_memory.model.review import RECENT_DAYS, Cause, RecurringFailure, Trend
+from incident_memory.review.boilerplate import BOILERPLATE
+from incident_memory.review.facts import Facts
+from incident_memory.review.follow_ups import open_follow_ups, with_promise
+from incident_memory.review.period import Period
+from incident_memory.review.remedies import Remedies
+from incident_memory.review.times import minutes_lost
+from incident_memory.search.document import searchable_text
+from incident_memory.search.terms import count_terms
+
+MOST_TOLD = 20
+QUARTERS = 4
+_QUARTER = timedelta(days=RECENT_DAYS)
+_SAME_CAUSE = 0.4
+_MOST = 0.55
+_READ = 1_500
+
+
+class Repeat(NamedTuple):
+    known: list[Facts]
+    """Its incidents up to the end of the period, oldest first."""
+    during: list[Facts]
+    minutes_lost: int
+
+    @classmethod
+    def of(cls, family: Sequence[Facts], period: Period) -> Self | None:
+        """None unless it was seen in the period, and at least twice by its end."""
+        during = [each for each in family if period.holds(each)]
+        known = [each for each in family if period.knows(each)] if during else []
+        return cls(known, during, minutes_lost(during)) if len(known) > 1 else None
+
+
+def failure_of(session: Session, repeat: Repeat, period: Period, remedies: Remedies) -> RecurringFailure:
+    latest = repeat.known[-MOST_TOLD:][::-1]
+    stored = get_incidents(session, [each.id for each in latest])
+    told = [stored[each.id] for each in latest if each.id in stored]
+    starts = [each.started_at for each in repeat.known if each.started_at]
+    by_quarter = _by_quarter(starts, period.now)
+    follow_ups = open_follow_ups(repeat.known, period.today)
+    return RecurringFailure(
+        title=_typical_title(told) or latest[0].title,
+        service=_commonest(each.service for each in repeat.known if each.service),
+        error_signature=_commonest(each.error_signature for each in repeat.known),
+        summary=with_promise(_how_often(repeat, period), follow_ups),
+        count=len(repeat.during),
+        total_count=len(repeat.known),
+        minutes_lost=repeat.minutes_lost,
+        total_minutes_lost=minutes_lost(repeat.known),
+        trend=trend_of(by_quarter, (period.now - starts[0]) // _QUARTER),
+        by_quarter=by_quarter,
+        first_at=starts[0],
+        last_at=starts[-1],
+        incidents=[each.occurrence() for each in latest],
+        causes=causes_of(told),
+        last_fix=next((shortened(each.remedy, 500) for each in told if each.remedy), None),
+        runbooks=remedies.tried_on(repeat.known),
+        open_follow_ups=follow_ups,
+    )
+
+
+def trend_of(by_quarter: Sequence[int], quarters_known: int) -> Trend:
+    """The last quarter against those before it. One incident more or less is chance."""
+    if quarters_known < 1:
+        return Trend.NEW
+    *before, last = by_quarter[-quarters_known - 1 :]
+    usual = sum(before) / len(before)
+    if last - usual > 1 and last >= 1.5 * usual:
+        return Trend.RISING
+    return Trend.FALLING if not last or (usual - last > 1 and usual >= 1.5 * last) else Trend.STEADY
+
+
+def causes_of(incidents: Sequence[Incident]) -> list[Cause]:
+    """Causes that share much of their wording are told once, in the words of the first."""
+    found: list[tuple[str, set[int], list[str]]] = []
+    for incident in incidents:
+        if text := shortened(" ".join(incident.root_causes), 500):
+            terms = set(count_terms(text))
+            alike = (ids for _, own, ids in found if len(own & terms) >= _SAME_CAUSE * min(len(own), len(terms)) > 0)
+            if (ids := next(alike, None)) is None:
+                found.append((text, terms, [incident.id]))
+            else:
+                ids.append(incident.id)
+    return [Cause(text=text, incident_ids=ids) for text, _, ids in sorted(found, key=lambda each: -len(each[2]))]
+
+
+def _how_often(repeat: Repeat, period: Period) -> str:
+    count, total = len(repeat.during), len(repeat.known)
+    during = f"{'Once' if count == 1 else counted(count, 'time')} in {counted(period.days, 'day')}"
+    return during if total == count else f"{during}, {total:,} in all"
+
+
+def _by_quarter(starts: Sequence[datetime], now: datetime) -> list[int]:
+    ages = Counter(max((now - start) // _QUARTER, 0) for start in starts)
+    return [ages[age] for age in reversed(range(QUARTERS))]
+
+
+def _typical_title(incidents: Sequence[Incident]) -> str | None:
+    """Words that most of the incidents hold count for a title; its own particulars and boilerplate count against it."""
+    holders = Counter(term for each in incidents for term in count_terms(_symptoms(each)) if term not in BOILERPLATE)
+
+    def fit(title: str) -> float:
+        return sum(holders[term] / len(incidents) - _MOST for term in count_terms(title))
+
+    return max((each.title for each in incidents), key=fit, default=None)
+
+
+def _symptoms(incident: Incident) -> str:
+    return f"{incident.title}\n{(incident.description or searchable_text(incident))[:_READ]}"
+
+
+def _commonest(names: Iterable[str | None]) -> str | None:
+    """Only if it is that of more than half."""
+    counts = Counter(names)
+    return next((name for name, count in counts.items() if 2 * count > counts.total()), None)

@@ -1,0 +1,145 @@
+"""The review as headings, sentences and tables, so that the terminal and Markdown say the same."""
+
+from collections.abc import Callable, Iterator
+from datetime import timedelta
+from typing import Any
+
+from incident_memory.model.phrasing import counted, shortened, spoken_duration
+from incident_memory.model.review import (
+    FollowUp,
+    MissingPostmortem,
+    RecurringFailure,
+    Remedy,
+    Report,
+    Section,
+    Spread,
+    Times,
+    Top,
+)
+from incident_memory.model.runbook import RatedRunbook
+
+_SHOWN = 3
+_IDS_SHOWN = 6
+_RUNBOOK_COLUMNS = ["Runbook", "Worked/partial/failed", "Last used", "Title"]
+
+
+def outline_of(report: Report) -> list[Section]:
+    about = f" of {report.service}" if report.service else ""
+    last_day = (report.until - timedelta.resolution).date()
+    head = Section(
+        level=1,
+        title=f"Review{about}, {report.since.date()} to {last_day}",
+        lines=[f"{report.summary}.", *report.notices],
+    )
+    if not (report.services or report.weeks or report.overdue.total or report.ownerless.total):
+        return [head]
+    return [
+        head,
+        _listed("Repeats, by time lost", report.repeats),
+        *(_failure(place, failure) for place, failure in enumerate(report.repeats.items, 1)),
+        _listed("Overdue action items", report.overdue, ["Incident", "No.", "Overdue", "Owner", "Action"], _overdue),
+        _listed("Action items with no owner", report.ownerless, ["Incident", "No.", "Due", "Action"], _ownerless),
+        _listed(
+            "No postmortem", report.without_postmortem, ["Incident", "Severity", "Lasted", "Draft", "Title"], _missing
+        ),
+        _listed("Failing runbooks", report.failing_runbooks, _RUNBOOK_COLUMNS, _runbook),
+        _listed("Stale runbooks", report.stale_runbooks, _RUNBOOK_COLUMNS, _runbook),
+        _listed("Repeats that no runbook has helped", report.without_runbook, ["Latest", "Times", "Failure"], _unaided),
+        Section(
+            title="Times", columns=["", "Of", "Known", "Median", "Middle half", "90% within"], rows=list(_times(report))
+        ),
+        Section(title="The search", lines=[report.search.summary, *_labels(report)]),
+    ]
+
+
+def _listed(
+    title: str, top: Top[Any], columns: list[str] | None = None, row: Callable[[Any], list[str]] | None = None
+) -> Section:
+    if not top.total:
+        return Section(title=title, lines=["None."])
+    shown = f"{top.total:,}" if top.total == len(top.items) else f"{len(top.items)} of {top.total:,}"
+    return Section(
+        title=f"{title} ({shown})", columns=columns or [], rows=[row(each) for each in top.items] if row else []
+    )
+
+
+def _failure(place: int, failure: RecurringFailure) -> Section:
+    lost = f"{_minutes(failure.minutes_lost)} lost" if failure.minutes_lost else None
+    ids = [each.id for each in failure.incidents[:_IDS_SHOWN]]
+    more = failure.total_count - len(ids)
+    rows = [
+        ["Service", failure.service or ""],
+        ["Signature", failure.error_signature or ""],
+        [
+            "Cost",
+            "; ".join(filter(None, [lost, f"{failure.trend} ({', '.join(map(str, failure.by_quarter))} by quarter)"])),
+        ],
+        ["Incidents", ", ".join(ids) + (f" and {more:,} more" if more else "")],
+        *(["Cause", f"{shortened(each.text, 200)} ({_ids(each.incident_ids)})"] for each in failure.causes[:_SHOWN]),
+        ["Last fix", shortened(failure.last_fix or "", 200)],
+        *(["Runbook", _remedy(each)] for each in failure.runbooks[:_SHOWN]),
+        *(["Still open", _promise(each)] for each in failure.open_follow_ups[:_SHOWN]),
+    ]
+    return Section(
+        level=3, title=f"{place}. {failure.title}", lines=[f"{failure.summary}."], rows=[row for row in rows if row[1]]
+    )
+
+
+def _ids(incident_ids: list[str]) -> str:
+    return incident_ids[0] + (f" and {len(incident_ids) - 1} more" if incident_ids[1:] else "")
+
+
+def _remedy(remedy: Remedy) -> str:
+    tried = remedy.worked + remedy.partial + remedy.failed
+    partly = f", partly {remedy.partial}" if remedy.partial else ""
+    return f"{remedy.runbook_id} {remedy.title}: worked {remedy.worked} of {counted(tried, 'time')}{partly}"
+
+
+def _promise(item: FollowUp) -> str:
+    late = f"{counted(item.days_overdue, 'day')} overdue" if item.days_overdue else item.due and f"due {item.due}"
+    about = ", ".join(filter(None, [f"{item.incident_id} no. {item.number}", item.owner or "no owner", late]))
+    return f"{shortened(item.text, 200)} ({about})"
+
+
+def _overdue(item: FollowUp) -> list[str]:
+    late = counted(item.days_overdue, "day")
+    return [item.incident_id, str(item.number), late, shortened(item.owner or "-", 24), shortened(item.text, 200)]
+
+
+def _ownerless(item: FollowUp) -> list[str]:
+    return [item.incident_id, str(item.number), str(item.due or "-"), shortened(item.text, 200)]
+
+
+def _missing(incident: MissingPostmortem) -> list[str]:
+    draft = "not accepted" if incident.drafted else "none"
+    return [incident.id, incident.severity or "-", _minutes(incident.minutes_to_resolve), draft, incident.title]
+
+
+def _runbook(runbook: RatedRunbook) -> list[str]:
+    counts = f"{runbook.worked}/{runbook.partial}/{runbook.failed}"
+    return [runbook.id, counts, f"{runbook.last_used_at:%Y-%m-%d}", runbook.title]
+
+
+def _unaided(failure: RecurringFailure) -> list[str]:
+    return [failure.incidents[0].id, f"{failure.total_count:,}", failure.title]
+
+
+def _times(report: Report) -> Iterator[list[str]]:
+    sets: dict[str, Times] = {"all": report.times, **report.times_by_severity, "period before": report.previous_times}
+    for name, measure in (("To detect", "to_detect"), ("To resolve", "to_resolve")):
+        for of, times in sets.items():
+            spread: Spread = getattr(times, measure)
+            if spread.count or of == "all":
+                middle = f"{_minutes(spread.p25)} to {_minutes(spread.p75)}" if spread.count > 3 else "-"
+                known = f"{spread.count:,} of {times.incidents:,}"
+                slow = _minutes(spread.p90 if spread.count > 9 else None)
+                yield [name if of == "all" else "", of, known, _minutes(spread.median), middle, slow]
+
+
+def _labels(report: Report) -> list[str]:
+    known_by = "; ".join(f"{basis} ({count})" for basis, count in report.search.labels.items())
+    return [f"Known by: {known_by}."] if known_by else []
+
+
+def _minutes(minutes: float | None) -> str:
+    return "-" if minutes is None else spoken_duration(timedelta(minutes=round(minutes)))

@@ -1,0 +1,71 @@
+"""How long things took, and how much time they cost."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import date, timedelta
+
+import numpy as np
+
+from incident_memory.model.review import Spread, Times, Week
+from incident_memory.model.severity import Severity
+from incident_memory.review.facts import MINUTE, Facts
+from incident_memory.review.period import Period
+
+Minutes = Mapping[str, float | None]
+
+
+def minutes_lost(incidents: Iterable[Facts]) -> int:
+    """Three pages for one outage cost its length once."""
+    spans = sorted((each.started_at, each.resolved_at) for each in incidents if each.started_at and each.resolved_at)
+    lost, reached = timedelta(), None
+    for start, end in spans:
+        if reached is None or end > reached:
+            lost += end - max(start, reached or start)
+            reached = end
+    return lost // MINUTE
+
+
+def spread_of(minutes: Iterable[float | None]) -> Spread:
+    if not (known := [each for each in minutes if each is not None]):
+        return Spread(count=0)
+    p25, median, p75, p90 = np.percentile(known, [25, 50, 75, 90]).round(1).tolist()
+    return Spread(count=len(known), median=median, p25=p25, p75=p75, p90=p90)
+
+
+def times_of(incidents: Sequence[Facts], to_detect: Minutes) -> Times:
+    return Times(
+        incidents=len(incidents),
+        minutes_lost=minutes_lost(incidents),
+        to_detect=spread_of(to_detect[each.id] for each in incidents),
+        to_resolve=spread_of(each.minutes for each in incidents),
+    )
+
+
+def times_by_severity(incidents: Sequence[Facts], to_detect: Minutes) -> dict[str, Times]:
+    classes = {
+        level or "unknown": [each for each in incidents if each.severity == level] for level in (*Severity, None)
+    }
+    return {str(name): times_of(members, to_detect) for name, members in classes.items() if members}
+
+
+def weeks_of(incidents: Sequence[Facts], repeats: Collection[str], period: Period, earliest: date) -> list[Week]:
+    """Quiet weeks are there too, but none from before the history began or still to come."""
+    by_week = defaultdict(list)
+    for each in incidents:
+        if each.started_at:
+            by_week[_monday(each.started_at.date())].append(each)
+    first = _monday(max(period.since.date(), earliest))
+    last = max([_monday(min(period.now, period.until - timedelta.resolution).date()), *by_week])
+    return [
+        Week(
+            start=start,
+            incidents=len(by_week[start]),
+            repeats=sum(each.id in repeats for each in by_week[start]),
+            minutes_lost=minutes_lost(by_week[start]),
+        )
+        for start in (first + timedelta(days) for days in range(0, (last - first).days + 1, 7))
+    ]
+
+
+def _monday(day: date) -> date:
+    return day - timedelta(day.weekday())
