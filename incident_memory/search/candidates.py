@@ -83,7 +83,8 @@ class Lookup:
         terms = np.concatenate([self.terms[:0], *titles])
         idf = _idf(self.index.spread(terms), len(self.index.alive))
         found = np.bincount(owners, idf * np.isin(terms, self._all_terms), len(rows))
-        return found / np.maximum(np.bincount(owners, idf, len(rows)), 1e-9)
+        # As if each title had one more rare word: a title of one word is matched by chance.
+        return np.asarray(found / (np.bincount(owners, idf, len(rows)) + np.log(len(self.index.alive) + PRIOR_RECORDS)))
 
 
 def _idf(spread: Ints, size: int) -> Floats:

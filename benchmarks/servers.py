@@ -1,0 +1,61 @@
+"""A real `incident-memory serve` on a free loopback port."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+import httpx2
+import psutil
+
+COMMAND = Path(sys.executable).with_name("incident-memory")
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+class Server:
+    def __init__(self, store: Path | str, port: int | None = None, **settings: str) -> None:
+        self.port = port or free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.client = httpx2.Client(base_url=self.url, timeout=300, trust_env=False)
+        environment = os.environ | {f"INCIDENT_MEMORY_{name.upper()}": value for name, value in settings.items()}
+        start = time.perf_counter()
+        command = [COMMAND, "serve", "--db", store, "--port", str(self.port)]
+        self.process = subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL)
+        while not self._is_ready():
+            if self.process.poll() is not None:
+                raise SystemExit("the server did not start")
+            time.sleep(0.02)
+        self.seconds_to_start = time.perf_counter() - start
+
+    def megabytes(self) -> float:
+        return psutil.Process(self.process.pid).memory_info().rss / 1e6
+
+    def peak_megabytes(self) -> float:
+        """Linux only."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.client.close()
+        self.process.terminate()
+        self.process.wait()
+
+    def _is_ready(self) -> bool:
+        with suppress(httpx2.TransportError):
+            return self.client.get("/healthz").is_success
+        return False
