@@ -72,7 +72,7 @@ def _near(pages: Pages, rows: Ints, groups: Ints, is_new: Mask, ranker: Ranker) 
     touched[nearest_rows(profiles_of(pages, rows[is_new], ranker, bar_of(ranker)).asks, pages.counts[rows])] = True
     # A group is named after a page, which may have gone and come back.
     named = np.concatenate([groups[touched], pages.index.fold_keys[rows[touched]]])
-    return touched | (np.isin(groups, named) & (groups != ALONE))
+    return np.logical_or(touched, np.isin(groups, named[named != ALONE]))
 
 
 def _groups_of(pages: Pages, rows: Ints, ranker: Ranker) -> Ints:

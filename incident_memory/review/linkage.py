@@ -9,8 +9,8 @@ from incident_memory.search.arrays import Ints
 
 def linked(profiles: Profiles, services: Ints, bar: float) -> Ints:
     """For each page, the first page of its group. A service of 0 is unknown, and two known ones never mix."""
-    groups, services = np.arange(len(services)), services.copy()
-    groups = _joined(profiles, groups, services, *likely_pairs(profiles.asks), bar)
+    services = services.copy()
+    groups = _joined(profiles, np.arange(len(services)), services, *likely_pairs(profiles.asks), bar)
     # A large family comes out in pieces, each a stretch of time, and these are now one another's neighbours.
     while len(pieces := np.flatnonzero(np.bincount(groups) > 1)) > 1:
         ones, others = likely_pairs(profiles.means(groups, pieces).asks)

@@ -21,7 +21,7 @@ def said_of_pairs(marks: Sequence[Mark]) -> dict[Pair, bool]:
             said[_pair(mark.incident_id, mark.precedent_id)] = mark.same
         else:
             by_subject[mark.service, wording(mark.text)][mark.precedent_id] = mark.same
-    implied = {}
+    implied: dict[Pair, bool] = {}
     for words in by_subject.values():
         if anchor := next((each for each, same in words.items() if same), None):
             implied |= {_pair(anchor, each): same for each, same in words.items() if each != anchor}

@@ -96,7 +96,9 @@ def _remedy(remedy: Remedy) -> str:
 
 
 def _promise(item: FollowUp) -> str:
-    late = f"{counted(item.days_overdue, 'day')} overdue" if item.days_overdue else item.due and f"due {item.due}"
+    late = (
+        f"{counted(item.days_overdue, 'day')} overdue" if item.days_overdue else f"due {item.due}" if item.due else ""
+    )
     about = ", ".join(filter(None, [f"{item.incident_id} no. {item.number}", item.owner or "no owner", late]))
     return f"{shortened(item.text, 200)} ({about})"
 

@@ -1,5 +1,6 @@
 """The distinct pages of the search's index, and their words as sparse rows."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import cached_property
 
@@ -7,7 +8,7 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array, vstack
 
 from incident_memory.review.facts import Facts
-from incident_memory.search.arrays import Floats, Ints
+from incident_memory.search.arrays import Floats, Ints, Mask
 from incident_memory.search.candidates import PRIOR_RECORDS
 from incident_memory.search.document import wording_of_service
 from incident_memory.search.index import Index
@@ -15,6 +16,10 @@ from incident_memory.search.segment import Segment
 from incident_memory.search.signature import comparable
 from incident_memory.search.terms import count_terms
 from incident_memory.search.visibility import view_of
+
+_GENERIC = re.compile(
+    r"\S{1,9}|\S*(?:exception|error)|(?:http )?(?:500 )?internal server error|http \d+", re.IGNORECASE
+)
 
 
 class Pages:
@@ -62,6 +67,11 @@ class Pages:
     def signatures(self, rows: Ints) -> Ints:
         """Only those that were stated count: one found in a text may be any exception that it quotes."""
         return _numbered([each and each.error_signature for each in self._facts_at(rows)], comparable)
+
+    def has_generic_signature(self, rows: Ints) -> Mask:
+        return np.array(
+            [bool(each and _GENERIC.fullmatch(each.error_signature or "")) for each in self._facts_at(rows)]
+        )
 
     @cached_property
     def _blocks(self) -> list[csc_array]:

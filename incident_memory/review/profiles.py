@@ -18,8 +18,8 @@ from incident_memory.search.index import Index
 from incident_memory.search.ranker import Ranker
 
 TITLE_SHARE = 0.4
-SIGNATURE_SHARE = 0.75
-"""How much of the bar one stated signature clears. The rest must come from the words, its own among them."""
+TELLING_SIGNATURE, GENERIC_SIGNATURE = 1.1, 0.5
+"""How much of the bar a shared signature clears. With `timeout` or `NullPointerException`, words must do the rest."""
 NEEDED = 0.45
 MOST_BOILERPLATE = 4
 _PAIRS_AT_ONCE = 20_000
@@ -70,8 +70,9 @@ def profiles_of(pages: Pages, rows: Ints, ranker: Ranker, bar: float) -> Profile
     scale = np.minimum(1, bar / _needed(np.diff(asks.indptr)) / np.maximum(own, 1e-9)).astype(np.float32)
     meanings *= np.sqrt(scale)[:, None]
     signed = _one_column_each(pages.signatures(rows))
+    worth = bar * np.where(pages.has_generic_signature(rows), GENERIC_SIGNATURE, TELLING_SIGNATURE)
     return Profiles(
-        hstack([_scaled(asks, scale), signed * (SIGNATURE_SHARE * bar)], format="csr"),
+        hstack([_scaled(asks, scale), _scaled(signed, worth)], format="csr"),
         hstack([holds, signed], format="csr"),
         meanings,
     )
