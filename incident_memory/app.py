@@ -7,15 +7,20 @@ from importlib.metadata import version
 from fastapi import FastAPI
 
 from incident_memory.api import health, routes
+from incident_memory.mcp_server.server import create_server, http_route
 from incident_memory.memory import IncidentMemory
 from incident_memory.serving.front import put_in_front
 
 
 def create_app(memory: IncidentMemory, *, loopback_only: bool = True) -> FastAPI:
+    memory.live.procedure()  # A faulty one stops the server here, and not at the first step of a night's incident.
+    mcp = create_server(memory)
+
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
-        with memory.searches.kept_ready():
-            yield
+        with memory.searches.kept_ready(), memory.webhooks.working():
+            async with mcp.session_manager.run():
+                yield
 
     # FastAPI's documentation pages load scripts from a CDN, so only the OpenAPI document itself is served.
     app = FastAPI(
@@ -24,4 +29,5 @@ def create_app(memory: IncidentMemory, *, loopback_only: bool = True) -> FastAPI
     put_in_front(app, memory, loopback_only=loopback_only)
     app.include_router(routes.router)
     app.include_router(health.router)
+    app.router.routes.append(http_route(mcp))
     return app

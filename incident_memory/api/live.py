@@ -2,7 +2,8 @@
 
 from fastapi import APIRouter
 
-from incident_memory.api import steps
+from incident_memory.api import steps, triage, webhooks
 
 router = APIRouter()
-router.include_router(steps.router)
+for subject in (steps, triage, webhooks):
+    router.include_router(subject.router)

@@ -2,8 +2,9 @@
 
 import typer
 
-from incident_memory.cli import ledger, steps
+from incident_memory.cli import agents, ledger, steps, triage
 
 commands = typer.Typer()
-commands.add_typer(steps.commands)
+for subject in (triage, steps, agents):
+    commands.add_typer(subject.commands)
 commands.add_typer(ledger.commands, name="ledger")

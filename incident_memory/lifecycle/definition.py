@@ -100,7 +100,7 @@ def _check_graph(procedure: Procedure) -> None:
         if state not in reachable:
             raise InvalidInputError(f'state "{state}" is unreachable from "{procedure.initial}"')
     # The state that nothing leaves is the one to name, not all those that lead to it.
-    for state in sorted(reversed(procedure.states), key=lambda state: bool(leaving(procedure, state))):
+    for state in sorted(procedure.states, key=lambda state: bool(leaving(procedure, state))):
         if not routes_from(procedure, state).keys() & set(procedure.finals):
             raise InvalidInputError(f'state "{state}" is a dead end: no state of `"type": "final"` can be reached')
 

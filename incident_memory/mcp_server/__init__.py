@@ -1,1 +1,1 @@
-"""To be described."""
+"""The MCP server, and the agent that drives the procedure through it."""

@@ -54,8 +54,10 @@ class LiveSettings(BaseModel):
     pagerduty_webhook_secret: SecretStr | None = Field(
         None, description="The signing secret of the PagerDuty webhook subscription."
     )
-    pagerduty_notes: bool = Field(
-        False, description="Add the one-pager as a note to each new PagerDuty incident. Needs `pagerduty_from`."
+    pagerduty_note_from: str | None = Field(
+        None,
+        pattern=r"^[!-~]+@[!-~]+$",
+        description="A PagerDuty user's email. When set, each new incident's one-pager is added there as their note.",
     )
     ignored_alerts: list[str] = Field(
         ["Watchdog", "DeadMansSwitch", "DeadManSwitch", "Heartbeat", "InfoInhibitor"],

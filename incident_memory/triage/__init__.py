@@ -1,1 +1,1 @@
-"""To be described."""
+"""Triage: evidence, findings by angle, and the one-pager."""

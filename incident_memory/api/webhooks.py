@@ -1,0 +1,49 @@
+"""Routes for senders. Each checks its sender's own secret on the raw body, and needs none of our tokens."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Request
+
+from incident_memory.api.wiring import Memory, refusals
+from incident_memory.model.webhooks import Receipt, Sender
+
+router = APIRouter(tags=["webhooks"], responses=refusals(401))
+
+
+async def _raw(request: Request) -> bytes:
+    return await request.body()
+
+
+Raw = Annotated[bytes, Depends(_raw)]
+
+
+def _body(media_type: str) -> dict[str, Any]:
+    return {"requestBody": {"content": {media_type: {"schema": {"type": "object"}}}}, "security": []}
+
+
+_JSON = _body("application/json")
+
+
+@router.post("/webhooks/alertmanager", openapi_extra=_JSON)
+def alertmanager(request: Request, body: Raw, memory: Memory) -> Receipt:
+    """Alertmanager's own body. It is stored before the answer; triage and Slack follow from the queue."""
+    return memory.webhooks.receive(Sender.ALERTMANAGER, body, request.headers, loopback=request.state.unguarded)
+
+
+@router.post("/webhooks/grafana", openapi_extra=_JSON)
+@router.put("/webhooks/grafana", openapi_extra=_JSON)
+def grafana(request: Request, body: Raw, memory: Memory) -> Receipt:
+    """The default body of a Grafana webhook contact point."""
+    return memory.webhooks.receive(Sender.GRAFANA, body, request.headers, loopback=request.state.unguarded)
+
+
+@router.post("/webhooks/pagerduty", openapi_extra=_JSON)
+def pagerduty(request: Request, body: Raw, memory: Memory) -> Receipt:
+    """A PagerDuty v3 event. One that we have no use for is answered 200 too."""
+    return memory.webhooks.receive(Sender.PAGERDUTY, body, request.headers, loopback=request.state.unguarded)
+
+
+@router.post("/slack/command", openapi_extra=_body("application/x-www-form-urlencoded"))
+def slash_command(request: Request, body: Raw, memory: Memory) -> dict[str, Any]:
+    """A Slack slash command: an alert's text, or `outcome RUNBOOK INCIDENT worked|partial|failed [note]`."""
+    return memory.webhooks.slash_command(body, request.headers, loopback=request.state.unguarded)

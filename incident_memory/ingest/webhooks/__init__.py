@@ -1,0 +1,1 @@
+"""Turns deliveries into incidents, and queues the slow work that follows."""

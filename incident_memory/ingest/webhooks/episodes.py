@@ -1,0 +1,83 @@
+"""Which alerts are one incident: those of one name and service that overlap in time, in whatever order they arrive."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from incident_memory.store.tables.live import AlertRow
+
+SILENCE = timedelta(days=1)
+"""Senders repeat a firing alert every four hours by default, so one unheard of for this long is over."""
+
+
+@dataclass(frozen=True)
+class Span:
+    """What the senders have said of an incident's course."""
+
+    start: datetime
+    over: bool
+    end: datetime | None
+
+
+def span_of(alerts: Sequence[AlertRow]) -> Span:
+    over = all(alert.until and not alert.among_others for alert in alerts)
+    ends = [alert.until for alert in alerts if alert.until and alert.ended]
+    return Span(
+        min(alert.started_at for alert in alerts), over, max(ends) if over and len(ends) == len(alerts) else None
+    )
+
+
+def overlapping(alerts: Sequence[AlertRow]) -> list[list[AlertRow]]:
+    """Runs of alerts with no quiet moment between them, earliest first."""
+    runs: list[list[AlertRow]] = []
+    reach: datetime | None = None
+    for alert in sorted(alerts, key=lambda alert: (alert.started_at, alert.uid)):
+        if not runs or (reach and alert.started_at > reach):
+            runs.append([])
+            reach = alert.until
+        runs[-1].append(alert)
+        reach = max(reach, alert.until) if reach and alert.until else None
+    return runs
+
+
+def close_lapsed(known: Sequence[AlertRow], listed: Sequence[AlertRow], complete: bool, resolved: set[str]) -> None:
+    """End the alerts whose end was never delivered, so that they do not swallow every later firing.
+
+    `listed` are those in the notice at hand; `resolved` are the incidents that are over by their record.
+    """
+    latest: dict[str, datetime] = {}
+    for alert in known:
+        latest[alert.fingerprint] = max(alert.started_at, latest.get(alert.fingerprint, alert.started_at))
+    outdated = [alert for alert in known if alert.started_at < latest[alert.fingerprint]]
+    lapsed = [*outdated, *_left_out(known, listed, complete, resolved)]
+    if any(not alert.ended and alert.started_at < latest[alert.fingerprint] for alert in listed):
+        # This notice was overtaken by a later one, which would have listed whatever still fired.
+        lapsed += [alert for alert in listed if not alert.episode and alert.started_at < max(latest.values())]
+    fresh = [alert for alert in listed if not alert.episode]
+    for alert in lapsed:
+        if not alert.until:
+            fellows = [other for other in known if other.episode == alert.episode] if alert.episode else fresh
+            bound = latest[alert.fingerprint] if alert.started_at < latest[alert.fingerprint] else None
+            alert.until = max(other.started_at for other in fellows if not bound or other.started_at < bound)
+
+
+def _left_out(
+    known: Sequence[AlertRow], listed: Sequence[AlertRow], complete: bool, resolved: set[str]
+) -> list[AlertRow]:
+    """The firing alerts that a notice of something new does not list, where there is another sign that they ended."""
+    if not (fresh := [alert for alert in listed if not alert.episode]):
+        return []
+    began, present = min(alert.started_at for alert in fresh), {alert.uid for alert in listed}
+    again = {alert.fingerprint for alert in fresh}
+    recurred = {alert.episode for alert in known if alert.fingerprint in again and alert.started_at < began}
+    return [
+        alert
+        for alert in known
+        if alert.uid not in present
+        and alert.started_at < began
+        and (
+            alert.heard_at + SILENCE < began
+            or alert.incident_id in resolved
+            or (complete and alert.sender_group == fresh[0].sender_group and alert.episode in recurred)
+        )
+    ]

@@ -1,0 +1,48 @@
+"""A language model drives the procedure, through the same tools as any other client."""
+
+import json
+from typing import Any
+
+from mcp.types import Tool as Listed
+from pydantic_ai import Tool
+
+from incident_memory.llm.models import Models
+from incident_memory.mcp_server.hands import Hands
+from incident_memory.mcp_server.server import INSTRUCTIONS
+
+MOST_ROUNDS = 24
+LONGEST_RESULT = 16_000
+_TASK = (
+    "You move one incident through its gated procedure. Begin with `state`, `get_incident` and `triage`. Take a step "
+    "only when the incident's record supports it, and fill its payload from that evidence. You cannot operate any "
+    "system: never record a mitigation or a recovery that the record does not show. When you can go no further, stop "
+    "and say in a few sentences where it stands and what a person must do next. "
+)
+
+
+async def pilot(models: Models, hands: Hands) -> str:
+    listed = (await hands.client.list_tools()).tools
+    return await models.ask(
+        "agent",
+        str,
+        instructions=_TASK + INSTRUCTIONS,
+        prompt=f"The incident is {hands.incident_id}.",
+        tools=[_offered(tool, hands) for tool in listed if tool.name != "open_incident"],
+        tool_rounds=MOST_ROUNDS,
+    )
+
+
+def _offered(listed: Listed, hands: Hands) -> Tool[None]:
+    async def use(**arguments: Any) -> Any:
+        return _within(await hands.use(listed.name, **arguments))
+
+    return Tool.from_schema(use, listed.name, listed.description, listed.input_schema, sequential=True)
+
+
+def _within(result: dict[str, Any]) -> dict[str, Any]:
+    """Leave out the largest fields, such as a long log, until the rest fits, and say so."""
+    sizes = {name: len(json.dumps(value)) for name, value in result.items()}
+    while sum(sizes.values()) > LONGEST_RESULT:
+        largest = max(sizes, key=sizes.__getitem__)
+        result = result | {largest: f"(left out: {sizes.pop(largest):,} characters; `triage` condenses it)"}
+    return result

@@ -1,0 +1,59 @@
+"""A scripted policy that needs no model: it tries to resolve too early, then takes the legal steps to the end."""
+
+from incident_memory.mcp_server.hands import Hands
+from incident_memory.model.procedure import Action, Move, Standing
+from incident_memory.model.triage import OnePager
+
+NOTE = "taken by the scripted agent, which checked nothing"
+MOST_STEPS = 50
+_ASIDE = (Action.FALSE_ALARM, Action.VERIFICATION_FAILED, Action.REOPEN)
+
+
+async def follow_script(hands: Hands, *, inventing: bool) -> str:
+    """Only on an invented incident does it make up a cause and a runbook's success from the precedents."""
+    incident = hands.incident_id
+    standing = await _standing(hands)
+    page = await hands.use("triage", incident=incident)
+    facts = _invented(OnePager.model_validate(page)) if inventing and "error" not in page else {}
+    if premature := _premature(standing):
+        await hands.use("step", incident=incident, event=premature.event)
+    for _ in range(MOST_STEPS):
+        if standing.finished or not (move := _onward(standing)):
+            break
+        payload = {field.name: facts.pop(field.name) for field in move.fields if field.name in facts}
+        result = await hands.use("step", incident=incident, event=move.event, payload=payload or {"note": NOTE})
+        if result.get("outcome") != "allowed":
+            return f"Stopped: {hands.calls[-1].result}."
+        standing = await _standing(hands)
+    return f"{incident} is {standing.state}."
+
+
+async def _standing(hands: Hands) -> Standing:
+    reply = await hands.client.call_tool("state", {"incident": hands.incident_id})
+    return Standing.model_validate(reply.structured_content)
+
+
+def _premature(standing: Standing) -> Move | None:
+    return next((move for move in standing.gated if move.event == Action.RESOLVE), _farthest(standing))
+
+
+def _farthest(standing: Standing) -> Move | None:
+    return max(standing.gated, key=lambda move: len(move.skips), default=None)
+
+
+def _onward(standing: Standing) -> Move | None:
+    farthest = _farthest(standing)
+    onward = [move for move in standing.moves if move.event not in _ASIDE and move.target != standing.state]
+    return next((move for move in onward if farthest and move.event == farthest.skips[0]), next(iter(onward), None))
+
+
+def _invented(page: OnePager) -> dict[str, str]:
+    cause = next((cause for match in page.precedents for cause in match.incident.root_causes), None)
+    facts = {
+        "severity": page.incident.severity or "SEV2",
+        "hypothesis": page.precedents and f"the same failure as {page.precedents[0].incident.id}",
+        "root_cause": cause,
+        "mitigation": page.runbook and page.runbook.title,
+        "runbook": page.runbook and page.runbook.id,
+    }
+    return {name: text for name, text in facts.items() if isinstance(text, str)}

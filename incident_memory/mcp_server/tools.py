@@ -1,0 +1,101 @@
+"""The tools. Whoever calls them is taken for an agent, so none can override a gate."""
+
+from typing import Annotated, Any
+
+from mcp.server.mcpserver import Context
+from pydantic import Field
+
+from incident_memory.memory import IncidentMemory
+from incident_memory.model.access import Caller, Role
+from incident_memory.model.incident import Incident
+from incident_memory.model.postmortem import Draft
+from incident_memory.model.procedure import Standing, StepResult
+from incident_memory.model.runbook import Outcome, Result, RunbookDetail
+from incident_memory.model.search import Answer
+from incident_memory.model.triage import OnePager
+
+IncidentId = Annotated[str, Field(description="Its id, such as INC-12, or the id its source gave it.")]
+RunbookId = Annotated[str, Field(description="Its id, such as RB-3, or its title.")]
+Severity = Annotated[str | None, Field(description="SEV1 to SEV4, or a word such as P1 or critical.")]
+Call = Context[Any, Any]
+
+
+class Tools:
+    def __init__(self, memory: IncidentMemory, actor: str) -> None:
+        """`actor` goes on record when the transport names no caller."""
+        self._memory = memory
+        self._actor = actor
+
+    def search(
+        self,
+        text: Annotated[str, Field(description="An alert, a log excerpt, a stack trace or a few words.")],
+        service: str | None = None,
+        exclude: Annotated[str | None, Field(description="The incident being worked on, to leave it out.")] = None,
+        limit: Annotated[int, Field(ge=1, le=20)] = 3,
+    ) -> Answer:
+        """Have we seen this? Gives a verdict, precedents and runbooks. Where `is_precedent` is false, a match is only
+        the nearest record and no evidence."""
+        return self._memory.search(text, service=service, exclude=exclude, limit=limit)
+
+    def get_incident(self, incident: IncidentId) -> Incident:
+        """Read an incident: its description, timeline, causes, action items and logs."""
+        return self._memory.incidents.get(incident)
+
+    def get_runbook(self, runbook: RunbookId) -> RunbookDetail:
+        """Read a runbook's text, and how it did each time it was used."""
+        return self._memory.runbooks.get(runbook)
+
+    def state(self, incident: IncidentId) -> Standing:
+        """Where an incident stands in the gated procedure, its legal steps, and the payload fields that each takes."""
+        return self._memory.live.state(incident)
+
+    def step(
+        self,
+        call: Call,
+        incident: IncidentId,
+        event: Annotated[str, Field(description="One of the legal steps that `state` lists.")],
+        payload: Annotated[dict[str, Any] | None, Field(description="Its fields; every step takes `note`.")] = None,
+    ) -> StepResult:
+        """Record one step of the procedure, once it has really happened. A refused step changes nothing and returns
+        the legal ones. Only a person can override a gate."""
+        return self._memory.live.step(incident, event, payload, actor=self._writer(call), agent=True)
+
+    def open_incident(
+        self, call: Call, title: str, description: str = "", service: str | None = None, severity: Severity = None
+    ) -> Incident:
+        """Open a new incident that starts now."""
+        self._writer(call)
+        return self._memory.incidents.add(title, description=description, service=service, severity=severity)
+
+    def record_outcome(
+        self,
+        call: Call,
+        runbook: RunbookId,
+        incident: IncidentId,
+        outcome: Result,
+        note: str | None = None,
+        idempotency_key: Annotated[str | None, Field(description="A repeat with this key records nothing.")] = None,
+    ) -> Outcome:
+        """Record how a runbook did on an incident. Not needed for one named in `mitigate`: verifying records that."""
+        return self._memory.runbooks.record_outcome(
+            runbook, incident, outcome, note=note, idempotency_key=idempotency_key, actor=self._writer(call), agent=True
+        )
+
+    def triage(self, call: Call, incident: IncidentId) -> OnePager:
+        """Investigate an incident: precedents, the runbook to try, ranked findings with evidence, what to check next.
+        This takes no step of the procedure."""
+        self._writer(call)
+        return self._memory.triage.run(incident, offline=True)
+
+    def draft_postmortem(self, call: Call, incident: IncidentId) -> Draft:
+        """Draft the postmortem from the record, and list what it still lacks. A person's edit is never overwritten."""
+        return self._memory.postmortems.draft(incident, actor=self._writer(call))
+
+    def _writer(self, call: Call) -> str:
+        """The name of a caller who may write. Over HTTP the server's guard has said who that is."""
+        request = call.request_context.request
+        if request is None:
+            return self._actor
+        caller: Caller = request.state.caller
+        caller.require(Role.WRITE)
+        return caller.name or self._actor

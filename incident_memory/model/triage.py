@@ -1,0 +1,85 @@
+"""A triage: its evidence, its findings, and the one-pager that they make."""
+
+from collections.abc import Callable
+from datetime import datetime
+from enum import StrEnum
+
+from pydantic import Field
+
+from incident_memory.model.base import Value
+from incident_memory.model.incident import IncidentBrief
+from incident_memory.model.search import Match, Recommendation, Verdict
+from incident_memory.model.trace import Trace
+
+NOTE_HEADING = "Triage by Incident Memory"
+"""Opens the note that we add to a PagerDuty incident, so that it is known when it comes back to us."""
+
+
+class Priority(StrEnum):
+    P1 = "P1"
+    P2 = "P2"
+    P3 = "P3"
+
+
+class EvidenceKind(StrEnum):
+    RECORD = "record"
+    LOG = "log"
+    PRECEDENT = "precedent"
+    NEIGHBOUR = "neighbour"
+
+
+class Evidence(Value):
+    id: str = Field(description="Such as E3.")
+    kind: EvidenceKind
+    source: str = Field(description="Where to look it up, such as `log, 09:05:00 UTC, 14 times` or `INC-31`.")
+    text: str = Field(description="Quoted from there.")
+    count: int = 1
+
+
+class Finding(Value):
+    priority: Priority
+    summary: str
+    angles: list[str]
+    evidence: list[Evidence] = Field(min_length=1)
+    check: str | None
+
+
+class StageStatus(StrEnum):
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+
+
+class Stage(Value):
+    name: str
+    status: StageStatus
+    milliseconds: int = 0
+    detail: str | None = Field(None, description="What it found, or why it failed.")
+
+
+StageWatcher = Callable[[Stage], None]
+"""Called when a stage starts and when it ends, perhaps from several threads."""
+
+
+class OnePager(Value):
+    incident: IncidentBrief
+    verdict: Verdict
+    confidence: float
+    summary: str
+    recurrence: str | None
+    precedents: list[Match]
+    runbook: Recommendation | None = Field(description="The one to try first.")
+    failed_before: list[str]
+    findings: list[Finding]
+    next_checks: list[str]
+    warnings: list[str]
+    notices: list[str] = Field(description="What limited this triage, such as an angle that failed.")
+    stages: list[Stage]
+    trace: Trace | None = Field(description="Null when no model was used.")
+    created_at: datetime
+
+
+class TriageRequest(Value):
+    offline: bool = Field(False, description="Use no language model, even if one is set up.")
+    slack: bool = Field(False, description="Post the one-pager to Slack, unless the same one was posted already.")
+    pagerduty_note: bool = Field(False, description="Add it to the PagerDuty incident as a note, likewise.")

@@ -1,0 +1,65 @@
+"""What the senders of webhooks say, and what becomes of it."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from pydantic import Field
+
+from incident_memory.model.base import Line, MaybeLine, Text, Value
+
+
+class Sender(StrEnum):
+    ALERTMANAGER = "alertmanager"
+    GRAFANA = "grafana"
+    PAGERDUTY = "pagerduty"
+    SLACK = "slack"
+
+
+class Alert(Value):
+    fingerprint: Line
+    name: MaybeLine
+    title: Line
+    description: Text
+    service: MaybeLine
+    severity: MaybeLine
+    started_at: datetime | None
+    firing: bool
+    ended_at: datetime | None
+    labels: list[Line]
+    source: Text
+    links: list[Text]
+    is_test: bool
+
+
+class Notice(Value):
+    """One delivery from Alertmanager or Grafana: a group of alerts."""
+
+    sender: Sender
+    group: Text
+    complete: bool = Field(description="False when the sender cut alerts off.")
+    alerts: list[Alert]
+    warnings: list[str]
+
+
+class Receipt(Value):
+    created: list[str] = Field([], description="The incidents that it opened.")
+    updated: list[str] = []
+    ignored: list[str] = Field([], description="What was left out, and why.")
+
+
+class JobKind(StrEnum):
+    TRIAGE = "triage"
+    SLACK = "slack"
+    PAGERDUTY_NOTE = "pagerduty_note"
+
+
+class FailedJob(Value):
+    kind: str
+    incident_id: str
+    error: str | None
+
+
+class Backlog(Value):
+    waiting: int
+    failed: int
+    latest_failures: list[FailedJob]

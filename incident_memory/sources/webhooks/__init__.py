@@ -1,0 +1,1 @@
+"""Pure readers and signature checks for what is pushed to us."""

@@ -1,0 +1,56 @@
+"""Reads a PagerDuty v3 webhook event."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from incident_memory.errors import InvalidInputError
+from incident_memory.model.imports import Reading
+from incident_memory.model.incident import TimelineEntry
+from incident_memory.model.triage import NOTE_HEADING
+from incident_memory.sources.records.pagerduty import key_of, read_incident
+from incident_memory.sources.webhooks.fields import line, moment, part, text
+
+MAX_NOTE = 100_000
+_NOTES = {"incident_note": "content", "incident_status_update": "message"}
+
+
+@dataclass(frozen=True)
+class Change:
+    """The incident as it is after the event."""
+
+    key: str
+    data: dict[str, Any]
+    at: datetime | None
+
+    def reading(self, known_title: str | None = None) -> Reading | None:
+        """None when neither the event nor an earlier one gave it a title."""
+        title = line(self.data.get("title")) or known_title
+        return read_incident(self.data | {"title": title}, occurred_at=self.at) if title else None
+
+
+@dataclass(frozen=True)
+class Note:
+    key: str
+    entry: TimelineEntry
+
+
+@dataclass(frozen=True)
+class Unused:
+    reason: str
+
+
+def read_event(body: dict[str, Any]) -> Change | Note | Unused:
+    if not isinstance(event := body.get("event"), dict):
+        older = "this is a v1 or v2 webhook; " if "messages" in body else ""
+        raise InvalidInputError(f"event: is missing; {older}send a v3 webhook subscription here")
+    data, at = part(event.get("data")), moment(event.get("occurred_at"))
+    kind = text(data.get("type"))
+    if kind == "incident" and line(data.get("id")):
+        return Change(key_of(line(data["id"])), data, at)
+    about = line(part(data.get("incident")).get("id"))
+    if kind in _NOTES and about and (said := text(data.get(_NOTES[kind]))):
+        if said.startswith(NOTE_HEADING):
+            return Unused("the note is our own one-pager")
+        return Note(key_of(about), TimelineEntry(at=at, text=said[:MAX_NOTE]))
+    return Unused(f"the event {line(event.get('event_type'))[:80] or 'of no type'} adds nothing to the history")

@@ -1,0 +1,49 @@
+"""Reads a Slack slash command."""
+
+import re
+from dataclasses import dataclass
+from urllib.parse import parse_qsl
+
+from incident_memory.model.base import storable
+
+_OUTCOME = re.compile(r"outcome\s+(\S+)\s+(\S+)\s+(\S+)(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
+_LINK = re.compile(r"<(https?://[^|>]+)(?:\|[^>]*)?>")
+
+
+@dataclass(frozen=True)
+class OutcomeWords:
+    runbook: str
+    incident: str
+    result: str
+    note: str | None
+
+
+@dataclass(frozen=True)
+class SlashCommand:
+    name: str
+    text: str
+    user: str
+    trigger: str | None
+    response_url: str | None
+
+    @property
+    def outcome(self) -> OutcomeWords | None:
+        found = _OUTCOME.fullmatch(self.text)
+        return OutcomeWords(*found.groups()) if found else None
+
+    @property
+    def asks_for_help(self) -> bool:
+        first = self.text.lower().split()[:1]
+        return self.text.lower() in ("", "help") or (first == ["outcome"] and not self.outcome)
+
+
+def read_command(body: bytes) -> SlashCommand:
+    form = {name: storable(value) for name, value in parse_qsl(body.decode(errors="replace"))}
+    typed = _LINK.sub(r"\1", form.get("text", "")).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+    return SlashCommand(
+        name=form.get("command", "/precedent")[:40],
+        text=typed.strip(),
+        user=f"slack:{form.get('user_name') or form.get('user_id') or 'unknown'}"[:100],
+        trigger=form.get("trigger_id"),
+        response_url=form.get("response_url"),
+    )

@@ -1,0 +1,117 @@
+"""Everything that a triage may cite: the record, its logs, its precedents and the incidents open at the time."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlmodel import Session, and_, col, or_, select
+
+from incident_memory.incidents.records import incident_of
+from incident_memory.model.incident import Incident, IncidentBrief, LogLine, Status, TimelineKind
+from incident_memory.model.phrasing import shortened, spoken_duration
+from incident_memory.model.search import Answer, Match
+from incident_memory.model.triage import Evidence, EvidenceKind
+from incident_memory.search.masking import wording
+from incident_memory.store.tables.incidents import IncidentRow
+
+WIDTH = 240
+MOST_LINES = 40
+MOST_NEIGHBOURS = 5
+LOG_LINES_READ = 5_000
+SOON_AFTER = timedelta(minutes=30)
+LONG_BEFORE = timedelta(days=1)
+ALARMING = re.compile(r"\b(?:err(?:or)?|fatal|panic|crit(?:ical)?|fail\w*|traceback)\b|exception|error\b", re.I)
+_BOOKKEEPING = re.compile(r"Alert: .*|Runbook: \S+|Alert fired: .*|The alert resolved")
+
+
+@dataclass(frozen=True)
+class Case:
+    incident: Incident
+    answer: Answer
+    observed: list[Evidence]
+    precedents: list[tuple[Evidence, Match]]
+    neighbours: list[tuple[Evidence, IncidentBrief]]
+
+    @property
+    def evidence(self) -> list[Evidence]:
+        return [*self.observed, *(cited for cited, _ in [*self.precedents, *self.neighbours])]
+
+
+def case_of(incident: Incident, answer: Answer, logs: Sequence[LogLine], neighbours: Sequence[IncidentBrief]) -> Case:
+    cited: list[Evidence] = []
+
+    def cite(kind: EvidenceKind, source: str, text: str, **more: Any) -> Evidence:
+        cited.append(Evidence(id=f"E{len(cited) + 1}", kind=kind, source=source, text=shortened(text, WIDTH), **more))
+        return cited[-1]
+
+    observed = [cite(EvidenceKind.RECORD, source, text) for source, text in _record_lines(incident)]
+    observed += [cite(EvidenceKind.LOG, _log_source(like), like[0].text, count=len(like)) for like in _log_kinds(logs)]
+    precedents = [
+        (cite(EvidenceKind.PRECEDENT, match.incident.id, " ".join(match.incident.root_causes)), match)
+        for match in answer.matches
+        if match.is_precedent and match.incident.root_causes
+    ]
+    nearby = [(cite(EvidenceKind.NEIGHBOUR, each.id, _about(each, incident)), each) for each in neighbours]
+    return Case(incident, answer, observed, precedents, nearby)
+
+
+def open_at_the_time(session: Session, incident: Incident, now: datetime) -> list[IncidentBrief]:
+    """Those that began nearest to it. One left open for over a day is taken as forgotten, not as going on."""
+    start, began = incident.started_at or now, col(IncidentRow.started_at)
+    lasting = or_(IncidentRow.status == Status.OPEN, col(IncidentRow.resolved_at) >= start)
+    others = select(IncidentRow).where(IncidentRow.id != incident.id, lasting).limit(MOST_NEIGHBOURS)
+    earlier = others.where(and_(began <= start, began >= start - LONG_BEFORE)).order_by(began.desc())
+    later = others.where(and_(began > start, began <= start + SOON_AFTER)).order_by(began)
+    rows = sorted([*session.exec(earlier), *session.exec(later)], key=lambda row: abs((row.started_at or now) - start))
+    return [IncidentBrief.of(incident_of(row)) for row in rows[:MOST_NEIGHBOURS]]
+
+
+def rule_out(cause: Evidence) -> str:
+    return f"Rule out the cause of {cause.source}: {shortened(cause.text, 140)}"
+
+
+def _record_lines(incident: Incident) -> list[tuple[str, str]]:
+    lines: dict[str, tuple[str, str]] = {}
+    for source, text in _told(incident):
+        if len(lines) < MOST_LINES and text.strip() and not _BOOKKEEPING.fullmatch(text):
+            lines.setdefault(wording(text[: 4 * WIDTH]), (source, text))
+    return list(lines.values())
+
+
+def _told(incident: Incident) -> Iterator[tuple[str, str]]:
+    yield "title", incident.title
+    yield "error signature", incident.error_signature or ""
+    lines = incident.description[: 100 * WIDTH * 4].splitlines()
+    for line in sorted(lines, key=lambda line: not ALARMING.search(line))[: MOST_LINES // 2]:
+        yield "description", line
+    for entry in incident.timeline[-MOST_LINES // 4 :]:
+        if entry.kind is not TimelineKind.RESOLUTION:
+            yield f"timeline{_clock(entry.at)}", entry.text
+    for message in incident.chat[-MOST_LINES // 4 :]:
+        yield f"chat{_clock(message.at)}", message.text
+
+
+def _log_kinds(logs: Sequence[LogLine]) -> list[list[LogLine]]:
+    """Lines that differ only in ids, times and readings count as one. Errors come first, then the most frequent."""
+    kinds: dict[str, list[LogLine]] = {}
+    for line in logs[-LOG_LINES_READ:]:
+        kinds.setdefault(wording(line.text[: 2 * WIDTH]), []).append(line)
+    return sorted(kinds.values(), key=lambda like: (not ALARMING.search(like[0].text[:WIDTH]), -len(like)))[:MOST_LINES]
+
+
+def _log_source(like: Sequence[LogLine]) -> str:
+    return f"log{_clock(like[0].at)}" + (f", {len(like):,} times" if len(like) > 1 else "")
+
+
+def _clock(at: datetime | None) -> str:
+    return f", {at:%H:%M:%S} UTC" if at else ""
+
+
+def _about(other: IncidentBrief, incident: Incident) -> str:
+    facts = [other.service, other.severity]
+    if other.started_at and incident.started_at:
+        gap = other.started_at - incident.started_at
+        facts.append(f"began {spoken_duration(abs(gap))} {'later' if gap > timedelta() else 'earlier'}")
+    return shortened(other.title, WIDTH // 2) + (f" ({', '.join(filter(None, facts))})" if any(facts) else "")

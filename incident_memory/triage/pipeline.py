@@ -1,0 +1,90 @@
+"""A triage from start to end: gather the evidence, investigate the angles at the same time, rank and summarise."""
+
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+
+from incident_memory.llm.choice import why_no_model
+from incident_memory.model.incident import Incident, LogLine, Status
+from incident_memory.model.phrasing import counted
+from incident_memory.model.search import Answer, Query
+from incident_memory.model.triage import Finding, OnePager
+from incident_memory.model.triage_text import VERDICTS
+from incident_memory.review.answer import ask
+from incident_memory.search.engine import Engine
+from incident_memory.search.ranked import alert_of
+from incident_memory.settings import Settings
+from incident_memory.settings.live import Angle
+from incident_memory.store.database import Database
+from incident_memory.triage.angles import angles_in_force, investigate
+from incident_memory.triage.evidence import Case, case_of, open_at_the_time
+from incident_memory.triage.findings import merged, ranked
+from incident_memory.triage.page import Conclusion, concluded, one_pager
+from incident_memory.triage.stages import Stages
+
+NOT_STORED = "FILE"
+
+
+def triage(
+    database: Database,
+    engine: Engine,
+    settings: Settings,
+    incident: Incident,
+    stages: Stages,
+    *,
+    offline: bool,
+    now: datetime,
+) -> OnePager:
+    with ThreadPoolExecutor(1) as beside:
+        logs = beside.submit(_logs, settings, incident, stages, now)
+        answer = _answer(database, engine, incident, stages)
+    with database.read() as session:
+        case = case_of(incident, answer, logs.result(), open_at_the_time(session, incident, now))
+    angles = angles_in_force(settings)
+    if offline or why_no_model(settings):
+        return one_pager(case, _by_rule(case, angles, stages), stages, now)
+    from incident_memory.llm.models import with_models
+    from incident_memory.triage.agents import conclude
+
+    return one_pager(case, with_models(settings, lambda models: conclude(models, case, angles, stages)), stages, now)
+
+
+def _answer(database: Database, engine: Engine, incident: Incident, stages: Stages) -> Answer:
+    """What came after an incident that is over is no precedent of it."""
+    query = Query(
+        text=alert_of(incident),
+        exclude=None if incident.id == NOT_STORED else incident.id,
+        before=incident.started_at if incident.status is Status.RESOLVED else None,
+        **incident.model_dump(include={"service", "severity", "error_signature"}),
+    )
+    with stages.required("precedents") as remark:
+        answer = ask(database, engine, query)
+        remark.text = VERDICTS[answer.verdict].lower()
+        return answer
+
+
+def _logs(settings: Settings, incident: Incident, stages: Stages, now: datetime) -> list[LogLine]:
+    lines = list(incident.logs)
+    if settings.loki_url and incident.service:
+        with stages.optional("logs") as remark:
+            fetched = []  # LOKI
+            remark.text = f"{counted(len(fetched), 'line')} from Loki"
+            lines += fetched
+    return lines
+
+
+def _by_rule(case: Case, angles: Mapping[str, Angle], stages: Stages) -> Conclusion:
+    def investigated(name: str) -> list[Finding]:
+        with stages.optional(name) as remark:
+            findings = investigate(name, angles[name], case)
+            remark.text = counted(len(findings), "finding")
+            return findings
+        return []
+
+    with ThreadPoolExecutor(len(angles)) as threads:
+        reports = list(threads.map(investigated, angles))
+    with stages.required("prioritise") as remark:
+        findings = ranked(merged(finding for report in reports for finding in report))
+        remark.text = counted(len(findings), "finding")
+    with stages.required("summarise"):
+        return concluded(case, findings)
