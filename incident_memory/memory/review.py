@@ -22,7 +22,8 @@ class Review(Subject):
 
         wanted = ReviewScope.checked(**scope)
         period = Period.of(wanted, utc_now())
-        history, search = self._historian.current(), self._hit_rates.of(period)
+        history = self._historian.current()
+        search = self._hit_rates.of(history, period)
         with self._database.read() as session:
             return report_of(session, history, period, wanted.limit, search)
 

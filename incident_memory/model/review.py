@@ -57,6 +57,7 @@ class Trend(StrEnum):
     RISING = "rising"
     STEADY = "steady"
     FALLING = "falling"
+    QUIET = "quiet"
 
 
 class Cause(Value):

@@ -76,9 +76,11 @@ def trend_of(by_quarter: Sequence[int], quarters_known: int) -> Trend:
         return Trend.NEW
     *before, last = by_quarter[-quarters_known - 1 :]
     usual = sum(before) / len(before)
+    if not last:
+        return Trend.QUIET
     if last - usual > 1 and last >= 1.5 * usual:
         return Trend.RISING
-    return Trend.FALLING if not last or (usual - last > 1 and usual >= 1.5 * last) else Trend.STEADY
+    return Trend.FALLING if usual - last > 1 and usual >= 1.5 * last else Trend.STEADY
 
 
 def causes_of(incidents: Sequence[Incident]) -> list[Cause]:
@@ -97,7 +99,8 @@ def causes_of(incidents: Sequence[Incident]) -> list[Cause]:
 
 def _how_often(repeat: Repeat, period: Period) -> str:
     count, total = len(repeat.during), len(repeat.known)
-    during = f"{'Once' if count == 1 else counted(count, 'time')} in {counted(period.days, 'day')}"
+    length = counted(period.days, "day") if period.days < 730 else counted(round(period.days / 365.25), "year")
+    during = f"{'Once' if count == 1 else counted(count, 'time')} in {length}"
     return during if total == count else f"{during}, {total:,} in all"
 
 

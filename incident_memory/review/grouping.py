@@ -1,6 +1,5 @@
 """Sorts the index's pages into groups by their text and signature, and keeps that current."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from incident_memory.review.linkage import linked
 from incident_memory.review.neighbours import nearest_rows
 from incident_memory.review.pages import Pages
-from incident_memory.review.profiles import profiles_of
+from incident_memory.review.profiles import SAME, profiles_of
 from incident_memory.search.arrays import Ints, Mask
 from incident_memory.search.index import Index
 from incident_memory.search.ranker import Ranker
@@ -60,27 +59,21 @@ def grouped(pages: Pages, ranker: Ranker, earlier: Grouping | None) -> Grouping:
     return Grouping(ranker, keys, _groups_of(pages, rows, ranker) if len(rows) else keys)
 
 
-def bar_of(ranker: Ranker) -> float:
-    """The evidence from which the search says "seen before"."""
-    sure = ranker.cutoffs.seen_before
-    return math.exp((math.log(sure / (1 - sure)) - ranker.calibration["intercept"]) / ranker.calibration["evidence"])
-
-
 def _near(pages: Pages, rows: Ints, groups: Ints, is_new: Mask, ranker: Ranker) -> Mask:
     """The new pages, their nearest neighbours, and the whole groups of those."""
     touched = is_new.copy()
-    touched[nearest_rows(profiles_of(pages, rows[is_new], ranker, bar_of(ranker)).asks, pages.counts[rows])] = True
+    touched[nearest_rows(profiles_of(pages, rows[is_new], ranker).asks, pages.counts[rows])] = True
     # A group is named after a page, which may have gone and come back.
     named = np.concatenate([groups[touched], pages.index.fold_keys[rows[touched]]])
     return np.logical_or(touched, np.isin(groups, named[named != ALONE]))
 
 
 def _groups_of(pages: Pages, rows: Ints, ranker: Ranker) -> Ints:
-    bar, services = bar_of(ranker), pages.services(rows)
+    services = pages.services(rows)
     order = np.lexsort((pages.index.started[rows], services))
-    profiles = profiles_of(pages, rows[order], ranker, bar)
-    firsts = linked(profiles, services[order], bar)
-    is_vague = (profiles.own_evidence() < bar) & (np.bincount(firsts)[firsts] == 1)
+    profiles = profiles_of(pages, rows[order], ranker)
+    firsts = linked(profiles, services[order])
+    is_vague = (profiles.own_evidence() < SAME) & (np.bincount(firsts)[firsts] == 1)
     groups = np.empty(len(rows), np.int64)
     groups[order] = np.where(is_vague, ALONE, pages.index.fold_keys[rows[order][firsts]])
     return groups

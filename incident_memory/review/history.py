@@ -2,16 +2,13 @@
 
 import re
 import threading
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import Row
 from sqlmodel import Session, col
 
-from incident_memory.errors import StoreError
 from incident_memory.model.incident import TimelineKind
 from incident_memory.model.search import Mode
 from incident_memory.review.facts import FACTS, MINUTE, Facts
@@ -20,16 +17,13 @@ from incident_memory.review.marked import corrected, said_of_pairs
 from incident_memory.review.pages import Pages
 from incident_memory.search.engine import Engine
 from incident_memory.search.feed import INCIDENTS
-from incident_memory.search.index import Index
 from incident_memory.search.marks import all_marks
 from incident_memory.search.ranker import rankers_in_force
-from incident_memory.search.shelf import URGENT_RECORDS
 from incident_memory.store.database import Database, latest_revision
 from incident_memory.store.tables.incidents import IncidentRow
 
-_A_DOCUMENT = re.compile(r"\.(?:md|markdown|mdx|qmd|rst|txt|html?|erb|adoc|docx)$", re.IGNORECASE)
 _NAMES_A_POSTMORTEM = re.compile(r"post[\W_]?mortem|post[\W_]?incident|retrospective|\brca\b", re.IGNORECASE)
-_ROWS = FACTS.add_columns(*(getattr(IncidentRow, name) for name in ("timeline", "source", "links", "labels")))
+_ROWS = FACTS.add_columns(*(getattr(IncidentRow, name) for name in ("timeline", "links", "labels")))
 
 
 @dataclass(frozen=True)
@@ -38,7 +32,7 @@ class History:
     facts: dict[str, Facts] = field(default_factory=dict)
     minutes_to_detect: dict[str, float | None] = field(default_factory=dict)
     written_up: dict[str, bool] = field(default_factory=dict)
-    """Whether it came from a postmortem kept elsewhere, or points to one."""
+    """Whether a link or label says that it has a postmortem elsewhere."""
     groups: list[list[str]] = field(default_factory=list)
 
     @cached_property
@@ -60,27 +54,17 @@ class Historian:
 
     def current(self) -> History:
         with self._lock:
-            index, mode = self._index()
+            index = self._engine.incidents.latest()
             with self._database.read() as session:
                 if latest_revision(session) == self._history.revision:
                     return self._history
                 history = _caught_up(session, self._history)
-                ranker, marks = rankers_in_force(session)[mode], all_marks(session)
+                ranker, marks = rankers_in_force(session)[Mode.LEXICAL], all_marks(session)
             self._grouping = grouped(Pages(index, history.facts), ranker, self._grouping)
             groups = corrected(self._grouping.members(index), said_of_pairs(marks), history.facts)
             # The index was read first. What came in since then is read again next time.
             self._history = replace(history, groups=groups, revision=min(index.revision, history.revision))
             return self._history
-
-    def _index(self) -> tuple[Index, Mode]:
-        """Meaning counts once nearly every incident has its vectors. The last few are computed now."""
-        shelf = self._engine.incidents
-        index = shelf.latest()
-        if 0 < index.unembedded.sum() <= URGENT_RECORDS and (embedder := self._engine.model.get()):
-            with suppress(StoreError):  # A store that cannot be written can still be reviewed.
-                shelf.embed_some(embedder)
-            index = shelf.latest()
-        return index, Mode.HYBRID if index.unembedded.sum() < index.size / 100 else Mode.LEXICAL
 
 
 def _caught_up(session: Session, earlier: History) -> History:
@@ -93,7 +77,7 @@ def _caught_up(session: Session, earlier: History) -> History:
     for row in session.connection().execute(changed):
         history.facts[row.id] = Facts(*row[: len(Facts._fields)])
         history.minutes_to_detect[row.id] = _minutes_to_detect(row.started_at, row.timeline)
-        history.written_up[row.id] = _is_written_up(row)
+        history.written_up[row.id] = any(map(_NAMES_A_POSTMORTEM.search, row.links + row.labels))
     return history
 
 
@@ -103,9 +87,3 @@ def _minutes_to_detect(started_at: datetime | None, timeline: list[dict[str, Any
         return None
     minutes = (min(map(datetime.fromisoformat, noticed)) - started_at) / MINUTE
     return minutes if minutes >= 0 else None
-
-
-def _is_written_up(row: Row[Any]) -> bool:
-    if row.source and _A_DOCUMENT.search(row.source):
-        return True
-    return any(_NAMES_A_POSTMORTEM.search(text) for text in row.links) or "postmortem" in row.labels

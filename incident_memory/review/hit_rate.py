@@ -9,6 +9,7 @@ from sqlmodel import select
 from incident_memory.model.phrasing import counted
 from incident_memory.model.progress import no_progress
 from incident_memory.model.review import HitRate
+from incident_memory.review.history import History
 from incident_memory.review.period import Period
 from incident_memory.search.backtest import Replay, figures, result_of
 from incident_memory.search.engine import Engine
@@ -31,27 +32,26 @@ class HitRates:
         self._engine = engine
         self._kept: dict[Hashable, HitRate] = {}
 
-    def of(self, period: Period) -> HitRate:
-        basis = self._basis(period)
+    def of(self, history: History, period: Period) -> HitRate:
+        during = frozenset(each.id for each in history.facts.values() if period.holds(each))
+        basis = (hash(during), period.since.date(), period.until.date(), period.service, self._state())
         if not (found := self._kept.get(basis)):
-            found = self._replayed(period)
+            found = self._replayed(during, period)
             self._kept = dict(list(self._kept.items())[-_MOST_KEPT:]) | {basis: found}
         return found
 
-    def _basis(self, period: Period) -> Hashable:
+    def _state(self) -> Hashable:
         index = self._engine.incidents.latest()
-        inside = index.alive & (index.started >= period.since.timestamp()) & (index.started < period.until.timestamp())
         texts = (int(index.fold_keys[index.alive].sum()), int(index.unembedded.sum()))
-        asked = (int(index.fold_keys[inside].sum()), period.since.date(), period.until.date(), period.service)
         with self._database.read() as session:
             said = [
                 session.exec(select(func.count()).select_from(t)).one() for t in (MarkRow, OutcomeRow, RetractionRow)
             ]
-            return *texts, *asked, *said, str(rankers_in_force(session))
+            return *texts, *said, str(rankers_in_force(session))
 
-    def _replayed(self, period: Period) -> HitRate:
+    def _replayed(self, during: frozenset[str], period: Period) -> HitRate:
         with self._database.read() as session:
-            cases, rankers = history_cases(session, MOST_LOOKED_AT, period.since), rankers_in_force(session)
+            cases, rankers = history_cases(session, MOST_LOOKED_AT, period.since, during), rankers_in_force(session)
         repeats = [case for case in cases if case.precedents and _is_in(case, period)][-MOST_REPLAYED:]
         results = []
         if repeats:

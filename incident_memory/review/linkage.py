@@ -3,25 +3,25 @@
 import numpy as np
 
 from incident_memory.review.neighbours import likely_pairs
-from incident_memory.review.profiles import Profiles
+from incident_memory.review.profiles import SAME, Profiles
 from incident_memory.search.arrays import Ints
 
 
-def linked(profiles: Profiles, services: Ints, bar: float) -> Ints:
+def linked(profiles: Profiles, services: Ints) -> Ints:
     """For each page, the first page of its group. A service of 0 is unknown, and two known ones never mix."""
     services = services.copy()
-    groups = _joined(profiles, np.arange(len(services)), services, *likely_pairs(profiles.asks), bar)
+    groups = _joined(profiles, np.arange(len(services)), services, *likely_pairs(profiles.asks))
     # A large family comes out in pieces, each a stretch of time, and these are now one another's neighbours.
     while len(pieces := np.flatnonzero(np.bincount(groups) > 1)) > 1:
         ones, others = likely_pairs(profiles.means(groups, pieces).asks)
-        before, groups = groups, _joined(profiles, groups, services, pieces[ones], pieces[others], bar)
+        before, groups = groups, _joined(profiles, groups, services, pieces[ones], pieces[others])
         if (before == groups).all():
             break
     return groups
 
 
-def _joined(profiles: Profiles, groups: Ints, services: Ints, ones: Ints, others: Ints, bar: float) -> Ints:
-    """A pair that falls below the bar is dropped for good: a mean of values below it stays below it."""
+def _joined(profiles: Profiles, groups: Ints, services: Ints, ones: Ints, others: Ints) -> Ints:
+    """A pair with too little evidence is dropped for good, since a mean of such pairs has too little as well."""
     while True:
         ones, others = _distinct(groups[ones], groups[others], services)
         if not len(ones):
@@ -30,7 +30,7 @@ def _joined(profiles: Profiles, groups: Ints, services: Ints, ones: Ints, others
         evidence = profiles.means(groups, wanted).evidence(
             np.searchsorted(wanted, ones), np.searchsorted(wanted, others)
         )
-        strongest = np.argsort(-evidence, kind="stable")[: np.count_nonzero(evidence >= bar)]
+        strongest = np.argsort(-evidence, kind="stable")[: np.count_nonzero(evidence >= SAME)]
         ones, others = ones[strongest], others[strongest]
         kept, absorbed = _matched(ones, others)
         services[kept] = np.maximum(services[kept], services[absorbed])

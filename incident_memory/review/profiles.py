@@ -1,6 +1,7 @@
 """Pages as the search weighs them, both as question and as record, read from its index for many pages at once.
 
 The search's evidence is a sum of products, so the mean evidence between two sets of pages is that between their means.
+Embeddings are left out: against the duplicate links they added no right pairs for the wrong ones they brought.
 """
 
 from dataclasses import dataclass
@@ -12,16 +13,21 @@ from scipy.sparse import csr_array, hstack
 from incident_memory.review.boilerplate import BOILERPLATE
 from incident_memory.review.pages import Pages
 from incident_memory.review.sparse import rows_of, with_values
-from incident_memory.search.arrays import Floats, Ints, Mask, unit
+from incident_memory.search.arrays import Floats, Ints, Mask
 from incident_memory.search.candidates import K1, PRIOR_RECORDS, B
-from incident_memory.search.index import Index
 from incident_memory.search.ranker import Ranker
 
-TITLE_SHARE = 0.4
+SAME = 1.0
+"""Evidence is scaled for each page so that this much makes one failure."""
+NEEDED_OF_SHORT, NEEDED_OF_LONG = 0.95, 0.45
+"""The part of the evidence that a copy of it would give, which a page must find in another."""
 TELLING_SIGNATURE, GENERIC_SIGNATURE = 1.1, 0.5
-"""How much of the bar a shared signature clears. With `timeout` or `NullPointerException`, words must do the rest."""
-NEEDED = 0.45
+"""What a shared signature adds. With `timeout` or `NullPointerException`, words must do the rest."""
+LEAST_TELLING = 0.5
+"""A page with less than this outside boilerplate is like nothing, not even a copy of itself."""
+TITLE_SHARE = 0.4
 MOST_BOILERPLATE = 4
+_SHORT = 25
 _PAIRS_AT_ONCE = 20_000
 
 
@@ -31,8 +37,6 @@ class Profiles:
     """The share of each page that a term stands for."""
     holds: csr_array
     """The evidence that it gives for a term."""
-    meanings: Floats
-    """No columns in lexical mode."""
 
     def means(self, groups: Ints, wanted: Ints) -> Self:
         """One row for each of the `wanted` groups, which are sorted. `groups` names the group of each page."""
@@ -40,7 +44,7 @@ class Profiles:
         rows = np.searchsorted(wanted, groups[pages])
         shares = (1 / np.bincount(rows)[rows]).astype(np.float32)
         mean = csr_array((shares, (rows.astype(np.int32), pages.astype(np.int32))), shape=(len(wanted), len(groups)))
-        return type(self)(mean @ self.asks, mean @ self.holds, mean @ self.meanings)
+        return type(self)(mean @ self.asks, mean @ self.holds)
 
     def evidence(self, ones: Ints, others: Ints) -> Floats:
         """Each of a pair is asked for in turn. A short page that a long one merely contains is not the same as it."""
@@ -49,38 +53,31 @@ class Profiles:
             part = slice(start, start + _PAIRS_AT_ONCE)
             one, other = ones[part], others[part]
             there, back = ((self.asks[a] * self.holds[b]).sum(axis=1) for a, b in ((one, other), (other, one)))
-            found[part] = np.sqrt(there * back) + np.einsum("ij,ij->i", self.meanings[one], self.meanings[other])
+            found[part] = np.sqrt(there * back)
         return found
 
     def own_evidence(self) -> Floats:
         """What each page would find in a copy of itself."""
-        return (self.asks * self.holds).sum(axis=1) + np.einsum("ij,ij->i", self.meanings, self.meanings)  # type: ignore[no-any-return]
+        return np.asarray((self.asks * self.holds).sum(axis=1))
 
 
-def profiles_of(pages: Pages, rows: Ints, ranker: Ranker, bar: float) -> Profiles:
-    """`bar` is the evidence at which two pages count as one failure."""
+def profiles_of(pages: Pages, rows: Ints, ranker: Ranker) -> Profiles:
     counts, has_service = pages.counts[rows], pages.services(rows) > 0
     stress = with_values(counts, 1 + np.log(counts.data))
     in_title, in_text = (_shares(pages, words, has_service) for words in (pages.titles(rows), stress))
     # The title says what is wrong, and the rest may be a form or a dump of versions. A vague title yields its share.
     asks = TITLE_SHARE * in_title + _scaled(in_text, 1 - TITLE_SHARE * in_title.sum(axis=1))
     holds = _evidence_given(pages, rows, counts, ranker)
-    meanings = _meanings(pages.index, rows, ranker) * np.sqrt(asks.sum(axis=1))[:, None]
-    own = Profiles(asks, holds, meanings).own_evidence()
-    scale = np.minimum(1, bar / _needed(np.diff(asks.indptr)) / np.maximum(own, 1e-9)).astype(np.float32)
-    meanings *= np.sqrt(scale)[:, None]
+    of_a_copy = SAME * np.minimum(1 / _needed(np.diff(asks.indptr)), asks.sum(axis=1) / LEAST_TELLING)
+    asks = _scaled(asks, of_a_copy / np.maximum(Profiles(asks, holds).own_evidence(), 1e-9))
     signed = _one_column_each(pages.signatures(rows))
-    worth = bar * np.where(pages.has_generic_signature(rows), GENERIC_SIGNATURE, TELLING_SIGNATURE)
-    return Profiles(
-        hstack([_scaled(asks, scale), _scaled(signed, worth)], format="csr"),
-        hstack([holds, signed], format="csr"),
-        meanings,
-    )
+    worth = np.where(pages.has_generic_signature(rows), GENERIC_SIGNATURE, TELLING_SIGNATURE)
+    return Profiles(hstack([asks, _scaled(signed, worth)], format="csr"), hstack([holds, signed], format="csr"))
 
 
 def _needed(terms: Ints) -> Floats:
-    """How much of its own evidence a page must find in another. Between bare alerts, one word is the difference."""
-    return NEEDED + (0.95 - NEEDED) * np.exp(-terms / 25)
+    """Between bare alerts one word is all the difference; two accounts of one failure share about half."""
+    return NEEDED_OF_LONG + (NEEDED_OF_SHORT - NEEDED_OF_LONG) * np.exp(-terms / _SHORT)
 
 
 def _shares(pages: Pages, words: csr_array, has_service: Mask) -> csr_array:
@@ -98,20 +95,7 @@ def _evidence_given(pages: Pages, rows: Ints, counts: csr_array, ranker: Ranker)
     lengths = pages.index.lengths
     damping = K1 * (1 - B + B * lengths[rows] / max(float(lengths[pages.rows].mean()), 1.0))
     saturated = counts.data / (counts.data + damping[rows_of(counts)])
-    return with_values(counts, ranker.evidence["text_similarity"] * saturated + ranker.evidence["coverage"])
-
-
-def _meanings(index: Index, rows: Ints, ranker: Ranker) -> Floats:
-    """Closest passages cannot be averaged, so the whole text's meaning takes their weight too."""
-    weight = sum(ranker.evidence.get(part, 0) for part in ("passage_similarity", "topic_similarity"))
-    if not weight:
-        return np.zeros((len(rows), 0), np.float32)
-    centre = (index.gist_sum / (index.size + PRIOR_RECORDS)).astype(np.float32)
-    gists = np.zeros((len(rows), len(centre)), np.float32)
-    for at in np.flatnonzero(~index.unembedded[rows]).tolist():
-        segment, row = index.locate(int(rows[at]))
-        gists[at] = segment.gists[row] - centre
-    return unit(gists) * np.float32(weight**0.5)
+    return with_values(counts, ranker.evidence["text_similarity"] * saturated + ranker.evidence.get("coverage", 0))
 
 
 def _one_column_each(numbers: Ints) -> csr_array:

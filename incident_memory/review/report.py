@@ -18,8 +18,11 @@ from incident_memory.review.history import History
 from incident_memory.review.period import Period
 from incident_memory.review.remedies import Remedies
 from incident_memory.review.times import times_by_severity, times_of, weeks_of
+from incident_memory.store.tables.imports import OriginRow
 from incident_memory.store.tables.postmortems import DraftRow
 
+_DOCUMENT = "text"
+"""The kind of origin that an imported postmortem has."""
 Found = TypeVar("Found")
 
 
@@ -47,7 +50,7 @@ def report_of(session: Session, history: History, period: Period, limit: int, se
         overdue=top(overdue, lambda each: each.follow_up(period.today)),
         ownerless=top(_ownerless(owed), lambda each: each.follow_up(period.today)),
         without_postmortem=top(
-            _without_postmortem(during, history, drafts),
+            _without_postmortem(during, history, drafts, _imported_documents(session)),
             lambda each: MissingPostmortem(**dict(each.occurrence()), drafted=each.id in drafts),
         ),
         failing_runbooks=top(remedies.labelled(Label.FAILING, history.facts)),
@@ -100,8 +103,14 @@ def _drafts(session: Session) -> dict[str, int]:
     return dict(session.exec(accepted).all())
 
 
-def _without_postmortem(incidents: Sequence[Facts], history: History, drafts: dict[str, int]) -> list[Facts]:
-    over = (each for each in incidents if each.status == Status.RESOLVED)
+def _imported_documents(session: Session) -> set[str | None]:
+    return set(session.exec(select(OriginRow.incident_id).where(OriginRow.kind == _DOCUMENT)))
+
+
+def _without_postmortem(
+    incidents: Sequence[Facts], history: History, drafts: dict[str, int], imported: set[str | None]
+) -> list[Facts]:
+    over = (each for each in incidents if each.status == Status.RESOLVED and each.id not in imported)
     found = (each for each in over if not (history.written_up[each.id] or drafts.get(each.id)))
     return sorted(found, key=lambda each: (each.severity or "unknown", -(each.minutes or 0), each.age_order))
 

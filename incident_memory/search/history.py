@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -55,12 +55,15 @@ def marked_cases(session: Session) -> list[Case]:
     return sorted(cases, key=lambda case: case.query.before or 0)
 
 
-def history_cases(session: Session, most: int, since: datetime | None = None) -> list[Case]:
-    """The marked searches, and the latest `most` dated incidents, each asked as of its start."""
+def history_cases(
+    session: Session, most: int, since: datetime | None = None, among: Container[str] | None = None
+) -> list[Case]:
+    """The marked searches, and the latest `most` dated incidents (of `among`), each asked as of its start."""
     marked = marked_cases(session)
     covered = {case.query.exclude for case in marked}
     kin = _Kin(session)
-    latest = [each for each, at in kin.started.items() if each not in covered and not (since and at < since)][-most:]
+    dated = [each for each, at in kin.started.items() if each not in covered and not (since and at < since)]
+    latest = [each for each in dated if among is None or each in among][-most:]
     recent = [case for case in marked if not since or (case.query.before or since) >= since][-most:]
     return [*recent, *(kin.case(incident) for incident in _loaded(session, latest))]
 

@@ -76,10 +76,11 @@ def test_times_are_medians_and_spread_over_what_is_known(memory):
     assert report.notices == ["Time lost leaves out 1 incident without an end."]
 
 
-def test_only_an_accepted_draft_or_a_document_kept_elsewhere_is_a_postmortem(memory, happened):
+def test_only_an_accepted_draft_or_a_document_kept_elsewhere_is_a_postmortem(memory, happened, due, tmp_path):
     minor, drafted = happened("Slow page", severity="SEV4"), happened("Site down", severity="SEV1")
     memory.postmortems.draft(drafted)
-    happened("Imported", source="reports/2026-outage.md")
+    (tmp_path / "outage.md").write_text(f"# Queue outage\n\nDate: {due(3)}\n\n## Root cause\n\nThe disk was full.\n")
+    assert memory.imports.paths(tmp_path / "outage.md").missing_dates.count == 0
     happened("Linked", links=["https://wiki.example.com/post-mortems/7"])
     memory.incidents.add("Still going on")
 
@@ -151,6 +152,7 @@ def test_the_widest_periods_work(memory, happened, scope):
         ([1, 1, 1, 2], 9, "steady"),
         ([0, 0, 4, 4], 1, "steady"),
         ([6, 6, 6, 2], 3, "falling"),
+        ([6, 6, 6, 0], 3, "quiet"),
     ],
 )
 def test_the_trend_compares_the_last_quarter_with_those_since_it_began(by_quarter, known, trend):

@@ -1,0 +1,140 @@
+"""Measures the groups and the review. docs/review.md gives the figures and what they mean.
+
+python benchmarks/recurrence.py links DATA STORES   pairwise precision and recall against duplicate links
+python benchmarks/recurrence.py vague DATA STORES   the ten largest groups of a status page's history
+python benchmarks/recurrence.py scale STORES        time and memory at 10,000 and 100,000 invented incidents
+
+Stores are built once in STORES and kept.
+"""
+
+import argparse
+import resource
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from itertools import combinations
+from pathlib import Path
+
+import synthetic
+from labelled import duplicate_links
+from sqlmodel import select
+
+from incident_memory import IncidentMemory
+from incident_memory.incidents.records import create_incident
+from incident_memory.model.base import utc_now
+from incident_memory.model.incident import NewIncident
+from incident_memory.review.history import Historian, History
+from incident_memory.search.engine import Engine
+from incident_memory.store.database import Database
+from incident_memory.store.tables.incidents import IncidentRow
+
+Pairs = set[tuple[str, str]]
+
+
+def history_of(source: Path, store: Path) -> tuple[History, dict[str, str]]:
+    """With the id that the source gave each incident."""
+    is_new = not store.exists()
+    with IncidentMemory(store, embedding_model="off") as memory:
+        if is_new:
+            memory.imports.paths(source)
+        memory.searches.prepare()
+    database = Database(str(store))
+    with database.read() as session:
+        theirs = dict(session.exec(select(IncidentRow.id, IncidentRow.external_id)).all())
+    return Historian(database, Engine(database, memory.settings)).current(), theirs
+
+
+def pairs_in(groups: Iterable[Iterable[str]]) -> Pairs:
+    return {pair for group in groups for pair in combinations(sorted(group), 2)}
+
+
+def links(data: Path, stores: Path) -> None:
+    print("set        grouped by  pairs  precision  among linked reports  recall")
+    for name in ("hadoop", "seamonkey", "titanium"):
+        folder = data / "duplicates" / name
+        history, theirs = history_of(folder / "corpus.jsonl", stores / f"{name}.db")
+        family_of: dict[str, frozenset[str]] = {}
+        for later, earlier in duplicate_links(folder).items():
+            family = frozenset().union(*(family_of.get(each, {each}) for each in (later, *earlier)))
+            family_of |= dict.fromkeys(family, family)
+        truth = pairs_in(set(family_of.values()))
+        by_title = defaultdict(list)
+        for each in history.facts.values():
+            by_title[each.title.casefold()].append(each.id)
+        for method, groups in (("review", history.groups), ("same title", by_title.values())):
+            found = pairs_in([theirs[each] for each in group] for group in groups)
+            right = len(found & truth)
+            judged = sum(one in family_of and other in family_of for one, other in found)
+            print(
+                f"{name:<10} {method:<10} {len(found):>6} {right / max(len(found), 1):>10.2f} "
+                f"{f'{right} of {judged}':>21} {right / len(truth):>7.2f}"
+            )
+
+
+def vague(data: Path, stores: Path) -> None:
+    history, _ = history_of(data / "status-history" / "incidents.jsonl", stores / "status-history.db")
+    ((title, count),) = Counter(each.title for each in history.facts.values()).most_common(1)
+    shares = [sum(each.title == title for each in family) for family in history.families]
+    print(f'{count} incidents are titled "{title}". {sum(shares)} are in a group, at most {max(shares)} in the same.')
+    for family in sorted(history.families, key=len, reverse=True)[:10]:
+        print("", *(f"{each.id:<8} {each.started_at:%Y-%m-%d} {each.title[:90]}" for each in family), sep="\n")
+
+
+def invent(size: int, store: Path) -> None:
+    """Each gets a detection and an action item, and one in five of those is open."""
+    with Database(str(store)).write() as session:
+        for number, record in enumerate(synthetic.incidents(size)):
+            told = NewIncident(
+                **record,
+                timeline=[{"at": record["started_at"], "kind": "detection", "text": "Paged"}],
+                action_items=[{"text": "Mend it", "due": record["started_at"][:10], "done": number % 5 > 0}],
+            )
+            create_incident(session, told, now=utc_now(), severity_words={})
+
+
+def seconds(work: Callable[[], object]) -> float:
+    """Processor time, which other work on the machine disturbs less."""
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def timed(size: int, store: Path) -> dict[str, float]:
+    if not store.exists():
+        invent(size, store)
+    with IncidentMemory(store, embedding_model="off") as memory:
+        memory.searches.prepare()
+        review = memory.review.report
+        found = {"first review": seconds(review), "again": seconds(review)}
+        item = review().overdue.items[0]
+        memory.review.tick(item.incident_id, item.number)
+        found["after a tick"] = seconds(review)
+        memory.review.tick(item.incident_id, item.number, done=False)
+        old = memory.incidents.get(item.incident_id)
+        added = memory.incidents.add(f"{old.title} again", description=old.description, service=old.service)
+        found["after a new incident"] = seconds(review)
+        memory.incidents.delete(added.id)
+        review()
+        found["all five years"] = seconds(lambda: review(days=1830))
+        sample = [f"INC-{number}" for number in range(size // 100, size + 1, size // 100)]
+        one_each = seconds(lambda: [memory.searches.precedents(each) for each in sample]) * size / len(sample)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return found | {"baseline: a search each (from 100)": one_each, "peak memory, MB": peak}
+
+
+def scale(stores: Path) -> None:
+    with IncidentMemory(stores / "warm-up.db", embedding_model="off") as memory:
+        memory.review.report()  # Loading libraries would count against the smaller store, and flatter the ratio.
+    small, large = (timed(size, stores / f"invented-{size}.db") for size in (10_000, 100_000))
+    print(f"{'seconds':<36} {'10,000':>8} {'100,000':>8} {'ratio':>6}")
+    for name in small:
+        print(f"{name:<36} {small[name]:>8.2f} {large[name]:>8.2f} {large[name] / small[name]:>6.1f}")
+
+
+if __name__ == "__main__":
+    measures = {"links": links, "vague": vague, "scale": scale}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("measure", choices=measures)
+    parser.add_argument("folders", type=Path, nargs="+")
+    arguments = parser.parse_args()
+    measures[arguments.measure](*arguments.folders)
