@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Self
 
 import httpx2
-import psutil
 
 COMMAND = Path(sys.executable).with_name("incident-memory")
 
@@ -35,13 +34,13 @@ class Server:
             time.sleep(0.02)
         self.seconds_to_start = time.perf_counter() - start
 
-    def megabytes(self) -> float:
-        return psutil.Process(self.process.pid).memory_info().rss / 1e6
+    def megabytes(self, field: str = "VmRSS") -> float:
+        """Resident memory, as Linux reports it; `VmHWM` is its peak."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.partition(f"{field}:")[2].split()[0]) * 1024 / 1e6
 
     def peak_megabytes(self) -> float:
-        """Linux only."""
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+        return self.megabytes("VmHWM")
 
     def kill(self) -> None:
         self.process.kill()

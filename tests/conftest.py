@@ -2,6 +2,7 @@
 
 import json
 import os
+from uuid import uuid4
 
 import pytest
 from fastapi.testclient import TestClient
@@ -16,15 +17,36 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture
+def new_store(tmp_path_factory):
+    """Names a new empty store: a file, or with TEST_POSTGRES_URL set, a schema of its own in that database."""
+    if not (server := os.environ.get("TEST_POSTGRES_URL")):
+        yield lambda: str(tmp_path_factory.mktemp("store") / "memory.db")
+        return
+    import psycopg
+
+    schemas = []
+    with psycopg.connect(server, autocommit=True) as admin:
+
+        def create():
+            schemas.append(f"test_{uuid4().hex}")
+            admin.execute(f"CREATE SCHEMA {schemas[-1]}")
+            return f"{server}{'&' if '?' in server else '?'}options=-csearch_path%3D{schemas[-1]}"
+
+        yield create
+        for schema in schemas:
+            admin.execute(f"DROP SCHEMA {schema} CASCADE")
+
+
 @pytest.fixture(autouse=True)
-def private_environment(tmp_path_factory, monkeypatch):
+def private_environment(tmp_path_factory, monkeypatch, new_store):
     home = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
         if name.startswith(("INCIDENT_MEMORY_", "ANTHROPIC_", "OPENAI_")):
             monkeypatch.delenv(name)
     (home / "config.toml").touch()
     monkeypatch.setenv("INCIDENT_MEMORY_CONFIG", str(home / "config.toml"))
-    monkeypatch.setenv("INCIDENT_MEMORY_DB", str(home / "memory.db"))
+    monkeypatch.setenv("INCIDENT_MEMORY_DB", new_store())
     monkeypatch.setenv("INCIDENT_MEMORY_CACHE_DIR", str(home / "cache"))
     monkeypatch.setenv("INCIDENT_MEMORY_EMBEDDING_MODEL", "off")
     monkeypatch.setenv("COLUMNS", "120")

@@ -1,7 +1,7 @@
 """What operators and load balancers ask."""
 
 from fastapi import APIRouter, Request, Response
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, generate_latest
 
 from incident_memory.api.wiring import Memory, refusals
 
@@ -16,5 +16,14 @@ def health(memory: Memory) -> dict[str, str]:
 
 
 @router.get("/metrics", include_in_schema=False)
-def metrics(request: Request) -> Response:
-    return Response(generate_latest(request.app.state.metrics), media_type=CONTENT_TYPE_LATEST)
+def metrics(request: Request, memory: Memory) -> Response:
+    search, queue, now = memory.operations.search_status(), memory.webhooks.backlog(), CollectorRegistry()
+    for name, meaning, value in (
+        ("incidents", "Incidents in the store.", search.incidents),
+        ("unembedded_records", "Incidents and runbooks without vectors.", search.unembedded),
+        ("embedding_model_loaded", "0 while search is lexical only.", search.why_no_model is None),
+        ("jobs_waiting", "Queued triages and notifications.", queue.waiting),
+        ("jobs_failed", "Queued work that was given up.", queue.failed),
+    ):
+        Gauge(name, meaning, namespace="incident_memory", registry=now).set(value)
+    return Response(generate_latest(request.app.state.metrics) + generate_latest(now), media_type=CONTENT_TYPE_LATEST)

@@ -6,10 +6,13 @@ from typing import Annotated
 import typer
 
 from incident_memory.cli.options import Db, Json, open_memory
-from incident_memory.cli.terminal import show, show_json
+from incident_memory.cli.terminal import plain, show, show_json, table
+from incident_memory.model.operations import Check, Health
 from incident_memory.model.phrasing import counted
 
 commands = typer.Typer()
+
+_STYLES = {Health.OK: "green", Health.OFF: "dim", Health.WARNING: "yellow", Health.FAILED: "bold red"}
 
 
 @commands.command()
@@ -32,6 +35,25 @@ def restore(
 ) -> None:
     """Fill an empty store from a backup. Start its servers afterwards."""
     _report(f"Restored from {file}", open_memory(ctx, db).operations.restore(file), as_json)
+
+
+@commands.command()
+def doctor(ctx: typer.Context, db: Db = None, as_json: Json = False) -> None:
+    """Check the store, the models, the keys and the integrations, and say how to fix each. Exits 1 if any fails."""
+    from incident_memory.doctor.checkup import examine
+
+    checks = examine(db or ctx.obj)
+    is_well = all(check.status is not Health.FAILED for check in checks)
+    if as_json:
+        show_json({"ok": is_well, "checks": checks})
+    else:
+        show(table(("", "", ""), map(_row, checks)))
+    raise typer.Exit(0 if is_well else 1)
+
+
+def _row(check: Check) -> tuple[object, ...]:
+    fix = plain(f"\n{check.fix}" if check.fix else "", "dim")
+    return plain(check.status, _STYLES[check.status]), check.name, plain(check.detail) + fix
 
 
 def _report(done: str, rows: dict[str, int], as_json: bool) -> None:

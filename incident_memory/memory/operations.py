@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from incident_memory.memory.subject import Subject
+from incident_memory.model.operations import SearchStatus
 from incident_memory.store import backup
 from incident_memory.store.database import latest_revision
 
@@ -13,6 +14,21 @@ class Operations(Subject):
         """Raises `StoreError` unless the store answers."""
         with self._database.read() as session:
             latest_revision(session)
+
+    def check_store(self) -> str:
+        """Raises `StoreError` unless it is sound and can be written. Returns its name."""
+        self._database.check()
+        return self._database.name
+
+    def search_status(self) -> SearchStatus:
+        engine = self._engine
+        incidents, runbooks = engine.incidents.latest(), engine.runbooks.latest()
+        return SearchStatus(
+            incidents=incidents.size,
+            runbooks=runbooks.size,
+            unembedded=int(incidents.unembedded.sum() + runbooks.unembedded.sum()),
+            why_no_model=None if engine.model.get() else engine.model.why_missing(),
+        )
 
     def backup(self, file: str | os.PathLike[str]) -> dict[str, int]:
         return backup.back_up(self._database, Path(file))

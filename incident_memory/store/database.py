@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sqlalchemy import update
+from sqlalchemy import text, update
 from sqlalchemy.exc import DBAPIError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlmodel import Session, col, select
@@ -50,6 +50,14 @@ class Database:
             session.info["revision"] = session.connection().execute(bump).scalar_one()
             session.add(WitnessRow(revision=session.info["revision"], word=secrets.token_hex(8)))
             yield session
+
+    def check(self) -> None:
+        with self.read() as session:
+            found = session.scalar(text("PRAGMA quick_check(1)")) if self.engine.name == "sqlite" else "ok"
+        if found != "ok":
+            raise StoreError(f"the store {self.name} is damaged: {' '.join(found.split())}")
+        with self.write():
+            pass
 
     def close(self) -> None:
         self.engine.dispose()

@@ -1,0 +1,41 @@
+"""Runs every check. One that raises is a failed check, and the others still run."""
+
+from collections.abc import Callable
+from functools import partial
+
+from incident_memory.doctor import installation, integrations
+from incident_memory.errors import IncidentMemoryError
+from incident_memory.memory import IncidentMemory
+from incident_memory.model.operations import Check, Finding, Health
+
+_CHECKS: dict[str, tuple[Callable[[IncidentMemory], Finding], str]] = {
+    "store": (installation.store, "Restore a backup into a new store if it is damaged."),
+    "index folder": (installation.index_folder, "Set cache_dir to a folder that this user can write."),
+    "embedding model": (installation.embedding_model, "Run `incident-memory index`."),
+    "access": (installation.access, "Mend the store first."),
+    "procedure": (installation.procedure, "Correct that file, or unset `procedure`."),
+    "ledger": (installation.ledger, "Run `incident-memory ledger verify`."),
+    "queue": (installation.queue, "Mend the store first."),
+    "language model": (integrations.language_model, "See docs/postmortems.md."),
+    "webhooks": (integrations.webhooks, "Mend the store first."),
+    "Slack": (integrations.slack, "Copy the URL from the Slack app's Incoming Webhooks page."),
+    "PagerDuty": (integrations.pagerduty, "Check pagerduty_api_key, and pagerduty_url for an EU account."),
+    "Loki": (integrations.loki, "Check loki_url, loki_tenant, loki_user and loki_token."),
+}
+
+
+def examine(db: str | None) -> list[Check]:
+    try:
+        memory = IncidentMemory(db)
+    except IncidentMemoryError as error:
+        return [Check(name="settings and store", status=Health.FAILED, detail=str(error))]
+    with memory:
+        return [_checked(name, partial(look, memory), fix) for name, (look, fix) in _CHECKS.items()]
+
+
+def _checked(name: str, look: Callable[[], Finding], fix: str) -> Check:
+    try:
+        status, detail, *advice = look()
+    except (IncidentMemoryError, OSError) as error:
+        return Check(name=name, status=Health.FAILED, detail=str(error), fix=fix)
+    return Check(name=name, status=status, detail=detail, fix=next(iter(advice), None))

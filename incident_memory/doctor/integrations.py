@@ -1,0 +1,76 @@
+"""Checks of outside services. Only those that are set up are asked, and only to read."""
+
+from datetime import timedelta
+
+import httpx2
+
+from incident_memory.connectors.loki import error_logs
+from incident_memory.connectors.pagerduty import PagerDuty
+from incident_memory.errors import InvalidInputError
+from incident_memory.llm.choice import Tier, chosen, why_no_model
+from incident_memory.memory import IncidentMemory
+from incident_memory.model.base import utc_now
+from incident_memory.model.operations import Finding, Health
+
+_WAIT_SECONDS = 10
+_HOSTED = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
+
+
+def language_model(memory: IncidentMemory) -> Finding:
+    """Lists the provider's models, which costs nothing and needs a good key."""
+    settings = memory.settings
+    if reason := why_no_model(settings):
+        is_meant = settings.llm_provider or settings.llm_base_url or settings.llm_api_key
+        return Health.FAILED if is_meant else Health.OFF, "drafts and triage work without one", f"To use one: {reason}."
+    choice = chosen(settings)
+    base = (choice.base_url or _HOSTED[choice.provider]).rstrip("/")
+    if choice.provider == "anthropic":
+        url, headers = f"{base}/v1/models", {"x-api-key": choice.key, "anthropic-version": "2023-06-01"}
+    else:
+        url, headers = f"{base}/models", {"Authorization": f"Bearer {choice.key}"}
+    try:
+        reply = httpx2.get(url, headers=headers, timeout=_WAIT_SECONDS)
+    except httpx2.HTTPError as error:
+        problem = f"{choice.provider} cannot be reached ({type(error).__name__})"
+        return Health.FAILED, problem, "Check llm_base_url, and that this machine can reach it."
+    if not reply.is_success:
+        return Health.FAILED, f"{choice.provider} answered {reply.status_code}", "Check the key, and llm_base_url."
+    return Health.OK, f"{choice.provider} answers; most work goes to {choice.models[Tier.MEDIUM]}"
+
+
+def webhooks(memory: IncidentMemory) -> Finding:
+    settings = memory.settings
+    secrets = {
+        "Alertmanager": settings.alertmanager_token,
+        "Grafana": settings.grafana_token or settings.grafana_secret,
+        "PagerDuty": settings.pagerduty_webhook_secret,
+        "the Slack command": settings.slack_signing_secret,
+    }
+    if signed := [sender for sender, secret in secrets.items() if secret]:
+        return Health.OK, f"a secret is set for {', '.join(signed)}"
+    taken = "none is accepted" if memory.access.is_guarded() else "they are accepted unsigned, from this machine only"
+    fix = "Set alertmanager_token, grafana_secret, pagerduty_webhook_secret or slack_signing_secret."
+    return Health.OFF, f"no sender has a secret, so {taken}", fix
+
+
+def slack(memory: IncidentMemory) -> Finding:
+    if not (url := memory.settings.slack_webhook_url):
+        return Health.OFF, "one-pagers are not posted", "Set slack_webhook_url."
+    if not url.get_secret_value().strip().startswith(("https://", "http://")):
+        raise InvalidInputError("slack_webhook_url is not a URL")
+    return Health.OK, "a webhook is set; it is not tried, since that would post"
+
+
+def pagerduty(memory: IncidentMemory) -> Finding:
+    if not (key := memory.settings.pagerduty_api_key):
+        return Health.OFF, "its history is not pulled", "Set pagerduty_api_key."
+    with PagerDuty(memory.settings.pagerduty_url, key.get_secret_value(), patience=0, timeout=_WAIT_SECONDS) as client:
+        client.oldest()
+    return Health.OK, "the key can read incidents"
+
+
+def loki(memory: IncidentMemory) -> Finding:
+    if not memory.settings.loki_url:
+        return Health.OFF, "only the logs stored with an incident are read", "Set loki_url."
+    error_logs(memory.settings, "incident-memory", utc_now() - timedelta(minutes=1), utc_now())
+    return Health.OK, "it answers queries"
