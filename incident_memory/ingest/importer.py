@@ -18,6 +18,7 @@ from incident_memory.model.imports import ImportOptions, ImportReport, Reading, 
 from incident_memory.model.progress import Progress
 from incident_memory.settings import Settings
 from incident_memory.sources import registry
+from incident_memory.sources.context import Context
 from incident_memory.sources.files import NotHistoryError, SourceFile
 from incident_memory.store.database import Database
 
@@ -42,7 +43,12 @@ class Importer:
     def incidents(self, given: list[SourceFile]) -> None:
         with ExitStack() as closing:
             files = unzipped(given, closing, self.tally)
-            self.store(self._read(files, lambda file: registry.read_incidents(file, self.options)))
+            self.store(
+                self._read(
+                    files,
+                    lambda file: registry.read_incidents(file, Context(self.options, self._settings.section_names)),
+                )
+            )
 
     def runbooks(self, given: list[SourceFile]) -> None:
         with ExitStack() as closing:

@@ -25,6 +25,34 @@ def _known_zone(name: str | None) -> str | None:
 ZoneName = Annotated[MaybeLine, AfterValidator(_known_zone)]
 
 
+class Role(StrEnum):
+    """What a section or a labelled line of a postmortem holds."""
+
+    SUMMARY = "summary"
+    IMPACT = "impact"
+    CAUSE = "cause"
+    FACTORS = "factors"
+    FIX = "fix"
+    TIMELINE = "timeline"
+    ACTIONS = "actions"
+    LESSONS = "lessons"
+    FAULTS = "faults"
+    BACKGROUND = "background"
+    OTHER = "other"
+    TITLE = "title"
+    ID = "id"
+    DATE = "date"
+    START = "start"
+    END = "end"
+    DURATION = "duration"
+    ZONE = "zone"
+    SERVICE = "service"
+    SEVERITY = "severity"
+    STATUS = "status"
+    SIGNATURE = "signature"
+    LABELS = "labels"
+
+
 class ImportOptions(Value):
     timezone: ZoneName = Field(None, description="The zone of times that name none. UTC when left out.")
     day_first: bool | None = Field(None, description="Whether 03/02/2026 is in February, where a file leaves it open.")
@@ -49,6 +77,7 @@ class Reading(Value):
     mentions: list[Text] = Field([], description="Other ids and links in it.")
     as_of: MaybeMoment = Field(None, description="When the source said this. An older word only fills gaps.")
     partial: bool = Field(False, description="Its lists are only a part, so nothing is taken out of the stored ones.")
+    supplement: bool = Field(False, description="It only adds to an incident, and cannot make one.")
     assumptions: list[str] = []
 
 

@@ -1,38 +1,102 @@
 """Recognises a file by its content, and hands it to its reader."""
 
-import json
 import re
-from collections.abc import Iterator
-from pathlib import PurePath
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
 
 from incident_memory.errors import InvalidInputError
-from incident_memory.model.imports import ImportOptions, Reading, Skipped, digest_of
-from incident_memory.model.incident import NewIncident
+from incident_memory.model.imports import Reading, Skipped
 from incident_memory.model.runbook import NewRunbook
-from incident_memory.sources.files import MAX_DOCUMENT, SourceFile
+from incident_memory.sources.context import Context
+from incident_memory.sources.documents import runbook
+from incident_memory.sources.documents.page import is_html
+from incident_memory.sources.documents.postmortem import read_postmortem
+from incident_memory.sources.files import MAX_DOCUMENT, MAX_WHOLE, NotHistoryError, SourceFile
+from incident_memory.sources.records import rows
+from incident_memory.sources.records.pagerduty import read_saved_log
+from incident_memory.sources.records.reader import read_records
+from incident_memory.sources.records.values import inside, items
+
+_MARKDOWN = {".md", ".markdown", ".mdx", ".qmd", ".rmd", ".rst", ".adoc", ".html", ".htm"}
+_TABLES = {".csv", ".tsv"}
+_JSON_LINES = {".jsonl", ".ndjson"}
+_OFFICE = {".doc", ".docx", ".odt", ".pdf", ".xls", ".ods", ".numbers", ".pages", ".rtf"}
+_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[{\]])')
+_SECTIONS = re.compile(r"(?im)^\W*(summary|timeline|root cause|impact|action items|resolution)s?\W*$")
 
 
-def _titled(file: SourceFile) -> tuple[str, str]:
-    text = file.text(MAX_DOCUMENT, "document")
-    found = re.search(r"^(?:title *[:=] *\"?|#+ +)(.+?)\"?$", text, re.M)
-    return found[1] if found else PurePath(file.name).stem, re.sub(r"(?s)\A(---|\+\+\+)\n.*?\n\1\n", "", text)
+def read_incidents(file: SourceFile, context: Context) -> Iterable[Reading | Skipped]:
+    chosen = list(context.options.columns.values())
+    if file.start.startswith(b"PK") and not file.suffixes & _OFFICE:
+        return read_records(partial(rows.workbook_rows, file, chosen), file.name, context)
+    _refuse_if_not_text(file)
+    if _JSON.match(file.head) or file.suffixes & {".json", *_JSON_LINES}:
+        return _read_json(file, context)
+    if _is_table(file, chosen):
+        return read_records(partial(rows.csv_rows, file, chosen), file.name, context)
+    if _is_document(file) or len({name.lower() for name in _SECTIONS.findall(file.head)}) > 1:
+        return [read_postmortem(file.text(MAX_DOCUMENT, "document"), file.name, context)]
+    raise NotHistoryError("it is neither a document nor a table of incidents")
 
 
 def read_runbook(file: SourceFile) -> NewRunbook:
-    title, text = _titled(file)
-    return NewRunbook.checked(title=title, body=text, source=file.name)
+    _refuse_if_not_text(file)
+    if not _is_document(file):
+        raise NotHistoryError("it is not Markdown, plain text or HTML")
+    return runbook.read_runbook(file.text(MAX_DOCUMENT, "document"), file.name)
 
 
-def read_incidents(file: SourceFile, options: ImportOptions) -> Iterator[Reading | Skipped]:
-    if not file.head.startswith("{"):
-        title, text = _titled(file)
-        told = NewIncident.checked(title=title, description=text, source=file.name, status="resolved")
-        yield Reading(incident=told, key=f"text:{digest_of(text)}", place=file.name, where=file.name)
-        return
-    for number, line in enumerate(file.lines(), 1):
-        where = f"{file.name}, line {number}"
-        try:
-            told = NewIncident.checked(**json.loads(line), source=file.name)
-            yield Reading(incident=told, key=f"id:{told.external_id}", place=file.name, where=where)
-        except (InvalidInputError, ValueError) as error:
-            yield Skipped(source=where, reason=str(error))
+def _refuse_if_not_text(file: SourceFile) -> None:
+    if file.suffixes & _OFFICE:
+        raise InvalidInputError(
+            "this format is not read; save a document as Markdown or HTML, and a table as CSV or XLSX"
+        )
+    if not file.head.strip():
+        raise NotHistoryError("it is empty")
+    if len(re.findall(r"[\x00-\x08\x0e-\x1a]", file.head[:2_000])) > len(file.head[:2_000]) // 50:
+        is_expected = file.suffixes & {".json", ".zip", ".xlsx", ".txt", *_MARKDOWN, *_TABLES, *_JSON_LINES}
+        raise (InvalidInputError if is_expected else NotHistoryError)("it is not text")
+
+
+def _is_document(file: SourceFile) -> bool:
+    is_marked = not file.suffixes and bool(re.match(r"\s*(?:# \S|---\s|\+\+\+\s)", file.head))
+    return bool(file.suffixes & {".txt", ".text", *_MARKDOWN}) or is_marked or is_html(file.head)
+
+
+def _is_table(file: SourceFile, chosen: list[str]) -> bool:
+    if (
+        file.suffixes & _MARKDOWN
+        or is_html(file.head)
+        or (re.match(r"\s*(?:#+ |---\s)", file.head) and not file.suffixes & _TABLES)
+    ):
+        return False
+    separator, known = rows.separator_of(file.head, chosen)
+    lines = [line for line in file.head.splitlines()[:20] if line.strip()]
+    return bool(file.suffixes & _TABLES) or (known >= 2 and sum(separator in line for line in lines) * 2 > len(lines))
+
+
+def _read_json(file: SourceFile, context: Context) -> Iterable[Reading | Skipped]:
+    lines = [line.strip() for line in file.head.split("\n", 20)[:20] if line.strip() and not line[0].isspace()]
+    whole_objects = sum(line.startswith("{") and line.endswith("}") for line in lines)
+    is_spread = lines[:1] in (["{"], ["["]) or (lines and lines[0].startswith("["))
+    if not is_spread and (file.suffixes & _JSON_LINES or (whole_objects and len(lines) > 1)):
+        return read_records(partial(rows.json_line_rows, file), file.name, context)
+    value = rows.parsed(file.text(MAX_WHOLE, "JSON file (JSON Lines may be larger)"))
+    if entries := inside(value, "log_entries"):
+        return read_saved_log(entries, file.name)
+    if other := _other_json(value):
+        raise NotHistoryError(f"it is {other}, not a list of incidents")
+    return read_records(partial(rows.json_rows, value), file.name, context)
+
+
+def _other_json(value: Any) -> str | None:
+    """Replies and deliveries that lie beside exports, and whose records would pass for incidents."""
+    alerts = items(inside(value, "alerts"))
+    if inside(value, "event", "event_type") or any(inside(alert, "labels") for alert in alerts[:1]):
+        return "a webhook's delivery, which belongs at /api/v1/webhooks"
+    if (isinstance(inside(value, "notes"), list) and len(value) == 1) or any(inside(a, "incident") for a in alerts[:1]):
+        return "the notes or alerts of a PagerDuty incident"
+    if inside(value, "data", "resultType"):
+        return "the reply to a log query"
+    return "an error reply" if inside(value, "error") and len(value) == 1 else None

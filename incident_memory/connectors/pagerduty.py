@@ -1,0 +1,161 @@
+"""A client for PagerDuty's REST API."""
+
+import time
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any, Self
+from urllib.parse import quote
+
+import httpx2
+
+from incident_memory.errors import InvalidInputError, ServiceError
+from incident_memory.model.imports import Reading
+from incident_memory.model.phrasing import shortened
+from incident_memory.settings import Settings
+from incident_memory.sources.records.pagerduty import read_incident, read_log
+from incident_memory.sources.records.values import inside, items, text
+
+PAGE = 100
+MOST_RECORDS = 10_000
+"""PagerDuty refuses to page beyond this."""
+LONGEST_SPAN = timedelta(days=180)
+"""It refuses more than six months, and the shortest six have 181 days."""
+MOST_FAULTS = 3
+_ADVICE = {
+    401: "check pagerduty_api_key; an EU account also needs pagerduty_url=https://api.eu.pagerduty.com",
+    402: "the account's plan lacks this feature",
+    403: "the key is not allowed to do this",
+}
+
+
+class GoneError(ServiceError):
+    """PagerDuty has no such record."""
+
+
+class PagerDuty:
+    def __init__(
+        self, url: str, key: str, sender: str | None = None, patience: float = 600, timeout: float = 30
+    ) -> None:
+        """`sender` is the email of the user that notes come from. `patience` is how long a request may wait in all."""
+        if not (key.isascii() and key.strip().isprintable()):
+            raise InvalidInputError("pagerduty_api_key holds characters that no key has")
+        headers = {"Authorization": f"Token token={key.strip()}", "Accept": "application/vnd.pagerduty+json;version=2"}
+        try:
+            self._http = httpx2.Client(base_url=url, headers=headers, timeout=timeout)
+        except httpx2.InvalidURL as error:
+            raise InvalidInputError(f"pagerduty_url: {error}") from None
+        self._sender = sender
+        self._patience = patience
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> Self | None:
+        key = settings.pagerduty_api_key
+        return cls(settings.pagerduty_url, key.get_secret_value(), settings.pagerduty_note_from) if key else None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._http.close()
+
+    def incident(self, incident_id: str) -> Reading:
+        """With its log as the timeline."""
+        reply = self._request("GET", _path(incident_id), params={"include[]": "first_trigger_log_entries"})
+        return self.with_log(inside(reply, "incident") or {})
+
+    def with_log(self, incident: dict[str, Any]) -> Reading:
+        read_incident(incident)  # What is no incident is refused before its log is asked for.
+        pages = self._pages(f"{_path(text(incident['id']))}/log_entries", "log_entries", {})
+        return read_incident(incident, timeline=read_log(entry for page in pages for entry in page))
+
+    def post_note(self, incident_id: str, note: str) -> None:
+        sender = {"From": self._sender} if self._sender else {}
+        self._request("POST", f"{_path(incident_id)}/notes", json={"note": {"content": note}}, headers=sender)
+
+    def oldest(self) -> datetime | None:
+        """When the account's first incident was created."""
+        wanted = {"date_range": "all", "sort_by": "created_at:asc", "limit": 1, "time_zone": "UTC"}
+        found = items(inside(self._request("GET", "/incidents", params=wanted), "incidents"))
+        return created_at(found[0]) if found else None
+
+    def incidents(self, since: datetime, until: datetime) -> Iterator[list[dict[str, Any]]]:
+        """Pages of the incidents created in that time, oldest first. One at a boundary may come twice."""
+        while since < until:
+            end, last, count = min(since + LONGEST_SPAN, until), since, 0
+            wanted = {"since": _time(since), "until": _time(end), "sort_by": "created_at:asc"}
+            for page in self._pages("/incidents", "incidents", wanted | {"include[]": "first_trigger_log_entries"}):
+                count, last = count + len(page), created_at(page[-1]) or last
+                yield page
+            if count + PAGE > MOST_RECORDS and last <= since:
+                raise ServiceError(f"PagerDuty lists over {MOST_RECORDS:,} incidents in the one second {_time(since)}")
+            since = last if count + PAGE > MOST_RECORDS else end
+
+    def _pages(self, path: str, name: str, wanted: dict[str, Any]) -> Iterator[list[dict[str, Any]]]:
+        offset = 0
+        while offset + PAGE <= MOST_RECORDS:
+            reply = self._request("GET", path, params=wanted | {"limit": PAGE, "offset": offset, "time_zone": "UTC"})
+            if not isinstance(listed := inside(reply, name), list):
+                raise ServiceError(f"the reply has no list of {name}; check that pagerduty_url is PagerDuty's REST API")
+            if page := [record for record in listed if isinstance(record, dict)]:
+                yield page
+            if not (listed and reply.get("more")):
+                return
+            offset += len(listed)
+
+    def _request(self, method: str, path: str, **parts: Any) -> Any:
+        """Waits out a rate limit. Only a read is repeated after a fault, since a note may have arrived."""
+        waited, faults = 0.0, 0
+        while True:
+            try:
+                reply = self._http.request(method, path, **parts)
+            except httpx2.HTTPError as error:
+                failure, pause = ServiceError(f"PagerDuty cannot be reached: {error or type(error).__name__}"), None
+            else:
+                if reply.is_success:
+                    return _json(reply)
+                failure, pause = _refusal(reply), _pause(reply, waited)
+                if reply.status_code < 500 and reply.status_code not in (408, 429):
+                    raise failure
+            if pause is None:
+                pause, faults = 0.5 * 2**faults, faults + 1
+            if waited + pause > self._patience or faults > (MOST_FAULTS if method == "GET" else 0):
+                raise failure
+            time.sleep(pause)
+            waited += pause
+
+
+def created_at(incident: Any) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(text(inside(incident, "created_at")))
+    except ValueError:
+        return None
+    return moment if moment.tzinfo else None
+
+
+def _path(incident_id: str) -> str:
+    return f"/incidents/{quote(incident_id, safe='').replace('.', '%2E')}"
+
+
+def _time(moment: datetime) -> str:
+    return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
+
+
+def _pause(reply: httpx2.Response, waited: float) -> float | None:
+    if reply.status_code != 429:
+        return None
+    asked = reply.headers.get("ratelimit-reset") or reply.headers.get("retry-after") or ""
+    return max(int(asked), 1) if asked.isdecimal() else min(max(waited, 1), 60)
+
+
+def _json(reply: httpx2.Response) -> Any:
+    try:
+        return reply.json()
+    except ValueError:
+        return None
+
+
+def _refusal(reply: httpx2.Response) -> ServiceError:
+    said = shortened(text(inside(_json(reply), "error", "message")) or reply.reason_phrase, 200)
+    advice = f"; {_ADVICE[reply.status_code]}" if reply.status_code in _ADVICE else ""
+    kind = GoneError if reply.status_code == 404 else ServiceError
+    return kind(f"PagerDuty answered {reply.status_code} ({said}){advice}")

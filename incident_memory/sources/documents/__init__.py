@@ -1,0 +1,1 @@
+"""Postmortems and runbooks written as Markdown, plain text or HTML."""

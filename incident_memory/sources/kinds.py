@@ -1,0 +1,40 @@
+"""Judges from its words what kind of event a timeline entry is."""
+
+import re
+
+from incident_memory.model.incident import TimelineKind
+
+_SIGNS = {
+    TimelineKind.RESOLUTION: r"(?:is|was|been|declared|marked|marked as|fully|incident|issue|alerts?) resolved|^resolved|all.clear"
+    r"|(?:incident|outage|impact) (?:is |was )?(?:closed|over|ends|ended)|(?:back|return\w*) to (?:normal|baseline)"
+    r"|recover(?:ed|s)\b|full recovery|(?:service|traffic|access|fully) (?:is |was )?restored|back (?:up|online)",
+    TimelineKind.FIX: r"\b(?:hot)?fix(?:ed|es)?\b|\brepaired|\bpatch(?:ed)?\b",
+    TimelineKind.MITIGATION: r"mitigat|roll(?:ed|ing|s)?.?back|revert|restart|reboot|fail(?:ed|ing)?.?over|scal(?:ed?|ing) (?:up|out)"
+    r"|work.?around|\b(?:disabled|drained|paused|killed|throttled|cordon(?:ed)?)\b",
+    TimelineKind.DETECTION: r"detect|\balert|\balarm|\bpage[ds]\b|\bnotic(?:e|ed|es)\b|\breport(?:s|ed)\b|\baware\b"
+    r"|^triggered|\bfire[sd]\b",
+    TimelineKind.INVESTIGATION: r"investigat|identif|diagnos|suspect|hypothes|\blook(?:s|ed|ing)? (?:at|into)|discover"
+    r"|\bfound\b|root cause|acknowledg|triag|\btraced\b",
+}
+_PATTERNS = {kind: re.compile(signs) for kind, signs in _SIGNS.items()}
+_NOT_SO = re.compile(
+    r"(?:\b(?:not|no|never|will|would|should|could|may|might|until|once|if|when|partial\w*|attempt\w*|tr(?:y|ied|ies)\w*"
+    r"|working on|despite|to be|needs?|plan\w*)\b|n['’]t)[^.;:,]{0,30}$"
+)
+_STATUSES = {
+    **dict.fromkeys(("resolved", "completed", "closed"), TimelineKind.RESOLUTION),
+    **dict.fromkeys(("investigating", "identified"), TimelineKind.INVESTIGATION),
+    "monitoring": TimelineKind.MITIGATION,
+    **{kind.value: kind for kind in TimelineKind},
+}
+
+
+def kind_of(text: str, status: str | None = None) -> TimelineKind:
+    """`status` is the source's own word for the entry, and wins. What was only tried or promised did not happen."""
+    if status:
+        return _STATUSES.get(status.strip().lower(), TimelineKind.NOTE)
+    words = text[:300].lower()
+    for kind, pattern in _PATTERNS.items():
+        if any(not _NOT_SO.search(words[: found.start()]) for found in pattern.finditer(words)):
+            return kind
+    return TimelineKind.NOTE

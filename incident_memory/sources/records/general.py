@@ -1,0 +1,154 @@
+"""Makes an incident of a record's fields. Every table and every tool's export ends here."""
+
+import re
+from datetime import datetime, timedelta
+from typing import Any
+
+from incident_memory.errors import InvalidInputError
+from incident_memory.model.base import MAX_LINE
+from incident_memory.model.imports import Reading, digest_of
+from incident_memory.model.incident import NewIncident, Status
+from incident_memory.model.phrasing import shortened
+from incident_memory.model.severity import read_severity
+from incident_memory.sources.documents.postmortem import sections_in
+from incident_memory.sources.records import parts
+from incident_memory.sources.records.columns import Layout
+from incident_memory.sources.records.moments import Moments, is_only_a_time
+from incident_memory.sources.records.values import Record, first, is_blank, items, text, words
+from incident_memory.sources.references import is_link, names_of
+from incident_memory.sources.stamps import duration_in
+
+Fields = dict[str, Any]
+"""Raw values under the names in `columns.FIELDS`. A tool's reader may add `key`, `hints`, `names` and `partial`."""
+
+_OVER = re.compile(
+    r"(?:auto.?)?(?:resolved|closed|done|fixed|complete|cancel|postmortem|post.incident|merged|declined|learning"
+    r"|reviewed|documented|recovered|ended|finished|archived|solved|won.?t|duplicate|rejected|[678]$)"
+)
+_NOT_A_FIX = re.compile(r"(?i)done|fixed|resolved|unresolved|duplicate|declined|incomplete|won.t \w+|cannot reproduce")
+_UNITS = {"duration_seconds": 1, "duration_minutes": 60, "duration_hours": 3600}
+
+
+def fields_in(record: Record, layout: Layout) -> Fields:
+    fields = {field: first(record, *columns) for field, columns in layout.items()}
+    for field in ("started_at", "resolved_at"):
+        if len(layout.get(field, ())) > 1:
+            fields[field] = _day_with_time([record[column] for column in layout[field] if not is_blank(record[column])])
+    if len(layout.get("description", ())) > 1:
+        fields["description"] = "\n\n".join(
+            dict.fromkeys(filter(None, (text(record[c]) for c in layout["description"])))
+        )
+    if "source" in layout:
+        fields["source"] = next((record[c] for c in layout["source"] if is_link(text(record[c]))), None)
+    return fields
+
+
+def reading_of(fields: Fields, moments: Moments, place: str = "", where: str = "") -> Reading:
+    moments.assumptions = set()
+    told = _incident(fields, moments, place)
+    assumptions = sorted(moments.assumptions)
+    start = told.started_at.isoformat() if told.started_at else ""
+    hints = fields.get("hints", [])
+    if not (key := fields.get("key") or (told.external_id and f"id:{told.external_id}")):
+        key = f"row:{digest_of(f'{told.title} {start or told.description}')}"
+        hints = [f"row:{start}" if start else f"row:{told.title}"]
+    return Reading(
+        incident=told,
+        key=key,
+        place=place,
+        where=where or key,
+        hints=hints,
+        names=names_of(told.external_id, told.source, *fields.get("names", [])),
+        as_of=_leniently(fields.get("updated_at"), moments),
+        partial=fields.get("partial", False),
+        assumptions=assumptions + fields.get("assumptions", []),
+    )
+
+
+def _incident(fields: Fields, moments: Moments, place: str) -> NewIncident:
+    description, zone = text(fields.get("description")), text(fields.get("timezone")) or None
+    title = text(fields.get("title")).strip()
+    if len(title) > MAX_LINE:
+        title, description = shortened(title, 200), f"{title}\n\n{description}".strip()
+    if not (title := title or shortened(description.strip().partition("\n")[0], 200)):
+        raise InvalidInputError("it has no title; if a column holds one, name it with --map title=COLUMN")
+    start, end, status = _course(fields, moments, zone)
+    labels, services, source = words(fields.get("labels")), words(fields.get("service")), text(fields.get("source"))
+    fix = text(fields.get("fix")).strip()
+    told = {
+        "title": title,
+        "external_id": text(fields.get("external_id")),
+        "source": source or place,
+        "description": description,
+        "service": next(iter(services), None) or _labelled(labels, "service"),
+        "error_signature": shortened(text(fields.get("error_signature")), MAX_LINE),
+        "started_at": start,
+        "resolved_at": end,
+        "status": status,
+        "root_causes": parts.causes_of(fields.get("root_causes")),
+        "fix": None if _NOT_A_FIX.fullmatch(fix) else fix,
+        "timeline": parts.timeline_of(fields.get("timeline"), moments, zone, start),
+        "action_items": parts.actions_of(fields.get("action_items"), moments),
+        "responders": parts.responders_of(fields.get("responders")),
+        "chat": parts.chat_of(fields.get("chat"), moments),
+        "logs": parts.logs_of(fields.get("logs"), moments),
+        "links": [link for link in (source, *map(text, items(fields.get("links")))) if link],
+        "labels": [shortened(label, MAX_LINE) for label in labels + [f"service:{name}" for name in services[1:]]],
+        **_gravity(fields, labels),
+    }
+    for name, value in sections_in(text(fields.get("postmortem")) or description, start, moments.context).items():
+        told[name] = told[name] + value if name == "timeline" else told[name] or value
+    return NewIncident.checked(**told)
+
+
+def _course(
+    fields: Fields, moments: Moments, zone: str | None
+) -> tuple[datetime | None, datetime | None, Status | None]:
+    start = moments.read(fields.get("started_at"), fields.get("start_zone") or zone)
+    end = moments.read_after(fields.get("resolved_at"), fields.get("end_zone") or zone, start)
+    word = text(fields.get("status")).strip().lower()
+    is_over = bool(_OVER.match(word) or (end and word not in ("open", "reopened", "triggered", "acknowledged")))
+    if start and not end and (is_over or not word):
+        end = ((took := _duration(fields)) and start + took) or None
+    if start and end and end < start and end.date() == start.date() and not (end.hour or end.minute):
+        end = None  # Only the day of the end is known.
+    status = Status.RESOLVED if is_over or (end and not word) else Status.OPEN if word else None
+    return start, None if status is Status.OPEN else end, status
+
+
+def _duration(fields: Fields) -> timedelta | None:
+    for field, seconds in _UNITS.items():
+        if re.fullmatch(r"\d{1,7}(?:[.,]\d\d?|\.\d{4,})?", amount := text(fields.get(field)).strip()):
+            return timedelta(seconds=float(amount.replace(",", ".")) * seconds)
+    return duration_in(text(fields.get("duration")))
+
+
+def _gravity(fields: Fields, labels: list[str]) -> dict[str, str | None]:
+    """Status pages and ticket systems say `impact` for a grade, and others for what users suffered."""
+    impact = text(fields.get("impact")).strip()
+    is_grade = len(impact.split()) <= 3 and not re.match(r"\d+ \w", impact) and bool(read_severity(impact, {}))
+    is_grade |= impact.lower() in ("none", "maintenance")
+    by_label = next((label for label in labels if re.fullmatch(r"(?i)(?:sev|s|p)[ _-]?\d", label)), None)
+    severity = text(fields.get("severity")) or _labelled(labels, "severity|priority|sev") or by_label
+    return {"severity": severity or (impact if is_grade else None), "impact": None if is_grade else impact}
+
+
+def _labelled(labels: list[str], names: str) -> str | None:
+    found = (re.fullmatch(rf"(?i)(?:{names}) ?(?:::|[:=/]) ?(.+)", label) for label in labels)
+    return next((match[1] for match in found if match), None)
+
+
+def _day_with_time(values: list[Any]) -> Any:
+    """People keep the date and the time in two columns."""
+    times = [value for value in values if is_only_a_time(value)]
+    day = next((value for value in values if value not in times), None)
+    if day and times and not re.search(r"\d:\d\d", text(day).removesuffix(" 00:00:00")):
+        return f"{text(day).removesuffix(' 00:00:00')} {text(times[0])}"
+    return day or next(iter(times), None)
+
+
+def _leniently(value: Any, moments: Moments) -> datetime | None:
+    try:
+        return moments.read(value)
+    except InvalidInputError:
+        return None

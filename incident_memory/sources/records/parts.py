@@ -1,0 +1,92 @@
+"""An incident's lists, from JSON objects or from the lines of a cell."""
+
+import re
+from collections.abc import Iterator
+from datetime import date, datetime
+from typing import Any
+
+from incident_memory.model.incident import ActionItem, ChatMessage, LogLine, Responder, TimelineEntry
+from incident_memory.sources.documents.actions import action_in, is_done
+from incident_memory.sources.kinds import kind_of
+from incident_memory.sources.records.moments import Moments
+from incident_memory.sources.records.values import Record, first, items, record_of, text, words
+from incident_memory.sources.stamps import stamp_at
+
+_AT = ("at", "displayat", "time", "timestamp", "occurredat", "createdat", "created", "date", "when", "ts")
+_TEXT = ("text", "message", "body", "description", "content", "event", "note", "summary", "title", "what", "action")
+_BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
+
+
+def timeline_of(value: Any, moments: Moments, zone: str | None, start: datetime | None) -> list[TimelineEntry]:
+    entries = []
+    for part in _parts(value):
+        if isinstance(part, dict):
+            at, words_, status = moments.read(first(part, *_AT), zone), _text(part), first(part, "kind", "status")
+        else:
+            (at, words_), status = _timed(part, moments, zone, entries[-1].at if entries else start), None
+        if words_:
+            entries.append(TimelineEntry.checked(at=at, kind=kind_of(words_, text(status)), text=words_))
+    return entries
+
+
+def actions_of(value: Any, moments: Moments) -> list[ActionItem]:
+    return [_action(part, moments) if isinstance(part, dict) else action_in(part) for part in _parts(value)]
+
+
+def responders_of(value: Any) -> list[Responder]:
+    people = items(value) if isinstance(value, list) else words(value)
+    roles = [text(person.get("role")) if isinstance(person, dict) else None for person in people]
+    return [Responder.checked(name=text(p), role=role) for p, role in zip(people, roles, strict=True) if text(p)]
+
+
+def chat_of(value: Any, moments: Moments) -> list[ChatMessage]:
+    return [
+        ChatMessage.checked(
+            at=moments.read(first(part, *_AT)), author=text(first(part, "author", "user")), text=_text(part)
+        )
+        for part in _objects(value)
+    ]
+
+
+def logs_of(value: Any, moments: Moments) -> list[LogLine]:
+    return [LogLine.checked(at=moments.read(first(part, *_AT)), text=_text(part)) for part in _objects(value)]
+
+
+def causes_of(value: Any) -> list[str]:
+    """A cell is one cause, unless it is a bulleted list."""
+    if isinstance(value, list):
+        return [cause for cause in map(text, value) if cause]
+    lines = [line for line in text(value).splitlines() if line.strip()]
+    return [_BULLET.sub("", line) for line in lines] if all(map(_BULLET.match, lines)) else [text(value).strip()]
+
+
+def _parts(value: Any) -> Iterator[Record | str]:
+    for item in items(value) if isinstance(value, list | dict) else items(text(value).splitlines()):
+        yield record_of(item.items()) if isinstance(item, dict) else _BULLET.sub("", text(item)).strip()
+
+
+def _objects(value: Any) -> list[Record]:
+    return [part if isinstance(part, dict) else {"text": part} for part in _parts(value)]
+
+
+def _text(part: Record) -> str:
+    return text(first(part, *_TEXT))
+
+
+def _timed(line: str, moments: Moments, zone: str | None, last: datetime | None) -> tuple[datetime | None, str]:
+    stamp = stamp_at(line)
+    if not stamp or not (stamp.day.year if stamp.day else last):
+        return None, line
+    at = moments.read_after(line[: stamp.end], zone, last)
+    return at, line[stamp.end :].lstrip(" -–—:|") or line
+
+
+def _action(part: Record, moments: Moments) -> ActionItem:
+    due = moments.read(first(part, "due", "duedate", "dueat", "deadline"))
+    state = first(part, "done", "completed", "status", "state")
+    return ActionItem.checked(
+        text=_text(part) or text(part),
+        owner=text(first(part, "owner", "assignee", "team")),
+        due=due and date(due.year, due.month, due.day),
+        done=is_done(text(state)),
+    )

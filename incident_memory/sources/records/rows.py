@@ -1,0 +1,179 @@
+"""The records of a CSV, XLSX, JSON or JSON Lines file, each with the number that a person would look for."""
+
+import csv
+import json
+import re
+import warnings
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from incident_memory.errors import InvalidInputError
+from incident_memory.sources.files import MAX_LINE, MAX_WHOLE, SourceFile
+from incident_memory.sources.records.columns import FIELDS, known_among
+from incident_memory.sources.records.values import column_name, is_blank, text
+
+MAX_DEPTH = 50
+HEADER_WITHIN = 30
+_SEPARATORS = ",;\t|"
+_GUARD = re.compile(r"^'(?=[=+@-])")
+_STRINGS = re.compile(r'"(?:[^"\\]++|\\.)*+"|[^"\[\]{}]+')
+_LISTS = ("incidents", "data", "issues", "records", "result", "results", "items", "rows", "value")
+
+
+class Row(NamedTuple):
+    where: str
+    pairs: Sequence[tuple[str, Any]] = ()
+    fault: str | None = None
+
+
+def separator_of(head: str, chosen: Collection[str]) -> tuple[str, int]:
+    """The separator that gives a row with the most known headers, and how many those are."""
+    lines = [line[:20_000] for line in head.splitlines() if line.strip()][:HEADER_WITHIN]
+    scores = {
+        mark: max(
+            (
+                (known_among(c, chosen), len(c))
+                for line in lines
+                for c in csv.reader([line], delimiter=mark, skipinitialspace=True)
+            ),
+            default=(0, 0),
+        )
+        for mark in _SEPARATORS
+    }
+    best = max(scores, key=lambda mark: scores[mark])
+    return best, scores[best][0]
+
+
+def csv_rows(file: SourceFile, chosen: Collection[str]) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
+    separator = separator_of(file.head, chosen)[0]
+    reader = csv.reader(file.lines(), delimiter=separator, skipinitialspace=True, strict=True)
+    return _under_header(_cells(reader), chosen, "")
+
+
+def workbook_rows(file: SourceFile, chosen: Collection[str]) -> Iterator[Row]:
+    """Every sheet that has known headers."""
+    import openpyxl
+
+    file.refuse_beyond(MAX_WHOLE, "workbook")
+    with file.open() as stream, warnings.catch_warnings(action="ignore"):
+        try:
+            sheets = openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets
+            for sheet in sheets:
+                sheet.reset_dimensions()  # type: ignore[attr-defined]
+            tables = [s for s in sheets if _best_header(list(islice(s.values, HEADER_WITHIN)), chosen)[0] > 1]
+            for sheet in tables or sheets[:1]:
+                yield from _under_header(iter(sheet.values), chosen, f'sheet "{sheet.title}", ' * (len(sheets) > 1))
+        except InvalidInputError:
+            raise
+        except (LookupError, ValueError, TypeError, SyntaxError) as error:
+            raise InvalidInputError(f"it is not a workbook that can be read ({error}); save it as CSV") from None
+
+
+def json_line_rows(file: SourceFile) -> Iterator[Row]:
+    for number, line in enumerate(file.lines(), 1):
+        if line.strip():
+            try:
+                yield from json_rows(parsed(line.lstrip("\ufeff"), whole=False), f"line {number}")
+            except InvalidInputError as error:
+                yield Row(f"line {number}", fault=str(error))
+
+
+def json_rows(value: Any, where: str = "") -> Iterator[Row]:
+    """One object, a list of them, or a reply that wraps such a list."""
+    if isinstance(value, dict) and (listed := _listed(value)) is None:
+        nested = [value[name].items() for name in ("fields", "attributes") if isinstance(value.get(name), dict)]
+        yield Row(where, list(chain(value.items(), *nested)))
+    elif isinstance(value, dict | list):
+        for number, item in enumerate(listed if isinstance(value, dict) else value, 1):
+            yield from json_rows(item, f"{where}{', ' * bool(where)}record {number}")
+    else:
+        yield Row(where, fault="it is not a JSON object")
+
+
+def parsed(document: str, *, whole: bool = True) -> Any:
+    if document.count("[") + document.count("{") > MAX_DEPTH:
+        _refuse_if_deep(document)
+    try:
+        return json.loads(document, strict=False)
+    except json.JSONDecodeError as error:
+        at = f"line {error.lineno}, column {error.colno}" if whole else f"column {error.pos + 1}"
+        raise InvalidInputError(f"it is not valid JSON: {error.msg.removesuffix(' at')} at {at}") from None
+    except ValueError:
+        raise InvalidInputError("it holds a number too long to read") from None
+
+
+def _refuse_if_deep(document: str) -> None:
+    depth = 0
+    for bracket in _STRINGS.sub("", document):
+        depth += (bracket in "[{") - (bracket in "]}")
+        if depth > MAX_DEPTH:
+            raise InvalidInputError(f"it is nested deeper than the limit of {MAX_DEPTH} levels")
+
+
+def _listed(value: dict[str, Any]) -> Any:
+    """The records that an object only wraps, if it is not one itself."""
+    if isinstance(value.get("incidents"), list):
+        return value["incidents"]
+    if any(column_name(name) in FIELDS["title"] and isinstance(part, str) for name, part in value.items()):
+        return None
+    lists = {
+        name: part for name, part in value.items() if isinstance(part, list) and all(isinstance(i, dict) for i in part)
+    }
+    if len(value) == 1 and isinstance(only := next(iter(value.values())), dict):
+        return [only]
+    named = next((lists[name] for name in _LISTS if name in lists), None)
+    return next(iter(lists.values())) if named is None and len(lists) == len(value) == 1 else named
+
+
+def _cells(reader: Iterator[list[str]]) -> Iterator[Sequence[Any] | csv.Error]:
+    while True:
+        try:
+            yield next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            yield error
+
+
+def _best_header(rows: Sequence[Sequence[Any] | csv.Error], chosen: Collection[str]) -> tuple[int, int]:
+    scores = [0 if isinstance(row, csv.Error) else known_among([text(c) for c in row], chosen) for row in rows]
+    return (max(scores), scores.index(max(scores))) if scores else (0, 0)
+
+
+def _under_header(rows: Iterator[Sequence[Any] | csv.Error], chosen: Collection[str], sheet: str) -> Iterator[Row]:
+    top = list(islice(rows, HEADER_WITHIN))
+    known, at = _best_header(top, chosen)
+    if not known or isinstance(header_row := top[at], csv.Error):
+        raise InvalidInputError("no row has headers that are known; name the columns, as in --map title=COLUMN")
+    headers = [text(cell).strip() for cell in header_row]
+    for number, cells in enumerate(chain(top[at + 1 :], rows), at + 2):
+        where = f"{sheet}row {number}"
+        if isinstance(cells, csv.Error):
+            yield Row(where, fault=f"a quotation mark is unmatched ({cells}), and the rows it takes in were not read")
+        elif not all(map(is_blank, cells[len(headers) :])) and isinstance(cells, list):
+            yield Row(
+                where, fault=f"it has {len(cells)} cells under {len(headers)} headers; quote the one that was split"
+            )
+        elif not _is_furniture(cells, headers):
+            values: Iterable[Any] = chain(map(_unguarded, cells), [None] * len(headers))
+            yield Row(where, [pair for pair in zip(headers, values, strict=False) if pair[0]])
+
+
+def _unguarded(cell: Any) -> Any:
+    """Exports put an apostrophe before what a spreadsheet would take for a formula."""
+    return _GUARD.sub("", cell.strip()).replace("\r\n", "\n") if isinstance(cell, str) else cell
+
+
+def _is_furniture(cells: Sequence[Any], headers: list[str]) -> bool:
+    """An empty row, the header again, a rule, a comment or a total."""
+    filled = [written for cell in cells if (written := text(cell).strip())]
+    if not filled or filled == [header for header in headers if header]:
+        return True
+    if len(filled) == 1 and len(headers) > 1 and filled[0].startswith(("# ", "// ")):
+        return True
+    is_total = re.fullmatch(r"(?i)(?:grand |sub)?totals?:?", filled[0]) and not re.search(
+        r"[^\W\d]", "".join(filled[1:])
+    )
+    return bool(is_total or re.fullmatch(r"[-:= ]+", "".join(filled)))

@@ -1,0 +1,119 @@
+"""Reads the channels of a Slack export."""
+
+import re
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+from incident_memory.model.incident import ChatMessage, TimelineEntry, TimelineKind
+from incident_memory.model.phrasing import shortened
+from incident_memory.sources.files import MAX_WHOLE, SourceFile
+from incident_memory.sources.kinds import kind_of
+from incident_memory.sources.records.rows import parsed
+from incident_memory.sources.records.values import inside, items, text
+
+LISTS = ("users.json", "channels.json", "groups.json", "dms.json", "mpims.json", "org_users.json")
+OTHER_FILES = (
+    "integration_logs.json",
+    "canvases.json",
+    "file_conversations.json",
+    "lists.json",
+    "huddle_transcripts.json",
+)
+_WITH_CONTENT = {"", "bot_message", "thread_broadcast", "file_share", "file_comment", "me_message"}
+_MARKUP = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
+_TELLS_A_CAUSE = re.compile(r"(?i)\bcaused?\b")
+_EPOCH = datetime.fromtimestamp(0, UTC)
+
+
+class Channel(NamedTuple):
+    name: str
+    place: str
+    chat: list[ChatMessage]
+
+    @property
+    def timeline(self) -> list[TimelineEntry]:
+        """The first message, and those that report an event or a cause. Questions and chatter stay in the chat."""
+        kinds = [TimelineKind.NOTE if said.text.endswith("?") else kind_of(said.text) for said in self.chat]
+        return [
+            TimelineEntry(at=said.at, kind=kind, text=said.text)
+            for said, kind in zip(self.chat, kinds, strict=True)
+            if kind is not TimelineKind.NOTE or said is self.chat[0] or _TELLS_A_CAUSE.search(said.text)
+        ]
+
+
+def is_day(file: SourceFile) -> bool:
+    """A list of messages. Inside an export only files named as dates are, but one may be given alone."""
+    start = file.head[:4_000].lstrip()
+    is_dated = bool(re.fullmatch(r"\d{4}-\d\d-\d\d\.json", PurePath(file.name).name))
+    has_stamp = re.search(r'"ts":\s*"\d+\.\d+"', file.head) if start.startswith("[") else None
+    return bool(has_stamp and (is_dated or re.search(r'"type":\s*"message"', start)))
+
+
+def read_names(file: SourceFile) -> dict[str, str]:
+    """People's and channels' names by their ids."""
+    listed = items(parsed(file.text(MAX_WHOLE, "JSON file")))
+    return {text(inside(each, "id")): name for each in listed if (name := _name(each))}
+
+
+def read_day(file: SourceFile, names: Mapping[str, str]) -> list[ChatMessage]:
+    messages = (
+        _message(each, names) for each in items(parsed(file.text(MAX_WHOLE, "JSON file"))) if isinstance(each, dict)
+    )
+    return [message for message in messages if message]
+
+
+def channel_of(folder: str, messages: Iterable[ChatMessage]) -> Channel:
+    """A reply lies in the file of its own day, and days are cut in Pacific time, so only the times give the order."""
+    return Channel(
+        PurePath(folder).name, folder, sorted(set(messages), key=lambda said: (said.at or _EPOCH, said.text))
+    )
+
+
+def _name(each: Any) -> str:
+    paths = (("real_name",), ("profile", "real_name"), ("profile", "display_name"), ("display_name",), ("name",))
+    return next(filter(None, (text(inside(each, *path)) for path in paths)), "")
+
+
+def _message(message: dict[str, Any], names: Mapping[str, str]) -> ChatMessage | None:
+    stamp = text(message.get("ts"))
+    if text(message.get("subtype")) not in _WITH_CONTENT or not re.fullmatch(r"\d{1,10}(?:\.\d+)?", stamp):
+        return None
+    if not (words := _plain("\n".join(_texts(message)), names).strip()):
+        return None
+    user = text(message.get("user") or inside(message, "comment", "user"))
+    known = names.get(user) or _name(message.get("user_profile")) or text(message.get("username"))
+    author = (
+        known
+        or _name(message.get("bot_profile"))
+        or ("Slackbot" if user == "USLACKBOT" else user)
+        or text(message.get("bot_id"))
+    )
+    at = _EPOCH + timedelta(microseconds=int(Decimal(stamp) * 1_000_000))
+    return ChatMessage.checked(at=at, author=shortened(author, 200), text=words)
+
+
+def _texts(message: dict[str, Any]) -> list[str]:
+    """An alert bot's words may be only in its attachments or blocks."""
+    found = [message.get("text"), inside(message, "comment", "comment")]
+    for attachment in items(message.get("attachments")):
+        said = [inside(attachment, part) for part in ("pretext", "title", "text")]
+        found += said if any(said) else [inside(attachment, "fallback")]
+    if not any(found):
+        found = [inside(block, "text", "text") for block in items(message.get("blocks"))]
+        found += [f"(file: {text(file)})" for file in items(message.get("files")) if text(file)]
+    return list(dict.fromkeys(words for words in found if words and isinstance(words, str)))
+
+
+def _plain(marked: str, names: Mapping[str, str]) -> str:
+    def resolved(found: re.Match[str]) -> str:
+        target, label = found[1], found[2]
+        if target[:1] in ("@", "#"):
+            return target[0] + (names.get(target[1:]) or label or target[1:])
+        if target.startswith("!"):
+            return label or f"@{target[1:]}"
+        return f"{label} ({target})" if label and label not in target else target.removeprefix("mailto:")
+
+    return _MARKUP.sub(resolved, marked).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")

@@ -1,0 +1,83 @@
+"""Time zones as people name them."""
+
+import re
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo
+
+_HOURS = {
+    "UTC": 0,
+    "GMT": 0,
+    "Z": 0,
+    "WET": 0,
+    "WEST": 1,
+    "BST": 1,
+    "CET": 1,
+    "CEST": 2,
+    "MEZ": 1,
+    "MESZ": 2,
+    "EET": 2,
+    "EEST": 3,
+    "SAST": 2,
+    "MSK": 3,
+    "IST": 5.5,
+    "SGT": 8,
+    "HKT": 8,
+    "AWST": 8,
+    "JST": 9,
+    "KST": 9,
+    "ACST": 9.5,
+    "ACDT": 10.5,
+    "AEST": 10,
+    "AEDT": 11,
+    "NZST": 12,
+    "NZDT": 13,
+    "BRT": -3,
+    "AST": -4,
+    "ADT": -3,
+    "EST": -5,
+    "EDT": -4,
+    "CST": -6,
+    "CDT": -5,
+    "MST": -7,
+    "MDT": -6,
+    "PST": -8,
+    "PDT": -7,
+    "AKST": -9,
+    "HST": -10,
+}
+_REGIONS = {
+    **dict.fromkeys(("PT", "Pacific"), "America/Los_Angeles"),
+    **dict.fromkeys(("MT", "Mountain"), "America/Denver"),
+    **dict.fromkeys(("CT", "Central Time"), "America/Chicago"),
+    **dict.fromkeys(("ET", "Eastern"), "America/New_York"),
+    "Central European": "Europe/Berlin",
+    "UK time": "Europe/London",
+}
+SHARED_NAMES = {"IST": "India's", "CST": "North America's"}
+_OFFSET = r"[+−-]\d\d?(?::?\d\d)?"
+ZONE = (
+    rf"(?:(?i:UTC|GMT)(?: ?{_OFFSET}(?![\d:]| ?[a-z])|{_OFFSET}(?![\d:]))?"
+    r"|(?:Africa|America|Asia|Atlantic|Australia|Europe|Pacific|US|Etc)/[A-Za-z_]+(?:/[A-Za-z_]+)?"
+    rf"|{'|'.join(sorted([*_HOURS, *_REGIONS], key=len, reverse=True))})(?![A-Za-z])"
+)
+_ANYWHERE = re.compile(rf"(?<![A-Za-z])(?!Z\b){ZONE}")
+
+
+def zone_in(text: str) -> str | None:
+    found = _ANYWHERE.search(text)
+    return found[0] if found else None
+
+
+def zone_named(name: str, home: tzinfo | None, at: datetime) -> tzinfo | None:
+    """Where one abbreviation serves several zones, that of `home` is meant."""
+    if home and home.tzname(at) == name:
+        return home
+    if name.upper() in _HOURS:
+        return timezone(timedelta(hours=_HOURS[name.upper()]))
+    try:
+        if offset := re.fullmatch(r"(?i:UTC|GMT)? ?([+−-])(\d\d??):?(\d\d)?", name):
+            size = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
+            return timezone(size if offset[1] == "+" else -size) if size else UTC
+        return ZoneInfo(_REGIONS.get(name, name))
+    except (LookupError, ValueError, OSError):
+        return None
