@@ -9,6 +9,7 @@ from incident_memory.memory.incidents import Incidents
 from incident_memory.memory.ledger import Ledger
 from incident_memory.memory.live import Live
 from incident_memory.memory.operations import Operations
+from incident_memory.memory.pages import Pages
 from incident_memory.memory.postmortems import Postmortems
 from incident_memory.memory.review import Review
 from incident_memory.memory.runbooks import Runbooks
@@ -40,6 +41,7 @@ class IncidentMemory:
         self.webhooks = Webhooks(*wiring)
         self.access = Access(*wiring)
         self.operations = Operations(*wiring)
+        self.pages = Pages(*wiring)
         self.review = Review(*wiring)
 
     def search(self, text: str, **fields: Any) -> Answer:
