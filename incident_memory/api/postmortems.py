@@ -1,3 +1,101 @@
-from fastapi import APIRouter
+"""Postmortem routes."""
+
+from typing import Annotated, Literal
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import APIRouter, Body, Response
+
+from incident_memory.api.wiring import Memory, Who, refusals
+from incident_memory.model.base import Value
+from incident_memory.model.postmortem import (
+    Audience,
+    BarReport,
+    Draft,
+    DraftEdit,
+    DraftRequest,
+    DraftText,
+    Findings,
+    NewFeedback,
+    Version,
+)
 
 router = APIRouter(tags=["postmortems"])
+_DRAFT = "/incidents/{id}/postmortem"
+_REFINERS = CapacityLimiter(4)
+"""A refinement takes minutes, so it has threads of its own and leaves those that answer other requests free."""
+
+
+class Versions(Value):
+    versions: list[Version]
+
+
+@router.post(_DRAFT, status_code=201, responses=refusals(404))
+async def draft_postmortem(
+    id: str, memory: Memory, who: Who, asked: Annotated[DraftRequest | None, Body()] = None
+) -> Draft:
+    """A model's failures are no error: they leave sections as the template had them, and `approved` false."""
+    wanted = asked or DraftRequest()
+    return await to_thread.run_sync(
+        lambda: memory.postmortems.draft(id, refine=wanted.refine, audience=wanted.audience, actor=who.name),
+        limiter=_REFINERS if wanted.refine else None,
+    )
+
+
+@router.get(_DRAFT, responses=refusals(404))
+def get_postmortem(
+    id: str, memory: Memory, version: int | None = None, audience: Audience = Audience.INTERNAL
+) -> Draft:
+    """That version, or the audience's current one."""
+    return memory.postmortems.get(id, version, audience=audience)
+
+
+@router.get(
+    f"{_DRAFT}/download",
+    response_class=Response,
+    responses=refusals(404) | {200: {"content": {"text/markdown": {}, "text/html": {}}}},
+)
+def download_postmortem(
+    id: str,
+    memory: Memory,
+    format: Literal["md", "html"] = "md",
+    version: int | None = None,
+    audience: Audience = Audience.INTERNAL,
+) -> Response:
+    draft = memory.postmortems.get(id, version, audience=audience)
+    text, kind = (memory.postmortems.html(draft), "html") if format == "html" else (draft.markdown, "markdown")
+    saving = f'attachment; filename="postmortem-{draft.incident_id}-v{draft.version}.{format}"'
+    return Response(text, media_type=f"text/{kind}", headers={"Content-Disposition": saving})
+
+
+@router.post(f"{_DRAFT}/check", responses=refusals(404))
+def check_postmortem(id: str, told: DraftText, memory: Memory) -> Findings:
+    """Checks any text against the incident's record, and stores nothing."""
+    return memory.postmortems.check(id, told.markdown, audience=told.audience)
+
+
+@router.get(f"{_DRAFT}/versions", responses=refusals(404))
+def list_postmortem_versions(id: str, memory: Memory) -> Versions:
+    return Versions(versions=memory.postmortems.versions(id))
+
+
+@router.post(f"{_DRAFT}/versions", status_code=201, responses=refusals(404, 409))
+def edit_postmortem(id: str, told: DraftEdit, memory: Memory, who: Who) -> Draft:
+    """Saves a person's text. 409 when somebody saved or accepted another version since `base_version`."""
+    return memory.postmortems.edit(id, told.markdown, base_version=told.base_version, actor=who.name)
+
+
+@router.post(f"{_DRAFT}/versions/{{version}}/accept", responses=refusals(404))
+def accept_postmortem(id: str, version: int, memory: Memory, who: Who) -> Draft:
+    """Writes its causes and action items back to the incident."""
+    return memory.postmortems.accept(id, version, actor=who.name)
+
+
+@router.post(f"{_DRAFT}/versions/{{version}}/feedback", responses=refusals(404))
+def give_postmortem_feedback(id: str, version: int, told: NewFeedback, memory: Memory) -> Draft:
+    return memory.postmortems.give_feedback(id, told.feedback, version)
+
+
+@router.get("/postmortems/bar")
+def report_on_the_bar(memory: Memory, audience: Audience = Audience.INTERNAL) -> BarReport:
+    """Which bar for the judge's scores would have predicted the editors' feedback best."""
+    return memory.postmortems.bar_report(audience=audience)

@@ -36,10 +36,14 @@ class Rule(StrEnum):
     VAGUE_ACTION = "vague_action"
     BLAME = "blame"
     INTERNAL_NAME = "internal_name"
-    DROPPED_ACTION = "dropped_action"
     NOT_REFINED = "not_refined"
     REVIEW = "review"
     BELOW_BAR = "below_bar"
+
+    @property
+    def needs_a_model(self) -> bool:
+        """Only a refinement raises it; the checker cannot find it again."""
+        return self in (Rule.NOT_REFINED, Rule.REVIEW, Rule.BELOW_BAR)
 
 
 class Audience(StrEnum):

@@ -1,0 +1,1 @@
+"""What code can tell about a draft. Every check is a pure function of the text and the record."""

@@ -1,0 +1,125 @@
+"""Runs every check over a draft, section by section."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from incident_memory.model.incident import Incident
+from incident_memory.model.phrasing import shortened
+from incident_memory.model.postmortem import Audience, Problem, Rule, Section
+from incident_memory.model.severity import Severity
+from incident_memory.postmortems.actions import read_actions
+from incident_memory.postmortems.checks.internal import InternalNames
+from incident_memory.postmortems.checks.quantities import KnownFigures
+from incident_memory.postmortems.checks.times import KnownTimes
+from incident_memory.postmortems.checks.wording import blame_in, is_vague
+from incident_memory.postmortems.document import Block, Part, Shape, read_parts
+from incident_memory.postmortems.record import DUE_WITHIN, Record
+
+SHORT_FORM = (Section.SUMMARY, Section.ACTION_ITEMS)
+CUSTOMER_FORM = (Section.SUMMARY, Section.IMPACT, Section.ROOT_CAUSE, Section.ACTION_ITEMS)
+_MESSAGES = {
+    Rule.PERSON_NAMED: '"{}" is a person; outside the timeline, give the role or the team',
+    Rule.UNKNOWN_TIME: '"{}" is not in the record; correct it, or add it to the incident',
+    Rule.UNKNOWN_NUMBER: '"{}" is neither in the record nor derived from it; correct it, or add it to the incident',
+    Rule.BLAME: '"{}" blames a person; say what allowed it to happen',
+    Rule.INTERNAL_NAME: '"{}" is an internal name; say what the customer would see',
+}
+_LOOKS_BACK = re.compile(r"\b(?:was|were|took|lasted|happened|occurred|had)\b")
+_POINTS_BACK = re.compile(r"\b(?:[Tt]he|these|those|all) $")
+
+Span = tuple[int, int]
+
+
+def check(markdown: str, record: Record, audience: Audience = Audience.INTERNAL) -> list[Problem]:
+    parts = read_parts(markdown, record.names)
+    checker = _Checker(record, audience, markdown)
+    in_the_text = [problem for part in parts for problem in checker.problems(part)]
+    once: dict[tuple[str, str], Problem] = {}
+    for problem in [*_gaps(parts, record.incident, audience), *in_the_text, *checker.of_actions(parts)]:
+        once.setdefault((problem.section, problem.message), problem)
+    return sorted(once.values(), key=lambda problem: problem.line or 0)
+
+
+def _gaps(parts: list[Part], incident: Incident, audience: Audience) -> Iterator[Problem]:
+    present = {section for part in parts for section in part.sections}
+    minor = incident.severity in (Severity.SEV3, Severity.SEV4) and present <= set(SHORT_FORM)
+    for section in CUSTOMER_FORM if audience is Audience.CUSTOMER else SHORT_FORM if minor else Section:
+        held = [part for part in parts if section in part.sections]
+        if not held:
+            yield Problem(section=section, rule=Rule.MISSING_SECTION, message=f"there is no {section.spoken} section")
+        elif not any(part.content for part in held):
+            line = held[0].heading.line if held[0].heading else None
+            message = f"the {section.spoken} section says nothing yet"
+            yield Problem(section=section, rule=Rule.EMPTY_SECTION, message=message, line=line)
+
+
+class _Facts:
+    def __init__(self, record: Record, markdown: str) -> None:
+        self._times = KnownTimes(record, markdown)
+        self._figures = KnownFigures(record)
+
+    def unknown(self, text: str, *, with_days: bool) -> set[tuple[Rule, Span]]:
+        times = [*self._times.unknown_clocks(text), *(self._times.unknown_days(text) if with_days else ())]
+        figures = {(Rule.UNKNOWN_NUMBER, (figure.start, figure.end)) for figure in self._figures.unknown(text)}
+        return figures | {(Rule.UNKNOWN_TIME, span) for span in times}
+
+
+class _Checker:
+    def __init__(self, record: Record, audience: Audience, markdown: str) -> None:
+        self._record = record
+        self._facts = _Facts(record, markdown)
+        self._earlier = [
+            (one.id, _Facts(replace(record, incident=one, uses=(), logs_shown=()), markdown))
+            for one in record.precedents
+            if one.id in markdown
+        ]
+        self._internal = InternalNames(record) if audience is Audience.CUSTOMER else None
+
+    def problems(self, part: Part) -> Iterator[Problem]:
+        for block in [*filter(None, [part.heading]), *part.blocks]:
+            for rule, (start, end) in sorted([*self._of_wording(block, part), *self._of_facts(block, part)]):
+                message = _MESSAGES[rule].format(shortened(block.text[start:end], 80))
+                yield Problem(section=part.name, rule=rule, message=message, line=block.line_at(start))
+
+    def _of_wording(self, block: Block, part: Part) -> Iterator[tuple[Rule, Span]]:
+        people = self._record.people
+        if self._internal or Section.TIMELINE not in part.sections:
+            yield from ((Rule.PERSON_NAMED, (one.start, one.end)) for one in people.mentions(block.text))
+        if self._internal:
+            yield from ((Rule.INTERNAL_NAME, span) for span in self._internal.found_in(block.text))
+        if block.shape is not Shape.CODE:
+            yield from ((Rule.BLAME, span) for span in blame_in(block.text, people))
+
+    def _of_facts(self, block: Block, part: Part) -> Iterable[tuple[Rule, Span]]:
+        """A precedent's facts hold only beside its id. An action's target, such as "alert at 80%", is no claim."""
+        planned = Section.ACTION_ITEMS in part.sections
+        with_days = bool(part.sections) and not planned
+        unknown = self._facts.unknown(block.text, with_days=with_days)
+        for incident_id, facts in self._earlier:
+            if unknown and re.search(rf"\b{re.escape(incident_id)}\b", block.text):
+                unknown &= facts.unknown(block.text, with_days=with_days)
+        return [(rule, span) for rule, span in unknown if not planned or _is_about_the_past(block.text, span)]
+
+    def of_actions(self, parts: list[Part]) -> Iterator[Problem]:
+        days, latest = self._record.days, self._record.latest_due
+        for stated in read_actions(parts, days[0] if days else None):
+            item, faults = stated.item, {}
+            if is_vague(item.text):
+                faults[Rule.VAGUE_ACTION] = "is too vague; name a change that prevents or detects this failure"
+            if not (self._internal or item.done or item.owner):
+                faults[Rule.ACTION_OWNER] = "has no owner; name the team"
+            if not (self._internal or item.done or item.due):
+                faults[Rule.ACTION_DUE] = f"has no due date; give one{f' up to {latest}' if latest else ''}"
+            elif not self._internal and item.due and days and latest and not days[0] <= item.due <= latest:
+                window = f"{DUE_WITHIN.days} days after the incident ({days[0]} to {latest})"
+                faults[Rule.ACTION_DUE] = f"is due {item.due}, which is not within {window}"
+            for rule, fault in faults.items():
+                message = f'"{shortened(item.text, 80)}" {fault}'
+                yield Problem(section=Section.ACTION_ITEMS, rule=rule, message=message, line=stated.line)
+
+
+def _is_about_the_past(text: str, span: Span) -> bool:
+    before, after = text[: span[0]][-80:], text[span[1] :][:80]
+    clause = re.split(r"[,;.(]", before)[-1] + " " + re.split(r"[,;.()]", after)[0]
+    return bool(_POINTS_BACK.search(before) or _LOOKS_BACK.search(clause))

@@ -1,0 +1,167 @@
+"""Who took part in an incident, and where a text names them."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+from incident_memory.model.incident import Incident
+from incident_memory.postmortems import name_words as english
+
+NO_ROLE = "a responder"
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\ud7ff\uf900-\ufaff"
+"""Scripts without spaces between words, or with endings joined on: a name there is found as a substring."""
+_LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])"
+_INFLECTED = re.compile("[\u0370-\u052f]{3,}")
+_LINK = re.compile(r"https?://\S+")
+_NEXT_WORDS = re.compile(r"[ \t]+([a-z]+)\W*([a-z]*)")
+_SENTENCE_START = re.compile(r"(?:^|[.!?:;|\n–—]|\s-|\d\d:\d\d(?: [A-Z]{2,4})?)[\s\"'“‘(*_-]*$")
+_OWNER_LABEL = re.compile(r"(?:owner|assignee|authors?|lead|commander|by|cc)\W{1,4}$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Person:
+    name: str
+    role: str | None
+
+    @property
+    def described(self) -> str:
+        if not self.role:
+            return NO_ROLE
+        role = re.sub(r"\b[A-Z][a-z]+\b", lambda word: word[0].lower(), self.role).removeprefix("the ")
+        if re.search(r"(?:er|or|ist|lead|scribe|analyst|liaison|expert|admin|SRE|DBA|IC)$", role):
+            return f"the {role}"
+        return f"the {role} responder"
+
+
+@dataclass(frozen=True)
+class Mention:
+    start: int
+    end: int
+    person: Person
+
+
+@dataclass(frozen=True)
+class _Form:
+    person: Person
+    may_be_a_word: bool
+
+
+class People:
+    def __init__(self, *incidents: Incident) -> None:
+        named = [(one.name, one.role) for incident in incidents for one in incident.responders]
+        named += [(one.author, None) for incident in incidents for one in incident.chat if one.author]
+        self._forms: dict[str, _Form] = {}
+        for name, role in dict.fromkeys(named):
+            for form, may_be_a_word in _forms_of(name):
+                self._learn(form, _Form(Person(name, role), may_be_a_word))
+        self._order = sorted(self._forms, key=len, reverse=True)
+
+    def mentions(self, text: str) -> list[Mention]:
+        folded = _folded(_LINK.sub(lambda link: " " * len(link[0]), text))
+        found: list[Mention] = []
+        taken: set[int] = set()
+        for form in self._order:
+            for match in _pattern(form).finditer(folded) if form.split()[0][:3].rstrip("аяйь") in folded else ():
+                if match.start() not in taken and _is_a_name(text, match, self._forms[form]):
+                    found.append(Mention(*match.span(), self._forms[form].person))
+                    taken.update(range(*match.span()))
+        return sorted(found, key=lambda mention: mention.start)
+
+    def without_names(self, text: str) -> str:
+        """Each person becomes their role."""
+        for mention in reversed(self.mentions(text)):
+            before, role = text[: mention.start], mention.person.described
+            role = NO_ROLE if self.mentions(role) else role
+            role = role[0].upper() + role[1:] if re.search(r"(?:^|[.!?]\s|\n)\s*$", before[-20:]) else role
+            text = before + role + text[mention.end :]
+        return text
+
+    def _learn(self, form: str, new: _Form) -> None:
+        known = self._forms.setdefault(form, new)
+        # Two people who share a name part cannot be told apart, so neither's role may be put in its place.
+        shared = new.person.role and known.person.role != new.person.role
+        role = None if shared else known.person.role
+        self._forms[form] = _Form(Person(known.person.name, role), known.may_be_a_word and new.may_be_a_word)
+
+
+def _forms_of(name: str) -> Iterator[tuple[str, bool]]:
+    """The ways to write a name, each with whether it could also be an ordinary word."""
+    name = _folded(re.sub(r"\(.*?\)|<.*?>|\[(?!bot\]).*?\]", " ", name)).strip(" @")
+    address, name = name, name.partition("@")[0]
+    parts = [part for part in re.split(r"[\s._,\[\]・·-]+", name) if part]
+    if not parts or set(parts) <= english.ROLES or set(parts) & english.MACHINES_AND_TEAMS:
+        return
+    if address != name:
+        yield address, False
+    if len(parts) > 1:
+        yield " ".join(parts), False
+        yield " ".join(reversed(parts)), False
+    elif re.fullmatch("[\u4e00-\u9fff]{4}|[\uac00-\ud7a3]{3}", name):
+        yield name[:2] if len(name) == 4 else name[1:], False
+    for at, part in enumerate(parts):
+        is_telling = len(part) > 1 and part not in english.PARTICLES | english.ROLES
+        if (is_telling or len(parts) == 1) and not part.isdigit():
+            yield part, part.isascii() and (at > 0 or len(part) < 3 or part in english.NAMES_THAT_ARE_WORDS)
+
+
+@cache
+def _pattern(form: str) -> re.Pattern[str]:
+    parts = [
+        re.escape(part.rstrip("аяйь") if len(part) > 3 else part) + "(?:[аеийоуыьюя]{0,2}[мв]?)"
+        if _INFLECTED.fullmatch(part)
+        else re.escape(part)
+        for part in form.split()
+    ]
+    name = r"(?:[\s._-]{0,2})".join(parts)
+    if re.match(f"[{_UNSPACED}]", form):
+        return re.compile(f"@?{name}")
+    return re.compile(rf"(?<!{_LETTER})@?{name}(?!{_LETTER})(?:@[\w-]+(?:\.[\w-]+)+)?")
+
+
+def _is_a_name(text: str, match: re.Match[str], form: _Form) -> bool:
+    said, before, after = text[match.start() : match.end()], text[: match.start()][-40:], text[match.end() :][:40]
+    if "@" in said:
+        return True
+    in_an_identifier = re.search(r"\w[-.]$|/$", before) or re.match(r"[-./=]\w", after)
+    if said.islower() and (in_an_identifier or (_INFLECTED.fullmatch(said) and _folded(form.person.name) != said)):
+        return False
+    if not form.may_be_a_word:
+        return True
+    if not said.istitle() or re.match(r"['’]t\b|-\w", after) or _is_a_month(said, before, after):
+        return False
+    if not _SENTENCE_START.search(before) or _OWNER_LABEL.search(before):
+        return True
+    return _acts(after) or (said.lower() not in english.NAMES_THAT_ARE_WORDS and not _NEXT_WORDS.match(after))
+
+
+def _is_a_month(said: str, before: str, after: str) -> bool:
+    last_word = "".join(re.findall(r"(\w+)[\s-]$", before)).lower()
+    dated = last_word in english.BEFORE_A_MONTH or re.search(r"(?<![:\d])\d\d?(?:st|nd|rd|th)? $", before)
+    return said.lower() in english.MONTH_NAMES and bool(dated or re.match(r"\.? \d", after))
+
+
+def _acts(after: str) -> bool:
+    """At the start of a sentence only what follows tells "Mark restarted it" from "Mark the node as bad"."""
+    if re.match(r"['’]s\b|,| \(|:|\s*$|\)", after):
+        return True
+    verb, then = found.groups() if (found := _NEXT_WORDS.match(after)) else ("", "")
+    if verb in english.SAID_OF_A_PERSON or verb == "to":
+        return True
+    an_adjective = re.match(r" \w+ed \w+s (?:as|to|for|with|in|on|from)\b", after) and then not in english.OBJECT_STARTS
+    return verb.endswith("ed") and not an_adjective
+
+
+def _folded(text: str) -> str:
+    """Lower case and without accents, letter for letter, so that positions carry over."""
+    return text.lower() if text.isascii() else "".join(map(_plain_letter, text))
+
+
+@cache
+def _plain_letter(letter: str) -> str:
+    if letter in "йЙ":
+        return "й"
+    european = letter < "\u0530" or "\u1e00" <= letter <= "\u1fff"
+    plain = (unicodedata.normalize("NFD", letter) if european else letter).lower()[0]
+    return {"ł": "l", "ø": "o", "đ": "d", "ı": "i", "ς": "σ", "’": "'"}.get(plain, plain)

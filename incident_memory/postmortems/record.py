@@ -1,0 +1,101 @@
+"""Everything that a draft may rest on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime, time, timedelta
+from functools import cached_property
+
+from sqlmodel import Session, col, select
+
+from incident_memory.incidents.records import get_incidents
+from incident_memory.model.incident import Incident, TimelineEntry, TimelineKind
+from incident_memory.model.runbook import RunbookUse
+from incident_memory.model.search import Match
+from incident_memory.postmortems.people import People
+from incident_memory.runbooks.outcomes import runbooks_used
+from incident_memory.settings import Settings
+from incident_memory.sources.documents.names import Names
+from incident_memory.store.tables.incidents import IncidentRow
+from incident_memory.store.tables.postmortems import DraftRow
+
+DUE_WITHIN = timedelta(days=30)
+
+
+@dataclass(frozen=True)
+class Record:
+    incident: Incident
+    uses: Sequence[RunbookUse] = ()
+    precedents: Sequence[Incident] = ()
+    logs_shown: Sequence[str] = ()
+    """Log excerpts that a model was given. Loki's lines are kept nowhere else."""
+    services: Sequence[str] = ()
+    """Every service in the store, since none may be named to customers."""
+    names: Names = field(default_factory=lambda: Names({}))
+    """What this team calls the sections of a postmortem."""
+
+    @cached_property
+    def people(self) -> People:
+        return People(self.incident)
+
+    @cached_property
+    def moments(self) -> list[datetime]:
+        """When things happened, in order. Chat and log lines are not among them."""
+        incident = self.incident
+        known = [self.start, incident.resolved_at, *(entry.at for entry in incident.timeline)]
+        return sorted({at for at in known if at} | {use.used_at for use in self.uses})
+
+    @cached_property
+    def start(self) -> datetime | None:
+        """None when only the day is known, which is stored as midnight."""
+        start, end = self.incident.started_at, self.incident.resolved_at
+        bare_day = start and start.time() == time() and (not end or end.time() == time())
+        return None if bare_day and all(entry.at != start for entry in self.incident.timeline) else start
+
+    @cached_property
+    def days(self) -> tuple[date, date] | None:
+        """Its first and its last day."""
+        incident = self.incident
+        timed = [entry.at for entry in incident.timeline if entry.at]
+        first = incident.started_at or min(timed, default=incident.resolved_at)
+        return (first.date(), (incident.resolved_at or max([first, *timed])).date()) if first else None
+
+    @property
+    def latest_due(self) -> date | None:
+        return self.days[1] + DUE_WITHIN if self.days else None
+
+    @property
+    def detection(self) -> TimelineEntry | None:
+        return self._first(TimelineKind.DETECTION)
+
+    @property
+    def mitigation(self) -> TimelineEntry | None:
+        return self._first(TimelineKind.MITIGATION, TimelineKind.FIX)
+
+    def since_start(self, at: datetime | None) -> timedelta | None:
+        return at - self.start if at and self.start and at >= self.start else None
+
+    def texts(self) -> Iterator[str]:
+        """What people wrote down about it; logs apart."""
+        incident = self.incident
+        told = (incident.title, incident.description, incident.impact, incident.fix, incident.error_signature)
+        yield from filter(None, told)
+        yield from incident.root_causes
+        for entries in (incident.timeline, incident.action_items, incident.chat):
+            yield from (entry.text for entry in entries)
+        yield from (f"{use.title}\n{use.note or ''}" for use in self.uses)
+
+    def _first(self, *kinds: TimelineKind) -> TimelineEntry | None:
+        return next((entry for entry in self.incident.timeline if entry.kind in kinds), None)
+
+
+def load_record(session: Session, incident: Incident, precedents: Sequence[Match], settings: Settings) -> Record:
+    earlier = get_incidents(session, [match.incident.id for match in precedents])
+    shown = select(DraftRow.logs_shown).where(DraftRow.incident_id == incident.id).distinct()
+    return Record(
+        incident,
+        uses=runbooks_used(session, [incident.id])[incident.id],
+        precedents=sorted(earlier.values(), key=lambda one: (one.started_at or one.created_at, one.id), reverse=True),
+        logs_shown=[text for text in session.exec(shown) if text],
+        services=[name for name in session.exec(select(col(IncidentRow.service)).distinct()) if name],
+        names=Names(settings.section_names),
+    )
