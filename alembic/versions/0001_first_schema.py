@@ -262,7 +262,7 @@ def upgrade() -> None:
         sa.Column("uid", sqlmodel.AutoString(), nullable=False),
         sa.Column("incident_id", sqlmodel.AutoString(), nullable=True),
         sa.Column("runbook_id", sqlmodel.AutoString(), nullable=True),
-        sa.Column("kind", sqlmodel.AutoString(), nullable=False),
+        sa.Column("source_kind", sqlmodel.AutoString(), nullable=False),
         sa.Column("said", sa.JSON(), nullable=False),
         sa.Column("places", sa.JSON(), nullable=False),
         sa.Column("as_of", sqlmodel.UTCDateTime(), nullable=True),
