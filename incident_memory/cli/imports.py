@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from incident_memory.cli.options import Db, Json, open_memory
+from incident_memory.cli.options import Db, IncidentId, Json, open_memory
 from incident_memory.cli.terminal import notice, progress_bars, show, show_json
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.progress import Progress
@@ -46,10 +46,12 @@ def import_(
     db: Db = None,
 ) -> None:
     """Import postmortems, tables, other tools' exports, or an export of ours. A repeat changes nothing."""
+    from incident_memory.model.imports import columns_of
+
     if bool(paths) == pagerduty:
         raise InvalidInputError("name files, folders or zips to import, or else give --pagerduty")
     options = {"timezone": timezone, "day_first": day_first, "incident": incident, "channel": channel}
-    mapped = dict(map(_pair, columns or []))
+    mapped = columns_of(columns or [])
     imports = open_memory(ctx, db).imports
     if pagerduty:
         _run(lambda progress: imports.pagerduty(dry_run=dry_run, progress=progress), as_json)
@@ -82,11 +84,20 @@ def export(
     sys.stdout.writelines(f"{line}\n" for line in open_memory(ctx, db).imports.export())
 
 
-def _pair(text: str) -> tuple[str, str]:
-    field, _, column = text.partition("=")
-    if not (field.strip() and column.strip()):
-        raise InvalidInputError(f'--map "{text}": write it as FIELD=COLUMN, like --map title=Headline')
-    return field.strip(), column.strip()
+@incident_commands.command()
+def merge(
+    ctx: typer.Context,
+    kept: IncidentId,
+    absorbed: Annotated[str, typer.Argument(metavar="OTHER", help="The one that is folded into it.")],
+    as_json: Json = False,
+    db: Db = None,
+) -> None:
+    """Make one incident of two, with both sides' timelines, outcomes and drafts. It cannot be undone."""
+    merged = open_memory(ctx, db).imports.merge(kept, absorbed)
+    if as_json:
+        show_json(merged)
+    else:
+        show(f"Merged {absorbed} into {merged.id}: {merged.title}")
 
 
 def _run(work: Callable[[Progress], "ImportReport"], as_json: bool) -> None:
@@ -111,8 +122,7 @@ def _show_report(report: "ImportReport") -> None:
         show(f"  skipped {skipped.source}: {skipped.reason}")
     if len(report.skipped) > MOST_SHOWN:
         show(f"  and {len(report.skipped) - MOST_SHOWN:,} more; --json lists them")
-    for lack, gap in (("date", report.missing_dates), ("root cause", report.missing_causes)):
-        if gap.count:
-            show(f"{gap.count:,} with no {lack}: {gap.sources[0]}{' and more; --json lists them' * (gap.count > 1)}")
+    if report.missing_dates.count or report.missing_causes.count:
+        show(f"{report.missing_dates.count:,} without a date, {report.missing_causes.count:,} without a root cause")
     for warning in report.warnings:
         notice(warning)

@@ -2,27 +2,35 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from typing import TypeVar
 
 from sqlmodel import Session
 
 from incident_memory.errors import InvalidInputError
+from incident_memory.incidents.records import get_incident
+from incident_memory.ingest import chat
+from incident_memory.ingest.archive.lines import is_archive, read_lines
+from incident_memory.ingest.archive.restoring import Restoring
 from incident_memory.ingest.batches import batched
 from incident_memory.ingest.identity import Run
 from incident_memory.ingest.runbooks import store_runbooks
 from incident_memory.ingest.storing import Storing
 from incident_memory.ingest.tally import Tally
-from incident_memory.ingest.walking import UNREADABLE, unzipped, why_unreadable
+from incident_memory.ingest.walking import unzipped
+from incident_memory.ledger.chains import Pen
 from incident_memory.model.base import utc_now
-from incident_memory.model.imports import ImportOptions, ImportReport, Reading, Skipped
+from incident_memory.model.imports import ImportOptions, ImportReport, Skipped
 from incident_memory.model.progress import Progress
 from incident_memory.settings import Settings
 from incident_memory.sources import registry
 from incident_memory.sources.context import Context
-from incident_memory.sources.files import NotHistoryError, SourceFile
+from incident_memory.sources.files import SourceFile
+from incident_memory.sources.records.columns import chosen_columns
 from incident_memory.store.database import Database
 
 T = TypeVar("T")
+STAGE = "Importing, kB"
 
 
 class _RehearsedError(Exception):
@@ -33,68 +41,100 @@ class Importer:
     """Each batch is one transaction, so an import that is cut short keeps what it stored and can be run again."""
 
     def __init__(self, database: Database, settings: Settings, options: ImportOptions, progress: Progress) -> None:
-        self.tally = Tally()
-        self._database = database
-        self._settings = settings
+        chosen_columns(options.columns)  # A mistyped field is refused once, and not for every file.
+        self.database = database
         self.options = options
-        self._progress = progress
+        self.progress = progress
+        self.tally = Tally()
+        self._settings = settings
         self._run = Run()
+        self._bytes_read = self._bytes = 0
 
     def incidents(self, given: list[SourceFile]) -> None:
-        with ExitStack() as closing:
-            files = unzipped(given, closing, self.tally)
-            self.store(
-                self._read(
-                    files,
-                    lambda file: registry.read_incidents(file, Context(self.options, self._settings.section_names)),
+        """Archives come first and chat last, since each may add to what the one before brought."""
+        with self._opened(given) as files:
+            slack = chat.SlackFiles(files, self.tally)
+            folders = slack.folders(self.options.channel)
+            if self.options.incident and len(folders) != 1:
+                raise InvalidInputError(
+                    f"--incident is for one channel of a Slack export, and {len(folders)} were given; --channel picks one"
                 )
-            )
+            archives = {file.name: file for file in files if self._is_archive(file)}
+            for archive in archives.values():
+                self._restore(archive)
+            reader = partial(registry.read_incidents, context=Context(self.options, self._settings.section_names))
+            others = [file for file in files if file.name not in archives and file.name not in slack.names]
+            for batch in batched(self._read(others, reader)):
+                with self.writing() as session:
+                    self.storing(session).store(batch)
+            for channel in slack.channels(folders):
+                self._attach(channel, is_alone=len(folders) == 1)
 
     def runbooks(self, given: list[SourceFile]) -> None:
-        with ExitStack() as closing:
-            files = unzipped(given, closing, self.tally)
+        with self._opened(given) as files:
             for batch in batched(self._read(files, lambda file: [registry.read_runbook(file)])):
                 with self.writing() as session:
                     store_runbooks(session, batch, now=utc_now(), tally=self.tally, run=self._run)
 
-    def store(self, readings: Iterable[Reading]) -> None:
-        for batch in batched(readings):
-            with self.writing() as session:
-                Storing(session, utc_now(), self._settings.severity_words, self.tally, self._run).store(batch)
-
     def report(self) -> ImportReport:
         return self.tally.report(dry_run=self.options.dry_run)
 
+    def storing(self, session: Session) -> Storing:
+        return Storing(session, utc_now(), self._settings.severity_words, self.tally, self._run)
+
     @contextmanager
     def writing(self) -> Iterator[Session]:
-        with suppress(_RehearsedError), self._database.write() as session:
+        with suppress(_RehearsedError), self.database.write() as session:
             yield session
             if self.options.dry_run:
                 raise _RehearsedError
 
+    @contextmanager
+    def _opened(self, given: list[SourceFile]) -> Iterator[list[SourceFile]]:
+        with ExitStack() as closing:
+            files = unzipped(given, closing, self.tally)
+            self._run.files.update(file.name for file in files)
+            self._bytes = sum(file.size for file in files)
+            yield files
+        if files:
+            self._show(self._bytes)
+        else:
+            self.tally.warn("No files were found to read.")
+
+    def _is_archive(self, file: SourceFile) -> bool:
+        with self.tally.skipping(file.name, quietly=True):
+            return is_archive(file)
+        return False
+
+    def _restore(self, file: SourceFile) -> None:
+        restoring = Restoring(Pen(self._settings.ledger_key, utc_now()), self.tally, dry_run=self.options.dry_run)
+        for batch in batched(self._read([file], read_lines)):
+            with self.writing() as session:
+                restoring.restore(session, batch)
+        restoring.sum_up(file.name)
+
+    def _attach(self, channel: chat.Channel, *, is_alone: bool) -> None:
+        with self.writing() as session:
+            named = self.options.incident
+            if incident := get_incident(session, named) if named else chat.incident_named_by(session, channel):
+                self.storing(session).store([chat.reading_of(channel, incident)], into=incident.id)
+            else:
+                flags = "--incident ID" if is_alone else f"--channel {channel.name} --incident ID"
+                self.tally.skip(
+                    channel.place, f"no incident is known for this channel; name it with {flags}", failed=is_alone
+                )
+
     def _read(self, files: list[SourceFile], reader: Callable[[SourceFile], Iterable[T | Skipped]]) -> Iterator[T]:
-        self._run.files.update(file.name for file in files)
-        total, done = sum(file.size for file in files), 0
         for file in files:
-            with self._skipping(file.name):
+            with self.tally.skipping(file.name):
                 for number, item in enumerate(reader(file)):
                     if isinstance(item, Skipped):
                         self.tally.skip(item.source, item.reason, failed=item.failed)
                     else:
                         yield item
                     if not number % 100:
-                        self._progress("Importing, kB", (done + file.position) // 1000, total // 1000 + 1)
-            done += file.size
-        if files:
-            self._progress("Importing, kB", total // 1000 + 1, total // 1000 + 1)
+                        self._show(self._bytes_read + file.position)
+            self._bytes_read += file.size
 
-    @contextmanager
-    def _skipping(self, source: str) -> Iterator[None]:
-        try:
-            yield
-        except InvalidInputError as error:
-            self.tally.skip(source, str(error), failed=not isinstance(error, NotHistoryError))
-        except RecursionError:
-            self.tally.skip(source, "it is nested too deeply")
-        except UNREADABLE as error:
-            self.tally.skip(source, why_unreadable(error))
+    def _show(self, done: int) -> None:
+        self.progress(STAGE, -(-done // 1000), -(-self._bytes // 1000))

@@ -13,12 +13,14 @@ from incident_memory.ingest.batches import batched
 from incident_memory.model.imports import digest_of
 from incident_memory.store.tables.imports import OriginNameRow, OriginRow
 
+DOCUMENT = "text"
 MOST_PLACES = 50
 
 
 @dataclass(eq=False)
 class Origin:
-    kind: str
+    source_kind: str
+    """What its key starts with."""
     uid: str = field(default_factory=lambda: uuid4().hex)
     incident_id: str | None = None
     runbook_id: str | None = None
@@ -50,7 +52,15 @@ class Origins:
     def named(self, *names: str) -> list[Origin]:
         return list(dict.fromkeys(origin for name in names for origin in self._by_name.get(digest_of(name), [])))
 
+    def of(self, incident_id: str) -> list[Origin]:
+        rows = self._session.connection().execute(select(OriginRow).where(OriginRow.incident_id == incident_id))
+        return [Origin(**row._asdict()) for row in rows] + [o for o in self._changed if o.incident_id == incident_id]
+
+    def kinds_of(self, incident_id: str) -> set[str]:
+        return {origin.source_kind for origin in self.of(incident_id)}
+
     def keep(self, origin: Origin, names: Iterable[str]) -> None:
+        """`names` must be among those that the batch was opened with."""
         for name in map(digest_of, names):
             if origin not in self._by_name[name]:
                 self._by_name[name].append(origin)

@@ -9,16 +9,14 @@ from sqlmodel import Session
 
 from incident_memory.errors import InvalidInputError
 from incident_memory.incidents.records import create_incident, get_incident, rewrite_incident
-from incident_memory.ingest import identity, three_way
+from incident_memory.ingest import identity, three_way, ties
 from incident_memory.ingest.identity import Run
 from incident_memory.ingest.masking import masked
-from incident_memory.ingest.origins import Origin, Origins
+from incident_memory.ingest.origins import DOCUMENT, Origin, Origins
 from incident_memory.ingest.tally import Tally
 from incident_memory.model.imports import Change, Reading, digest_of
 from incident_memory.model.incident import Incident, NewIncident, Status
 from incident_memory.model.severity import Severity
-
-DOCUMENT = "text"
 
 
 class Stored(NamedTuple):
@@ -46,8 +44,10 @@ class Storing:
     tally: Tally = field(default_factory=Tally)
     run: Run = field(default_factory=Run)
 
-    def store(self, readings: Sequence[Reading]) -> list[Stored | None]:
-        self._origins = Origins(self.session, (name for r in readings for name in (r.key, *r.hints)))
+    def store(self, readings: Sequence[Reading], into: str | None = None) -> list[Stored | None]:
+        """`into` is the incident that they belong to, where the caller knows it."""
+        self._into = into
+        self._origins = Origins(self.session, (name for r in readings for name in (*_names(r), *ties.sought_names(r))))
         # A record that is still as it was keeps its origin before a changed one can take it by a hint.
         self._spoken_for = {o.uid for r in readings if r.hints for o in self._origins.named(r.key)}
         results = [self._tallied(reading) for reading in readings]
@@ -56,7 +56,9 @@ class Storing:
 
     def _tallied(self, reading: Reading) -> Stored | None:
         told, secrets = masked(reading.incident)
-        if told.resolved_at and not told.status:
+        if reading.supplement:
+            told = told.model_copy(update={"title": ""})
+        elif told.resolved_at and not told.status:
             told = told.model_copy(update={"status": Status.RESOLVED})
         try:
             stored = self._stored(reading, told)
@@ -66,7 +68,8 @@ class Storing:
         if stored:
             self.tally.changes[stored.change] += 1
             self.tally.secrets += secrets
-            self.tally.note_gaps(told, reading.where)
+            if not reading.supplement:
+                self.tally.note_gaps(told, reading.where)
             for assumption in reading.assumptions:
                 self.tally.warn(assumption, reading.where)
         return stored
@@ -76,30 +79,61 @@ class Storing:
         digest = digest_of(told.model_dump_json(exclude={"source"}, exclude_defaults=True))
         origin = self._origin(reading, told, said)
         self.run.claimed.add(origin.uid)
-        if origin.kind == DOCUMENT and (original := self.run.read_elsewhere(origin, reading.place)):
-            self.tally.skip(reading.where, f"it is a copy of {original}", failed=False)
-            return None
-        is_known = digest in origin.places.values()
-        if is_known and not origin.incident_id:
-            self.tally.skip(reading.where, "its incident was deleted here", failed=False)
+        if reason := self._why_left_out(origin, reading, digest):
+            self.tally.skip(reading.where, reason, failed=False)
             return None
         if origin.incident_id and origin.places.get(reading.place) == digest:
             return Stored(origin.incident_id, Change.UNCHANGED)
-        if not origin.incident_id:
-            origin.said = said
-            created = create_incident(self.session, told, now=self.now, severity_words=self.severity_words)
-            stored = Stored(created.id, Change.CREATED)
-        else:
+        if origin.incident_id:
             current = get_incident(self.session, origin.incident_id)
-            moved = is_known and reading.place not in origin.places
-            changed = self._moved(current, reading) if moved else self._merged(current, origin, reading, told)
-            after = rewrite_incident(self.session, current, changed, now=self.now, severity_words=self.severity_words)
-            stored = Stored(current.id, Change.UNCHANGED if after is current else Change.UPDATED)
+            is_moved = digest in origin.places.values() and reading.place not in origin.places
+            changed = self._moved(current, reading) if is_moved else self._merged(current, origin, reading, told)
+            stored = self._rewritten(current, changed)
+            self._suggest_merge(current, reading)
+        else:
+            origin.said, stored = said, self._first_stored(reading, told)
         origin.incident_id = stored.incident_id
         origin.as_of = max(filter(None, (origin.as_of, reading.as_of)), default=None)
         origin.heard(reading.place, digest)
-        self._origins.keep(origin, (reading.key, *reading.hints))
+        self._origins.keep(origin, _names(reading))
         return stored
+
+    def _why_left_out(self, origin: Origin, reading: Reading, digest: str) -> str | None:
+        if origin.source_kind == DOCUMENT and (original := self.run.read_elsewhere(origin, reading.place)):
+            return f"it is a copy of {original}"
+        if origin.incident_id:
+            return None
+        # A file that was corrected is read anew, but a page that goes on changing stays deleted.
+        if digest in origin.places.values() or (origin.places and reading.partial):
+            return "its incident was deleted here"
+        return f"it adds to {reading.key}, which is not here" if reading.supplement else None
+
+    def _first_stored(self, reading: Reading, told: NewIncident) -> Stored:
+        if not (partner := ties.partner_of(self.session, self._origins, reading)):
+            created = create_incident(self.session, told, now=self.now, severity_words=self.severity_words)
+            return Stored(created.id, Change.CREATED)
+        here = three_way.said_by(partner.as_told())
+        is_untouched = any(
+            all(origin.said.get(name) == here.get(name) for name in ("title", "service", "severity"))
+            for origin in self._origins.of(partner.id)
+        )
+        self.tally.warn("a page and the postmortem about it became one incident", reading.where)
+        is_document = reading.key.startswith(f"{DOCUMENT}:")
+        return self._rewritten(
+            partner, ties.tied(partner, told, told_is_document=is_document, is_untouched=is_untouched)
+        )
+
+    def _rewritten(self, current: Incident, told: NewIncident) -> Stored:
+        after = rewrite_incident(self.session, current, told, now=self.now, severity_words=self.severity_words)
+        return Stored(current.id, Change.UNCHANGED if after is current else Change.UPDATED)
+
+    def _suggest_merge(self, current: Incident, reading: Reading) -> None:
+        """Both may have a history here by now, and a merge cannot be undone, so that is left to a person."""
+        partner = ties.partner_of(self.session, self._origins, reading) if reading.about or reading.mentions else None
+        if partner and partner.id != current.id:
+            self.tally.warn(
+                f"it now names {partner.id}; `incident merge {current.id} {partner.id}` joins them", reading.where
+            )
 
     def _origin(self, reading: Reading, told: NewIncident, said: three_way.Said) -> Origin:
         kind, _, own_id = reading.key.partition(":")
@@ -107,32 +141,39 @@ class Storing:
             if kind != "id" or identity.same_numbered(origin, reading.place, said, own_id):
                 return origin
         for origin in identity.own_place_first(self._origins.named(*reading.hints), reading.place):
-            taken = origin.uid in self.run.claimed or origin.uid in self._spoken_for
-            if taken or not origin.incident_id or self.run.read_elsewhere(origin, reading.place):
-                continue
-            stored = get_incident(self.session, origin.incident_id)
-            if (
-                identity.same_document(origin, reading.place, said, told.description, stored.description)
-                if kind == DOCUMENT
-                else identity.same_row(origin, reading.place, told.title, stored.title)
-            ):
+            is_taken = origin.uid in self.run.claimed or origin.uid in self._spoken_for
+            if not is_taken and origin.source_kind == kind and self._is_changed_form(origin, reading, told, said):
                 return origin
-        return Origin(kind)
+        return Origin(kind, incident_id=self._into)
+
+    def _is_changed_form(self, origin: Origin, reading: Reading, told: NewIncident, said: three_way.Said) -> bool:
+        if not origin.incident_id or self.run.read_elsewhere(origin, reading.place):
+            return False
+        stored = get_incident(self.session, origin.incident_id)
+        if origin.source_kind == DOCUMENT:
+            return identity.same_document(origin, reading.place, said, told.description, stored.description)
+        if origin.source_kind == "row":
+            return identity.same_row(origin, reading.place, told.title, stored.title)
+        return identity.agree(origin.said, said, "started_at") and origin.source_kind == "id"
 
     def _moved(self, current: Incident, reading: Reading) -> NewIncident:
-        source = reading.incident.source if identity.is_gone(current.source) else current.source
+        source = (identity.is_gone(current.source) and reading.incident.source) or current.source
         return current.as_told().model_copy(update={"source": source})
 
     def _merged(self, current: Incident, origin: Origin, reading: Reading, told: NewIncident) -> NewIncident:
         if origin.as_of and (not reading.as_of or reading.as_of < origin.as_of):
             told = _news_only(told, origin.said)
-        if told.source == reading.place and origin.kind != DOCUMENT and not identity.is_gone(current.source):
+        if told.source == reading.place and origin.source_kind != DOCUMENT and not identity.is_gone(current.source):
             told = told.model_copy(update={"source": current.source})
         result = three_way.merged(self._moved(current, reading), origin.said, told, partial=reading.partial)
         if kept := [name for name in result.kept if name != "source"]:
             self.tally.warn(f"{', '.join(kept)} changed both there and here; what is here was kept", reading.where)
         origin.said = three_way.remembered(origin.said, three_way.said_by(told), partial=reading.partial)
         return result.incident
+
+
+def _names(reading: Reading) -> list[str]:
+    return [reading.key, *reading.hints, *ties.own_names(reading)]
 
 
 def _news_only(told: NewIncident, before: three_way.Said) -> NewIncident:

@@ -1,11 +1,17 @@
 """Counts what an import did, and turns that into its report."""
 
+import zipfile
+import zlib
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 
+from incident_memory.errors import InvalidInputError
 from incident_memory.model.imports import Change, Gap, ImportReport, Skipped
 from incident_memory.model.incident import NewIncident
 from incident_memory.model.phrasing import counted
 from incident_memory.model.secrets import mask_secrets
+from incident_memory.sources.files import NotHistoryError
 
 MOST_NAMED = 100
 MOST_SKIPPED = 10_000
@@ -26,6 +32,19 @@ class Tally:
             self._skipped.append(Skipped(source=source, reason=mask_secrets(reason)[0], failed=failed))
         else:
             self._unlisted += 1
+
+    @contextmanager
+    def skipping(self, source: str, *, quietly: bool = False) -> Iterator[None]:
+        """What cannot be read in this block stops nothing else. `quietly` is for a first look at a file."""
+        skip = (lambda *_, **__: None) if quietly else self.skip
+        try:
+            yield
+        except InvalidInputError as error:
+            skip(source, str(error), failed=not isinstance(error, NotHistoryError))
+        except RecursionError:
+            skip(source, "it is nested too deeply")
+        except (OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
+            skip(source, f"it cannot be read: {getattr(error, 'strerror', None) or error}")
 
     def warn(self, message: str, where: str = "") -> None:
         """The same message about many records is given once."""

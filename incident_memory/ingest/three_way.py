@@ -38,7 +38,7 @@ def merged(current: NewIncident, before: Said, told: NewIncident, *, partial: bo
         if not theirs or name == "status" or _remembered(name, theirs) == before.get(name):
             continue
         if isinstance(theirs, list):
-            fields[name] = _merged_list(ours, before.get(name, {}), theirs, partial=partial)
+            fields[name] = _in_order(_merged_list(ours, before.get(name, {}), theirs, partial=partial))
         elif name == "description" and (text := _merged_text(ours, before.get(name), theirs)) is not None:
             fields[name] = text
         elif (_remembered(name, ours) if ours else None) == before.get(name):
@@ -46,6 +46,18 @@ def merged(current: NewIncident, before: Said, told: NewIncident, *, partial: bo
         elif name in before and ours != theirs:
             kept.append(name)
     return Merged(NewIncident.checked(**fields | _ending(current, before, told, fields)), kept)
+
+
+def joined_text(ours: str, theirs: str) -> str:
+    return ours if theirs in ours else theirs if ours in theirs else f"{ours}\n\n{theirs}"[:MAX_TEXT]
+
+
+def united(ours: list[Any], theirs: list[Any]) -> list[Any]:
+    return _in_order(_merged_list(ours, {}, theirs, partial=True))
+
+
+def _in_order(items: list[Any]) -> list[Any]:
+    return sorted(items, key=lambda item: item.at) if all(getattr(item, "at", None) for item in items) else items
 
 
 def _ending(current: NewIncident, before: Said, told: NewIncident, fields: dict[str, Any]) -> dict[str, Any]:
@@ -64,7 +76,7 @@ def _ending(current: NewIncident, before: Said, told: NewIncident, fields: dict[
 def _merged_text(ours: str, before: str | None, theirs: str) -> str | None:
     """A description may hold several sources' texts and notes made here. Each source replaces only its own."""
     if before is None:
-        return ours if theirs in ours else theirs if ours in theirs else f"{ours}\n\n{theirs}"[:MAX_TEXT]
+        return joined_text(ours, theirs)
     length = int(before.partition(":")[0])
     for start in (0, *(gap.end() for gap in re.finditer(r"\n\n", ours[: max(len(ours) - length, 0)]))):
         if _remembered("description", ours[start : start + length]) == before:

@@ -4,7 +4,6 @@ import io
 import os
 import sys
 import zipfile
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
@@ -21,7 +20,6 @@ MAX_SWELLING = 200
 """Text packs to a tenth or so. Beyond this factor, and 50 MB, a zip is taken for a mistake or a trap."""
 MAX_MEMBERS = 200_000
 MAX_ZIP_DEPTH = 2
-UNREADABLE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError, RuntimeError)
 _CLUTTER = ("__MACOSX", "node_modules", "__pycache__", "Thumbs.db", "desktop.ini")
 
 
@@ -53,22 +51,14 @@ def unzipped(files: Iterable[SourceFile], closing: ExitStack, tally: Tally) -> l
     """The files, with each zip's members in its place."""
     found = []
     for file in files:
-        try:
+        with tally.skipping(file.name):
             found += _members(file, closing, depth=0)
-        except InvalidInputError as error:
-            tally.skip(file.name, str(error))
-        except UNREADABLE as error:
-            tally.skip(file.name, why_unreadable(error))
     return found
-
-
-def why_unreadable(error: Exception) -> str:
-    return f"it cannot be read: {getattr(error, 'strerror', None) or error}"
 
 
 def _below(folder: Path, tally: Tally) -> Iterator[Path]:
     def refused(error: OSError) -> None:
-        tally.skip(str(error.filename), why_unreadable(error))
+        tally.skip(str(error.filename), f"it cannot be read: {error.strerror}")
 
     for parent, folders, names in os.walk(folder, onerror=refused):
         folders[:] = sorted(name for name in folders if not _is_clutter(name))
@@ -127,5 +117,5 @@ def _refuse_if_swollen(file: SourceFile, entries: list[zipfile.ZipInfo]) -> None
 def _refuse_beyond(file: SourceFile, unpacked: int) -> None:
     if unpacked > (limit := min(MAX_UNPACKED, max(50 * MEGABYTE, MAX_SWELLING * file.size))):
         raise InvalidInputError(
-            f"it unpacks to {unpacked // MEGABYTE:,} MB, beyond the limit of {limit // MEGABYTE:,} MB for a zip of its size"
+            f"it unpacks to {unpacked // MEGABYTE:,} MB, beyond the limit of {limit // MEGABYTE:,} MB for this zip"
         )

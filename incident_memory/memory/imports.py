@@ -4,9 +4,14 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from incident_memory.errors import InvalidInputError
+from incident_memory.incidents.records import get_incident
+from incident_memory.ledger.chains import Pen
 from incident_memory.memory.subject import Subject
 from incident_memory.model.base import utc_now
 from incident_memory.model.imports import ImportOptions, ImportReport
+from incident_memory.model.incident import Incident
+from incident_memory.model.ledger import Actor
 from incident_memory.model.progress import Progress, no_progress
 
 if TYPE_CHECKING:
@@ -39,6 +44,27 @@ class Imports(Subject):
         (importer.runbooks if runbooks else importer.incidents)([upload_of(name, content)])
         return importer.report()
 
+    def pagerduty(self, *, dry_run: bool = False, progress: Progress = no_progress) -> ImportReport:
+        """Pull the incidents that are new since the last pull, and those that were still open then."""
+        from incident_memory.connectors.pagerduty import PagerDuty
+        from incident_memory.ingest.pull import Pull
+
+        if not (client := PagerDuty.from_settings(self._settings)):
+            raise InvalidInputError("set INCIDENT_MEMORY_PAGERDUTY_API_KEY to a REST API key; a read-only one will do")
+        importer = self._importer({"dry_run": dry_run}, progress)
+        with client:
+            Pull(importer, client).run(utc_now())
+        return self._report(importer, progress)
+
+    def merge(self, kept: str, absorbed: str, *, actor: str | None = None) -> Incident:
+        """Fold `absorbed` into `kept`, with its timeline, outcomes and drafts."""
+        from incident_memory.ingest.merging import merge_incidents
+
+        pen = Pen(self._settings.ledger_key, utc_now(), Actor.checked(name=actor))
+        with self._database.write() as session:
+            both = get_incident(session, kept), get_incident(session, absorbed)
+            return merge_incidents(session, *both, pen=pen, severity_words=self._settings.severity_words)
+
     def export(self) -> Iterator[str]:
         """The whole store as JSON Lines, without line ends."""
         from incident_memory.ingest.archive.writing import archive_lines
@@ -46,11 +72,11 @@ class Imports(Subject):
         with self._database.read() as session:
             yield from archive_lines(session)
 
-    def load_seed(self) -> Any:
+    def load_seed(self) -> None:
         """Load the invented company's history."""
         from incident_memory.ingest.seed import load_seed
 
-        return load_seed(self._database, self._settings, utc_now())
+        load_seed(self._database, self._settings, utc_now())
 
     def _importer(self, options: dict[str, Any], progress: Progress) -> "Importer":
         from incident_memory.ingest.importer import Importer

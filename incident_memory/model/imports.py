@@ -1,12 +1,14 @@
 """What readers make of a source, and what an import reports."""
 
 import hashlib
+from collections.abc import Iterable
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, Field
 
+from incident_memory.errors import InvalidInputError
 from incident_memory.model.base import MaybeLine, MaybeMoment, Text, Value
 from incident_memory.model.incident import NewIncident
 
@@ -53,13 +55,34 @@ class Role(StrEnum):
     LABELS = "labels"
 
 
-class ImportOptions(Value):
+class _Options(Value):
     timezone: ZoneName = Field(None, description="The zone of times that name none. UTC when left out.")
     day_first: bool | None = Field(None, description="Whether 03/02/2026 is in February, where a file leaves it open.")
-    columns: dict[str, str] = Field({}, description="Which column holds a field, by the field's name.")
     incident: MaybeLine = Field(None, description="The incident that a Slack channel belongs to.")
     channel: MaybeLine = Field(None, description="Read only this channel of a Slack export.")
     dry_run: bool = Field(False, description="Report, and write nothing.")
+
+
+class ImportOptions(_Options):
+    columns: dict[str, str] = Field({}, description="Which column holds a field, by the field's name.")
+
+
+class UploadOptions(_Options):
+    map: list[str] = Field([], description="Which column holds a field, as `FIELD=COLUMN`.")
+    runbooks: bool = Field(False, description="It holds runbooks, and not incidents.")
+
+    def for_import(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"map"}) | {"columns": columns_of(self.map)}
+
+
+def columns_of(pairs: Iterable[str]) -> dict[str, str]:
+    columns = {}
+    for pair in pairs:
+        field, _, column = pair.partition("=")
+        if not (field.strip() and column.strip()):
+            raise InvalidInputError(f'--map "{pair[:80]}": write it as FIELD=COLUMN, like --map title=Headline')
+        columns[field.strip()] = column.strip()
+    return columns
 
 
 class Reading(Value):

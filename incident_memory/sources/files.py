@@ -4,7 +4,7 @@ import codecs
 import io
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from pathlib import PurePath
 from typing import IO
 
@@ -25,7 +25,7 @@ class NotHistoryError(InvalidInputError):
     """A file or record that is left out on purpose, such as an image, a blank template or a drill."""
 
 
-@dataclass
+@dataclass(eq=False)
 class SourceFile:
     name: str
     """Its whole path, through the zip if it lies in one."""
@@ -38,15 +38,15 @@ class SourceFile:
     def suffixes(self) -> set[str]:
         return {suffix.lower() for suffix in PurePath(self.name).suffixes[-3:]}
 
-    @cached_property
+    @property
     def start(self) -> bytes:
         with self.open() as stream:
             return stream.read(_HEAD) + stream.readline(MAX_LINE) if self.size > _HEAD else stream.read(_HEAD)
 
-    @cached_property
+    @property
     def head(self) -> str:
         """Its first lines, to recognise it by."""
-        return decoded(self.start[:_HEAD] if self._is_wide else self.start)
+        return _head_of(self)
 
     def text(self, limit: int, kind: str) -> str:
         self.refuse_beyond(limit, kind)
@@ -56,7 +56,7 @@ class SourceFile:
     def lines(self) -> Iterator[str]:
         """With their line ends, a few megabytes at a time."""
         self.refuse_beyond(MAX_STREAMED, "table")
-        if self._is_wide:
+        if self.is_wide:
             yield from io.StringIO(self.text(MAX_WHOLE, "UTF-16 file"), newline="")
             return
         with self.open() as stream:
@@ -72,10 +72,16 @@ class SourceFile:
     def refuse_beyond(self, limit: int, kind: str) -> None:
         if self.size > limit:
             raise InvalidInputError(
-                f"it is {self.size / MEGABYTE:,.1f} MB, and the limit for a {kind} is {limit // MEGABYTE:,} MB; split it"
+                f"it is {self.size / MEGABYTE:,.1f} MB, and the limit for a {kind} is {limit // MEGABYTE:,} MB"
             )
 
     @property
-    def _is_wide(self) -> bool:
+    def is_wide(self) -> bool:
         """In UTF-16 a line does not end at the byte that ends it elsewhere."""
         return self.start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+
+
+@lru_cache(maxsize=1)
+def _head_of(file: SourceFile) -> str:
+    """Only the last is kept, or a folder of documents would be held in memory whole."""
+    return decoded(file.start[:_HEAD] if file.is_wide else file.start)

@@ -70,7 +70,7 @@ def _voted_day(
         (7, calendar.first_in(facts.get(Role.DATE, ""))),
         (7, calendar.first_in(dates.title)),
         (6, calendar.first_in(opening)),
-        (4, next(iter(timed or days), None)),
+        (4, next(iter(days), None)),
         (4, max(timed, key=Counter(timed).__getitem__, default=None)),
         (3, calendar.first_in(dates.file_name)),
         (2, calendar.first_in(dates.front_matter)),

@@ -1,6 +1,7 @@
 """Takes a postmortem's prose sections: its causes, its impact and its fix."""
 
 import re
+from itertools import takewhile
 
 from incident_memory.model.imports import Role
 from incident_memory.sources.documents.blocks import Block, Shape, paragraphs
@@ -10,20 +11,23 @@ from incident_memory.sources.stamps import stamp_at
 MOST_CAUSES = 20
 MOST_STATED = 3
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)\s+(?=[A-Z`\"“])")
-_STATEMENTS = (
-    r"\b(?:root|underlying|actual|real|main|primary|likely|probable) (?:cause|problem|issue|reason)s?\b(?: \w+){0,6}?(?: (?:is|was|were|are|turned out|appears|seems)\b|:| [-–—] )"
-    r"|\bthe (?:cause|culprit)\b(?: \w+){0,5}? (?:is|was|turned out)\b|\b(?:caused|triggered|brought on) by\b"
-    r"|\btrac(?:ed|ked) (?:\w+ ){0,3}to\b|\bas the (?:root )?(?:cause|culprit)\b|\bstem(?:s|med) from\b"
-    r"|\b(?:was|is|were) (?:\w+ly )?(?:due to|because|the result of|down to)\b|\bhappened because\b",
-    r"\bcaus(?:ed|es|ing)\b|\bdue to\b|\b(?:led|leading|leads) to\b|\bresult(?:ed|ing|s) in\b|\bas a (?:result|consequence) of\b"
-    r"|\bbecause\b|\bturn(?:ed|s) out\b|\b(?:a|the) (?:bug|misconfiguration|regression|typo|race condition) (?:in|was)\b",
-    r"\b(?:discover|determin|realis|realiz|identifi)(?:e|ed|es|s)? (?:that|the)\b|\bfound that\b|\b(?:the )?(?:issue|problem) (?:was|is)\b(?! (?:\w+ )?(?:resolved|fixed|closed|reported|detected))"
-    r"|\b(?:accidental|inadvertent|unintentional|mistaken|erroneous)ly\b|\bby mistake\b|\bran out of\b|\bexpired\b|\bmisconfigured\b",
+_SAYS_SO = re.compile(
+    r"(?i)\b(?:root|underlying|actual|real|main|primary|likely|probable) causes?\b(?: \w+){0,6}?"
+    r"(?: (?:is|was|were|are|turned out|appears|seems|might be)\b|:| [-–—] )"
+    r"|\bthe (?:cause|culprit)\b(?: \w+){0,5}? (?:is|was|turned out)\b|\b(?:was|were|as) the (?:root )?(?:cause|culprit)\b"
+    r"|\b(?:this|it|which|that|incident|outage|issue|problem|failure|error|downtime|disruption|degradation)s?,? "
+    r"(?:(?:was|were|is|had been) )?(?:\w+ly )?(?:(?:caused|triggered) (?:\w+ly )?(?:by|due to)|the result of)\b"
+    r"|\b(?:incident|outage|issue|problem|failure|downtime)s? (?:was|were|happened|occurred) (?:due to|because)\b"
+    r"|\btraced (?:\w+ ){0,3}to\b|\bstem(?:s|med) from\b"
 )
-_STATED = [re.compile(statement, re.I) for statement in _STATEMENTS]
+_IMPLIES_IT = re.compile(
+    r"(?i)^(?!(?:this|that|it|these|as)\b)(?:.*\b(?:caused|led to|resulted in|causing|due to|because)\b"
+    r"|an? (?:bug|misconfigur\w+|regression|typo|race condition)\b)"
+)
 _UNSETTLED = re.compile(
-    r"(?i)\?$|\bnot (?:yet )?(?:been )?(?:known|clear|sure|caused|found|identified|determined|due)\b|\bun(?:known|clear|sure)\b"
-    r"|\b(?:don|didn|couldn|wasn)['’]t (?:know|find|cause)|\bno (?:root )?cause|\bruled? out|\b(?:alert|alarm|page)s? (?:\w+ )?triggered by"
+    r"(?i)\?$|\bnot (?:yet )?(?:been )?(?:known|clear|sure|caused|found|identified|determined|due)\b"
+    r"|\bun(?:known|clear|sure)\b|\b(?:don|didn|couldn|wasn)['’]t (?:know|find|cause)|\bno (?:root )?cause"
+    r"|\bruled? out|\b(?:noticed|detected|lucky|luckily|whilst)\b|\bstill (?:being|under)\b"
 )
 _TELLING = (Role.SUMMARY, None, Role.BACKGROUND, Role.FAULTS, Role.FIX, Role.LESSONS, Role.IMPACT, Role.TIMELINE)
 """Where a cause is looked for when it has no section, best first."""
@@ -42,13 +46,13 @@ def section_text(blocks: list[Block], role: Role) -> str | None:
 
 
 def causes_in(blocks: list[Block]) -> list[str]:
-    """The cause sections' paragraphs and items. Failing those, the sentences elsewhere that state a cause."""
+    """The cause sections' paragraphs and items. Failing those, a sentence that names the cause; a summary may imply it."""
     causes = [cause for role in (Role.CAUSE, Role.FACTORS) for cause in _points(_within(blocks, role))]
+    causes = causes or _stated(blocks, _TELLING, _SAYS_SO)
     if not causes and not any(block.opens is Role.CAUSE for block in blocks):
-        causes = _stated(blocks, _STATED) or _points(_within(blocks, Role.FAULTS))[:MOST_STATED] * _has_no_lessons(
-            blocks
-        )
-    return list(dict.fromkeys(causes or _stated(blocks, _STATED[:1])))[:MOST_CAUSES]
+        faults = _points(_within(blocks, Role.FAULTS))[:MOST_STATED] if _has_no_lessons(blocks) else []
+        causes = faults or _stated(blocks, (Role.SUMMARY, None), _IMPLIES_IT)[:1]
+    return list(dict.fromkeys(causes))[:MOST_CAUSES]
 
 
 def _has_no_lessons(blocks: list[Block]) -> bool:
@@ -80,17 +84,21 @@ def _points(blocks: list[Block]) -> list[str]:
     return [point for point in points if not point.endswith(":") or len(point.split()) > 12] or [lead[:-2]] * bool(lead)
 
 
-def _stated(blocks: list[Block], patterns: list[re.Pattern[str]]) -> list[str]:
-    prose = [block for block in paragraphs(blocks) if block.role in _TELLING and block.shape is not Shape.HEADING]
-    prose.sort(key=lambda block: _TELLING.index(block.role))
-    said = [(block.role, _untimed(sentence)) for block in prose for sentence in sentences(block.text[:5_000])]
-    said = [
-        (role, sentence) for role, sentence in said if len(sentence.split()) > 4 and not _UNSETTLED.search(sentence)
-    ]
-    for pattern in patterns:
-        if found := [(role, sentence) for role, sentence in said if pattern.search(sentence)]:
-            return [sentence for role, sentence in found if role is found[0][0]][:MOST_STATED]
+def _stated(blocks: list[Block], roles: tuple[Role | None, ...], pattern: re.Pattern[str]) -> list[str]:
+    prose = [block for block in paragraphs(blocks) if block.shape is not Shape.HEADING]
+    for role in roles:
+        found = []
+        for at, block in enumerate(prose):
+            for sentence in map(_untimed, sentences(block.text[:5_000]) if block.role is role else []):
+                if len(sentence.split()) > 4 and pattern.search(sentence) and not _UNSETTLED.search(sentence):
+                    found += _points(_under(block, prose[at + 1 :])) if sentence.endswith(":") else [sentence]
+        if found:
+            return found[:MOST_STATED]
     return []
+
+
+def _under(block: Block, following: list[Block]) -> list[Block]:
+    return list(takewhile(lambda item: item.depth > block.depth, following))
 
 
 def _untimed(sentence: str) -> str:

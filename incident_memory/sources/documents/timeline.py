@@ -22,6 +22,7 @@ _LEAD_IN = re.compile(
 )
 _ZONE_NOTE = re.compile(r"(?i)\btimes?(?:stamps?)?\b.{0,30}\b(?:in|are)\b|\ball times|time ?zone|\bzeiten\b")
 _NEXT_DAY = re.compile(r"(?i)\W*(?:\+1(?: ?d(?:ay)?)?\b|(?:the )?(?:next|following) (?:day|morning))\W*")
+_PROSE = re.compile(r"(?:From|By|Between) ")
 _FEWEST_UNHEADED = 3
 
 
@@ -57,7 +58,7 @@ def events_in(blocks: list[Block]) -> list[list[Event]]:
         if role is Role.TIMELINE:
             runs.append(_events(section, zone, is_headed=True) or _untimed(section))
         elif role not in (Role.ACTIONS, Role.OTHER):
-            events = _events(section, zone, is_headed=False)
+            events = _events([block for block in section if not _PROSE.match(block.text)], zone, is_headed=False)
             runs += [events] * (sum(event.is_timed for event in events) >= _FEWEST_UNHEADED)
     return [run for run in runs if run]
 

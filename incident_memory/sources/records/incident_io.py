@@ -36,7 +36,8 @@ def fields_of(record: Record) -> Fields:
             {"name": inside(each, "assignee"), "role": inside(each, "role")}
             for each in items(record.get("incidentroleassignments"))
         ],
-        "labels": ["private"] * is_private + [f"slack:{name}" for name in items(record.get("slackchannelname"))],
+        "labels": ["private"] * is_private,
+        "hints": [f"channel:{name}" for name in items(record.get("slackchannelname"))],
         "assumptions": ["private in incident.io, but anyone who can search here can read it"] * is_private,
     }
 

@@ -15,7 +15,7 @@ class OriginRow(SQLModel, table=True):
     uid: str = Field(primary_key=True)
     incident_id: str | None = Field(foreign_key="incident.id", ondelete="SET NULL", index=True)
     runbook_id: str | None = Field(foreign_key="runbook.id", ondelete="SET NULL")
-    kind: str
+    source_kind: str
     said: dict[str, Any] = Field(sa_type=JSON)
     places: dict[str, str] = Field(sa_type=JSON)
     as_of: datetime | None

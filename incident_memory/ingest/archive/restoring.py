@@ -1,0 +1,175 @@
+"""Stores an archive's lines. Records are matched by uid; a short id is kept if it is free, and references follow it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import groupby
+from typing import Any, cast
+
+from sqlalchemy import insert, select, update
+from sqlmodel import Session, col
+
+from incident_memory.errors import ConflictError, InvalidInputError, NotFoundError
+from incident_memory.incidents import records as incidents
+from incident_memory.ingest.archive.lines import ArchiveLine
+from incident_memory.ingest.archive.tables import CARRIED, LEDGER, RECORDS, Carried, Fields
+from incident_memory.ingest.tally import Tally
+from incident_memory.ledger.chains import Pen, find_entries
+from incident_memory.ledger.transfer import enter_unrecorded, restore_chain
+from incident_memory.model.imports import Change
+from incident_memory.model.incident import Incident
+from incident_memory.model.ledger import Chain, EntryKind
+from incident_memory.model.phrasing import counted
+from incident_memory.model.runbook import Runbook
+from incident_memory.runbooks import outcomes
+from incident_memory.runbooks import records as runbooks
+from incident_memory.store import ids
+from incident_memory.store.database import writing_revision
+from incident_memory.store.tables.incidents import IncidentRow
+from incident_memory.store.tables.ledger import LedgerEntryRow
+from incident_memory.store.tables.runbooks import OutcomeRow
+
+_WORTH_TELLING = ("outcome", "retraction", "mark", "draft", "alert", "ledger chain")
+
+
+class Restoring:
+    def __init__(self, pen: Pen, tally: Tally, *, dry_run: bool) -> None:
+        self._pen = pen
+        self._tally = tally
+        self._dry_run = dry_run
+        self._here: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
+        """For each table, what the archive's ids are in this store; None for what was deleted here."""
+        self._added: Counter[str] = Counter()
+
+    def restore(self, session: Session, batch: Sequence[ArchiveLine]) -> None:
+        for kind, group in groupby(batch, lambda line: line.kind):
+            lines = list(group)
+            if kind == LEDGER:
+                self._chains(session, lines)
+            elif CARRIED[kind] in RECORDS:
+                self._records(session, CARRIED[kind], lines)
+            else:
+                self._rows(session, CARRIED[kind], lines)
+            session.flush()
+        self._enter(session, [line for line in batch if line.kind == "outcome"])
+
+    def sum_up(self, source: str) -> None:
+        if added := [counted(self._added[kind], kind) for kind in _WORTH_TELLING if self._added[kind]]:
+            self._tally.warn(f"also brought {', '.join(added)}", source)
+
+    def _records(self, session: Session, carried: Carried, lines: list[ArchiveLine]) -> None:
+        """Of two versions of one record, that changed last stands."""
+        records = [cast(Incident | Runbook, line.value) for line in lines]
+        uids, columns = [record.uid for record in records], carried.table.columns
+        stored = select(columns["uid"], columns["id"], columns["updated_at"]).where(columns["uid"].in_(uids))
+        held = {uid: (own_id, updated_at) for uid, own_id, updated_at in session.execute(stored)}
+        ended = col(LedgerEntryRow.kind).in_([EntryKind.MERGED_INTO, EntryKind.DELETED])
+        gone = dict(find_entries(session, col(LedgerEntryRow.chain).in_(uids), ended))
+        for line, record in zip(lines, records, strict=True):
+            if record.uid in held:
+                own_id, updated_at = held[record.uid]
+                change = Change.UPDATED if record.updated_at > updated_at else Change.UNCHANGED
+            elif record.uid in gone:
+                self._here[carried.kind][record.id] = _heir(session, gone[record.uid].details.get("incident_id"))
+                self._tally.skip(line.where, f"{record.id} was deleted or merged here", failed=False)
+                continue
+            else:
+                own_id = (incidents if isinstance(record, Incident) else runbooks).free_id(session, record.id)
+                held[record.uid], change = (own_id, record.updated_at), Change.CREATED
+            _save(session, record.model_copy(update={"id": own_id}), change)
+            if change is Change.CREATED and own_id != record.id:
+                self._tally.warn("its id was taken here, so it has a new one; references to it follow", line.where)
+            self._here[carried.kind][record.id] = own_id
+            self._tally.changes[change] += 1
+
+    def _chains(self, session: Session, lines: list[ArchiveLine]) -> None:
+        for line in lines:
+            try:
+                self._added["ledger chain"] += restore_chain(session, self._pen, cast(Chain, line.value))
+            except ConflictError as error:
+                self._tally.skip(line.where, str(error))
+
+    def _rows(self, session: Session, carried: Carried, lines: list[ArchiveLine]) -> None:
+        """A row that is here already only has its gaps filled."""
+        rows = []
+        for line in lines:
+            with self._tally.skipping(line.where):
+                rows += filter(None, [self._repointed(carried, dict(line.value))])
+        table, (name, *_) = carried.table, carried.table.primary_key.columns.keys()
+        stored = select(table).where(table.columns[carried.key[0]].in_([row[carried.key[0]] for row in rows]))
+        held = {tuple(row[part] for part in carried.key): dict(row) for row in session.execute(stored).mappings()}
+        new = []
+        for row in rows:
+            theirs, key = row[name], tuple(row[part] for part in carried.key)
+            if carried.kind == "counter" and key[0] not in carried.local:
+                ids.reserve_number(session, row["name"], row["value"])
+            elif key in held:
+                self._fill(session, carried, held[key], row)
+            elif key[0] not in carried.local and self._admitted(session, carried, row, new):
+                held[key] = row
+                new.append(row)
+            self._here[carried.kind][theirs] = held.get(key, row)[name]
+        self._added[carried.kind] += len(new)
+        if new and not self._dry_run:
+            session.execute(insert(table), new)
+
+    def _repointed(self, carried: Carried, row: Fields) -> Fields | None:
+        """None for a row that went with an incident that was deleted here."""
+        for key in carried.table.foreign_keys:
+            name, target = key.parent.name, key.column.table.name
+            if row[name] is None:
+                continue
+            if row[name] not in self._here[target]:
+                raise InvalidInputError(f"{name}: no line before it gives the {target} {row[name]}")
+            row[name] = self._here[target][row[name]]
+            if row[name] is None and key.ondelete != "SET NULL":
+                return None
+        return row
+
+    def _admitted(self, session: Session, carried: Carried, row: Fields, new: list[Fields]) -> bool:
+        """Settle what a new row could collide with here."""
+        if carried.kind == "tombstone":
+            row |= {"merged_into": self._heir_of(row["merged_into"]), "revision": writing_revision(session)}
+            return not session.get(IncidentRow, row["id"]) and incidents.free_id(session, row["id"]) == row["id"]
+        if carried.kind == "outcome":
+            if session.get(OutcomeRow, row["id"]) or any(other["id"] == row["id"] for other in new):
+                row["id"] = ids.next_number(session, outcomes.SERIES)
+            ids.reserve_number(session, outcomes.SERIES, row["id"])
+            key = row["idempotency_key"]
+            is_used = key and outcomes.find_outcomes(session, col(OutcomeRow.idempotency_key) == key)
+            row["idempotency_key"] = None if is_used or any(other["idempotency_key"] == key for other in new) else key
+        return True
+
+    def _heir_of(self, their_id: str | None) -> str | None:
+        """One that was itself merged later keeps its id, where its own tombstone will stand."""
+        return cast(str | None, self._here["incident"].get(their_id, their_id))
+
+    def _fill(self, session: Session, carried: Carried, held: Fields, row: Fields) -> None:
+        free = [column.name for column in carried.table.columns if not (column.foreign_keys or column.unique)]
+        if gaps := {name: row[name] for name in free if held[name] is None and row.get(name) is not None}:
+            same = (carried.table.columns[part] == held[part] for part in carried.key)
+            session.execute(update(carried.table).where(*same).values(gaps))
+
+    def _enter(self, session: Session, lines: list[ArchiveLine]) -> None:
+        """Only an outcome whose chain was filtered out or refused gets an entry."""
+        for line in [] if self._dry_run else lines:
+            try:
+                if (fields := dict(line.value))["id"] in self._here["outcome"]:
+                    enter_unrecorded(session, self._pen, [fields["uid"]])
+            except ConflictError as error:
+                self._tally.warn(f"it has no entry in the ledger: {error}", line.where)
+
+
+def _save(session: Session, record: Incident | Runbook, change: Change) -> None:
+    if change is Change.UNCHANGED:
+        return
+    if isinstance(record, Runbook):
+        runbooks.save_runbook(session, record)
+    else:
+        (incidents.insert_incident if change is Change.CREATED else incidents.replace_incident)(session, record)
+
+
+def _heir(session: Session, incident_id: object) -> str | None:
+    with suppress(NotFoundError, InvalidInputError):
+        return incidents.get_incident(session, str(incident_id)).id
+    return None

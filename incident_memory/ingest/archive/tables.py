@@ -1,0 +1,99 @@
+"""Which tables an archive carries. References between them are found from their foreign keys."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Annotated, Any, get_args
+
+from pydantic import AfterValidator, Field, create_model
+from sqlalchemy import BigInteger, Table
+from sqlmodel import SQLModel
+
+from incident_memory.ledger import chains
+from incident_memory.model.base import Moment, Value, storable
+from incident_memory.model.incident import Incident
+from incident_memory.model.runbook import Outcome, Runbook
+from incident_memory.store.tables.bookkeeping import CounterRow, StateRow, TombstoneRow
+from incident_memory.store.tables.imports import OriginNameRow, OriginRow
+from incident_memory.store.tables.incidents import IncidentRow
+from incident_memory.store.tables.live import AlertRow, OnePagerRow
+from incident_memory.store.tables.postmortems import DraftRow
+from incident_memory.store.tables.runbooks import OutcomeRow, RetractionRow, RunbookRow
+from incident_memory.store.tables.search import MarkRow
+
+FORMAT = 1
+HEADER = "archive"
+LEDGER = "ledger"
+Fields = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Carried:
+    row: type[SQLModel]
+    key: tuple[str, ...] = ("uid",)
+    """What names a row in every store."""
+    value: type[Value] | None = None
+    """What a line must be, where that says more than the columns' types."""
+    check: Callable[[Fields], object] | None = None
+    local: tuple[str, ...] = ()
+    """Keys of rows that describe only this store."""
+
+    @property
+    def kind(self) -> str:
+        return self.table.name
+
+    @property
+    def table(self) -> Table:
+        return SQLModel.metadata.tables[str(self.row.__tablename__)]
+
+    @cached_property
+    def line(self) -> type[Value]:
+        columns = {name: field for name, field in self.row.model_fields.items() if name != "revision"}
+        types: dict[str, Any] = {name: self._stricter(name, field.annotation) for name, field in columns.items()}
+        return self.value or create_model(self.kind, __base__=Value, **types)
+
+    def _stricter(self, name: str, annotation: Any) -> tuple[Any, Any]:
+        """Only what every database can hold."""
+        bound = 2**63 if isinstance(self.table.columns[name].type, BigInteger) else 2**31
+        stricter: dict[Any, Any] = {
+            str: Annotated[str, AfterValidator(storable)],
+            int: Annotated[int, Field(ge=-bound, lt=bound)],
+            datetime: Moment,
+        }
+        if type(None) in get_args(annotation):
+            return stricter.get(plain := get_args(annotation)[0], plain) | None, None
+        return stricter.get(annotation, annotation), ...
+
+
+def _is_outcome(fields: Fields) -> Outcome:
+    return Outcome.checked(**{name: fields[name] for name in fields.keys() - {"idempotency_key"}}, delta=0)
+
+
+RECORDS = (Carried(IncidentRow, value=Incident), Carried(RunbookRow, value=Runbook))
+ROWS = (
+    Carried(TombstoneRow, ("id",)),
+    Carried(OutcomeRow, check=_is_outcome),
+    Carried(RetractionRow, ("outcome_id",)),
+    Carried(MarkRow),
+    Carried(DraftRow),
+    Carried(AlertRow),
+    Carried(OnePagerRow, ("incident_id",)),
+    Carried(OriginRow),
+    Carried(OriginNameRow, ("origin_uid", "name")),
+    Carried(StateRow, ("name",), local=("ledger",)),
+    Carried(CounterRow, ("name",), local=(chains.SERIES,)),
+)
+"""Each after those it refers to."""
+CARRIED = {carried.kind: carried for carried in (*RECORDS, *ROWS)}
+
+CARRIED_AS_CHAINS = {"ledger_entry", "ledger_head"}
+LEFT_OUT = {
+    "revision": "names this store and its history",
+    "witness": "names this store and its history",
+    "embedding": "is computed again from the text",
+    "job": "is work in hand, and imported history notifies nobody",
+    "held_note": "waits a few days for a webhook to this server",
+    "token": "grants access to this server",
+    "sign_in": "grants access to this server",
+}
