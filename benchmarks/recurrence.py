@@ -12,6 +12,7 @@ import resource
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
 from itertools import combinations
 from pathlib import Path
 
@@ -90,6 +91,8 @@ def invent(size: int, store: Path) -> None:
                 action_items=[{"text": "Mend it", "due": record["started_at"][:10], "done": number % 5 > 0}],
             )
             create_incident(session, told, now=utc_now(), severity_words={})
+    with IncidentMemory(store, embedding_model="off") as memory:
+        memory.searches.prepare()
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -100,8 +103,8 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def timed(size: int, store: Path) -> dict[str, float]:
-    if not store.exists():
-        invent(size, store)
+    with IncidentMemory(store.with_name("empty.db"), embedding_model="off") as memory:
+        memory.review.report()  # Loading libraries would count against the smaller store, and flatter the ratio.
     with IncidentMemory(store, embedding_model="off") as memory:
         memory.searches.prepare()
         review = memory.review.report
@@ -123,9 +126,13 @@ def timed(size: int, store: Path) -> dict[str, float]:
 
 
 def scale(stores: Path) -> None:
-    with IncidentMemory(stores / "warm-up.db", embedding_model="off") as memory:
-        memory.review.report()  # Loading libraries would count against the smaller store, and flatter the ratio.
-    small, large = (timed(size, stores / f"invented-{size}.db") for size in (10_000, 100_000))
+    results = []
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as apart:
+        for size in (10_000, 100_000):
+            if not (store := stores / f"invented-{size}.db").exists():
+                apart.submit(invent, size, store).result()
+            results.append(apart.submit(timed, size, store).result())
+    small, large = results
     print(f"{'seconds':<36} {'10,000':>8} {'100,000':>8} {'ratio':>6}")
     for name in small:
         print(f"{name:<36} {small[name]:>8.2f} {large[name]:>8.2f} {large[name] / small[name]:>6.1f}")

@@ -72,7 +72,7 @@ def _pages(session: Session, hits: list[Hit]) -> list[tuple[Hit, list[Facts]]]:
         wanted.append([*hit.twins, hit.id][-max(allowance, 1) :])
         allowance -= len(wanted[-1])
     rows = session.connection().execute(_FACTS_OF, {"ids": [each for ids in wanted for each in ids]})
-    found = {row.id: Facts(*row) for row in rows}
+    found = {row.id: Facts._make(row) for row in rows}
     read = [[found[each] for each in ids if each in found] for ids in wanted]
     return [(hit, facts) for hit, facts in zip(hits, read, strict=True) if facts]
 

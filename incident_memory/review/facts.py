@@ -3,7 +3,8 @@
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import Text, cast, select
+from sqlmodel import col
 
 from incident_memory.model.review import Occurrence
 from incident_memory.store.tables.incidents import IncidentRow
@@ -21,6 +22,7 @@ class Facts(NamedTuple):
     started_at: datetime | None
     resolved_at: datetime | None
     action_items: list[dict[str, Any]]
+    has_cause: bool
 
     @property
     def minutes(self) -> float | None:
@@ -36,4 +38,5 @@ class Facts(NamedTuple):
         return Occurrence(**told, minutes_to_resolve=None if self.minutes is None else int(self.minutes))
 
 
-FACTS = select(*(getattr(IncidentRow, name) for name in Facts._fields))
+_HAS_CAUSE = cast(col(IncidentRow.root_causes), Text) != "[]"
+FACTS = select(*(getattr(IncidentRow, name) for name in Facts._fields[:-1]), _HAS_CAUSE)

@@ -75,7 +75,7 @@ def _caught_up(session: Session, earlier: History) -> History:
         history.facts.pop(gone, None)
     changed = _ROWS.where(col(IncidentRow.revision) > earlier.revision).execution_options(yield_per=1_000)
     for row in session.connection().execute(changed):
-        history.facts[row.id] = Facts(*row[: len(Facts._fields)])
+        history.facts[row.id] = Facts._make(row[: len(Facts._fields)])
         history.minutes_to_detect[row.id] = _minutes_to_detect(row.started_at, row.timeline)
         history.written_up[row.id] = any(map(_NAMES_A_POSTMORTEM.search, row.links + row.labels))
     return history

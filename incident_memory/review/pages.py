@@ -7,7 +7,9 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csc_array, csr_array, vstack
 
+from incident_memory.review.boilerplate import BOILERPLATE
 from incident_memory.review.facts import Facts
+from incident_memory.review.sparse import with_values
 from incident_memory.search.arrays import Floats, Ints, Mask
 from incident_memory.search.candidates import PRIOR_RECORDS
 from incident_memory.search.document import wording_of_service
@@ -37,45 +39,65 @@ class Pages:
         return np.union1d(self.index.base.terms, self.index.recent.terms)
 
     @cached_property
-    def rarity(self) -> Floats:
-        seen = np.split(self._is_page, [len(self.index.base)])
-        spread = sum(np.diff(block[rows].indptr) for block, rows in zip(self._blocks, seen, strict=True))
-        return np.log((len(self.rows) + PRIOR_RECORDS) / (spread + 0.5)).astype(np.float32)  # type: ignore[no-any-return]
-
-    @cached_property
-    def service_terms(self) -> list[int]:
-        return list(count_terms(" ".join({each.service or "" for each in self._facts.values()})))
-
-    @cached_property
     def counts(self) -> csr_array:
         """How often each row of the index holds each term."""
-        return vstack([block.tocsr() for block in self._blocks], format="csr")
+        return vstack([_counts(each, self.terms).tocsr() for each in (self.index.base, self.index.recent)], "csr")
 
-    def titles(self, rows: Ints) -> csr_array:
+    @cached_property
+    def titles(self) -> csr_array:
         base, recent = self.index.base.titles, self.index.recent.titles
-        columns = np.searchsorted(self.terms, np.concatenate([base.values, recent.values]))
-        starts = np.concatenate([base.starts[:-1], recent.starts + len(base.values)])
-        shape = (len(starts) - 1, len(self.terms))
-        return csr_array((np.ones(len(columns), np.float32), columns.astype(np.int32), starts.astype(np.int32)), shape)[
-            rows
-        ]
+        columns = np.searchsorted(self.terms, np.concatenate([base.values, recent.values])).astype(np.int32)
+        starts = np.concatenate([base.starts[:-1], recent.starts + len(base.values)], dtype=np.int32)
+        return csr_array((np.ones(len(columns), np.float32), columns, starts), self.counts.shape).sorted_indices()
+
+    @cached_property
+    def rarity(self) -> Floats:
+        """Each term's IDF; 0 for boilerplate."""
+        spread = self._is_page.astype(np.float32) @ with_values(self.counts, np.ones_like(self.counts.data))
+        return np.where(self.is_boilerplate, 0, np.log((len(self.rows) + PRIOR_RECORDS) / (spread + 0.5))).astype(
+            np.float32
+        )
+
+    @cached_property
+    def is_boilerplate(self) -> Mask:
+        return np.isin(self.terms, BOILERPLATE)
+
+    @cached_property
+    def mean_length(self) -> float:
+        return max(float(self.index.lengths[self.rows].mean()), 1.0)
 
     def services(self, rows: Ints) -> Ints:
         """A number for each service; 0 for none."""
         return _numbered([each and each.service for each in self._facts_at(rows)], wording_of_service)
 
+    def service_words(self, rows: Ints) -> csr_array:
+        """1 for the terms of each row's own service."""
+        names, places = np.unique_inverse([(each and each.service) or "" for each in self._facts_at(rows)])
+        terms = [list(count_terms(name)) for name in names.tolist()]
+        owners = np.repeat(np.arange(len(names), dtype=np.int32), [len(each) for each in terms])
+        flat = np.array([term for each in terms for term in each], np.int64)
+        known = np.isin(flat, self.terms)
+        columns = np.searchsorted(self.terms, flat[known]).astype(np.int32)
+        return csr_array((np.ones(len(columns), np.float32), (owners[known], columns)), (len(names), len(self.terms)))[
+            places
+        ]
+
     def signatures(self, rows: Ints) -> Ints:
         """Only those that were stated count: one found in a text may be any exception that it quotes."""
         return _numbered([each and each.error_signature for each in self._facts_at(rows)], comparable)
+
+    def headlines(self, rows: Ints) -> Ints:
+        """A number for each set of title words, from 1."""
+        titles = self.titles[rows]
+        return np.unique_inverse(with_values(titles, self.terms[titles.indices]).sum(axis=1)).inverse_indices + 1
+
+    def has_cause(self, rows: Ints) -> Mask:
+        return np.array([bool(each and each.has_cause) for each in self._facts_at(rows)])
 
     def has_generic_signature(self, rows: Ints) -> Mask:
         return np.array(
             [bool(each and _GENERIC.fullmatch(each.error_signature or "")) for each in self._facts_at(rows)]
         )
-
-    @cached_property
-    def _blocks(self) -> list[csc_array]:
-        return [_counts(segment, self.terms) for segment in (self.index.base, self.index.recent)]
 
     def _facts_at(self, rows: Ints) -> list[Facts | None]:
         return [self._facts.get(each) for each in self.index.ids[rows].astype(str).tolist()]

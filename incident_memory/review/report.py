@@ -104,7 +104,7 @@ def _drafts(session: Session) -> dict[str, int]:
 
 
 def _imported_documents(session: Session) -> set[str | None]:
-    return set(session.exec(select(OriginRow.incident_id).where(OriginRow.kind == _DOCUMENT)))
+    return set(session.exec(select(OriginRow.incident_id).where(OriginRow.source_kind == _DOCUMENT)))
 
 
 def _without_postmortem(

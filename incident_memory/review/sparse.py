@@ -1,13 +1,23 @@
 """Row by row work on sparse matrices, without a loop."""
 
+from typing import Any
+
 import numpy as np
-from scipy.sparse import csr_array
+from numpy.typing import NDArray
+from scipy.sparse import csc_array, csr_array
 
-from incident_memory.search.arrays import Floats, Ints, Mask
+from incident_memory.search.arrays import Ints, Mask
+
+_AT_ONCE = 5_000
 
 
-def with_values(matrix: csr_array, values: Floats | Mask) -> csr_array:
-    return csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
+def in_parts(count: int) -> list[slice]:
+    """Working arrays are many times the size of the rows that they are about."""
+    return [slice(start, start + _AT_ONCE) for start in range(0, count, _AT_ONCE)]
+
+
+def with_values(matrix: csr_array | csc_array, values: NDArray[Any]) -> csr_array | csc_array:
+    return type(matrix)((values, matrix.indices, matrix.indptr), matrix.shape)
 
 
 def rows_of(matrix: csr_array) -> Ints:

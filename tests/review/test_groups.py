@@ -41,6 +41,16 @@ def test_retellings_are_grouped_without_any_signature(happened, groups):
     assert groups() == [["INC-1", "INC-4", "INC-7"], ["INC-2", "INC-5", "INC-8"], ["INC-3", "INC-6", "INC-9"]]
 
 
+def test_short_accounts_are_grouped_by_their_title_or_by_what_they_tell(happened, groups):
+    happened("Kafka consumer lag", description="The group fell behind overnight")
+    happened("Kafka consumer lag", description="Warehouse got orders an hour late")
+    happened("Redis evictions log users out", root_causes=["Session cache hit maxmemory"])
+    happened("Users logged out after Redis evicted keys", root_causes=["The session cache reached maxmemory"])
+    happened("Redis failover breaks logins", root_causes=["The client did not reconnect"])
+
+    assert groups() == [["INC-1", "INC-2"], ["INC-3", "INC-4"]]
+
+
 def test_likeness_does_not_chain(happened, groups):
     for step in range(12):
         words = WORDS[12 * step : 12 * step + 60]
@@ -82,6 +92,16 @@ def test_bare_alerts_group_by_their_words_and_not_by_their_readings(happened, gr
         happened(title, timeline=[{"text": "Acknowledged"}, {"text": "Resolved"}])
 
     assert groups() == [["INC-1", "INC-2"]]
+
+
+def test_one_word_tells_bare_alerts_apart_also_when_it_names_another_service(happened, groups):
+    for what in ("CPU", "Memory"):
+        happened(f"{what} usage on prod-db-primary exceeds the critical threshold", service="postgres")
+    for what in ("postgres", "redis"):
+        happened(f"Cannot reach {what}", service="api")
+    happened("Evictions", service="redis")
+
+    assert groups() == []
 
 
 def test_same_joins_and_a_later_word_takes_it_back(memory, happened, groups):
