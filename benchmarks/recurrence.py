@@ -1,13 +1,14 @@
 """Measures the groups and the review. docs/review.md gives the figures and what they mean.
 
 python benchmarks/recurrence.py links DATA STORES   pairwise precision and recall against duplicate links
-python benchmarks/recurrence.py vague DATA STORES   the ten largest groups of a status page's history
+python benchmarks/recurrence.py vague DATA STORES   the ten costliest groups of a status page's history
 python benchmarks/recurrence.py scale STORES        time and memory at 10,000 and 100,000 invented incidents
 
 Stores are built once in STORES and kept.
 """
 
 import argparse
+import random
 import resource
 import time
 from collections import Counter, defaultdict
@@ -25,6 +26,7 @@ from incident_memory.incidents.records import create_incident
 from incident_memory.model.base import utc_now
 from incident_memory.model.incident import NewIncident
 from incident_memory.review.history import Historian, History
+from incident_memory.review.times import minutes_lost
 from incident_memory.search.engine import Engine
 from incident_memory.store.database import Database
 from incident_memory.store.tables.incidents import IncidentRow
@@ -50,6 +52,7 @@ def pairs_in(groups: Iterable[Iterable[str]]) -> Pairs:
 
 
 def links(data: Path, stores: Path) -> None:
+    sample = []
     print("set        grouped by  pairs  precision  among linked reports  recall")
     for name in ("hadoop", "seamonkey", "titanium"):
         folder = data / "duplicates" / name
@@ -62,6 +65,8 @@ def links(data: Path, stores: Path) -> None:
         by_title = defaultdict(list)
         for each in history.facts.values():
             by_title[each.title.casefold()].append(each.id)
+        for pair in random.Random(0).sample(sorted(pairs_in(history.groups)), 20):
+            sample.append(" || ".join(history.facts[each].title for each in pair))
         for method, groups in (("review", history.groups), ("same title", by_title.values())):
             found = pairs_in([theirs[each] for each in group] for group in groups)
             right = len(found & truth)
@@ -70,6 +75,7 @@ def links(data: Path, stores: Path) -> None:
                 f"{name:<10} {method:<10} {len(found):>6} {right / max(len(found), 1):>10.2f} "
                 f"{f'{right} of {judged}':>21} {right / len(truth):>7.2f}"
             )
+    print("\nTwenty pairs of each, to read:", *sample, sep="\n")
 
 
 def vague(data: Path, stores: Path) -> None:
@@ -77,7 +83,7 @@ def vague(data: Path, stores: Path) -> None:
     ((title, count),) = Counter(each.title for each in history.facts.values()).most_common(1)
     shares = [sum(each.title == title for each in family) for family in history.families]
     print(f'{count} incidents are titled "{title}". {sum(shares)} are in a group, at most {max(shares)} in the same.')
-    for family in sorted(history.families, key=len, reverse=True)[:10]:
+    for family in sorted(history.families, key=minutes_lost, reverse=True)[:10]:
         print("", *(f"{each.id:<8} {each.started_at:%Y-%m-%d} {each.title[:90]}" for each in family), sep="\n")
 
 

@@ -23,13 +23,16 @@ from incident_memory.store.database import Database, latest_revision
 from incident_memory.store.tables.incidents import IncidentRow
 
 _NAMES_A_POSTMORTEM = re.compile(r"post[\W_]?mortem|post[\W_]?incident|retrospective|\brca\b", re.IGNORECASE)
-_ROWS = FACTS.add_columns(*(getattr(IncidentRow, name) for name in ("timeline", "links", "labels")))
+_PLANNED = re.compile(r"maintenance|(?:scheduled|planned) (?:[\w-]+ ){0,3}maintenance(?: for .*|:.*)?", re.IGNORECASE)
+_ROWS = FACTS.add_columns(*(getattr(IncidentRow, name) for name in ("timeline", "links", "labels", "severity_raw")))
 
 
 @dataclass(frozen=True)
 class History:
     revision: int = -1
     facts: dict[str, Facts] = field(default_factory=dict)
+    planned: dict[str, Facts] = field(default_factory=dict)
+    """Maintenance is no failure and loses no time, so it is kept apart."""
     minutes_to_detect: dict[str, float | None] = field(default_factory=dict)
     written_up: dict[str, bool] = field(default_factory=dict)
     """Whether a link or label says that it has a postmortem elsewhere."""
@@ -69,13 +72,21 @@ class Historian:
 
 def _caught_up(session: Session, earlier: History) -> History:
     history = History(
-        latest_revision(session), dict(earlier.facts), dict(earlier.minutes_to_detect), dict(earlier.written_up)
+        latest_revision(session),
+        dict(earlier.facts),
+        dict(earlier.planned),
+        dict(earlier.minutes_to_detect),
+        dict(earlier.written_up),
     )
     for gone in INCIDENTS.deleted_ids(session, earlier.revision):
         history.facts.pop(gone, None)
+        history.planned.pop(gone, None)
     changed = _ROWS.where(col(IncidentRow.revision) > earlier.revision).execution_options(yield_per=1_000)
     for row in session.connection().execute(changed):
-        history.facts[row.id] = Facts._make(row[: len(Facts._fields)])
+        is_planned = any(_PLANNED.fullmatch(text) for text in (row.title, row.severity_raw or ""))
+        own, other = (history.planned, history.facts) if is_planned else (history.facts, history.planned)
+        other.pop(row.id, None)
+        own[row.id] = Facts._make(row[: len(Facts._fields)])
         history.minutes_to_detect[row.id] = _minutes_to_detect(row.started_at, row.timeline)
         history.written_up[row.id] = any(map(_NAMES_A_POSTMORTEM.search, row.links + row.labels))
     return history

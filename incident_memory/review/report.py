@@ -1,7 +1,8 @@
 """Gathers the review of one period."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, datetime, timedelta
+from itertools import chain
 from typing import TypeVar
 
 from sqlalchemy import func
@@ -37,7 +38,8 @@ def report_of(session: Session, history: History, period: Period, limit: int, se
     during = [each for each in everything if period.holds(each)]
     remedies, repeats, drafts = Remedies(session, period), _repeats(history, period), _drafts(session)
     repeated = {each.id for repeat in repeats for each in repeat.during if each is not repeat.known[0]}
-    owed = promises((each for each in everything if period.knows(each) and period.is_about(each.service)), period.today)
+    stored = chain(everything, history.planned.values())
+    owed = promises((each for each in stored if period.knows(each) and period.is_about(each.service)), period.today)
     overdue, times = _overdue(owed, repeats), times_of(during, to_detect)
     days = [each.started_at.date() for each in everything if each.started_at]
     return Report(
@@ -64,7 +66,7 @@ def report_of(session: Session, history: History, period: Period, limit: int, se
         services=sorted(
             {each.service for each in everything if each.service}, key=lambda name: (name.casefold(), name)
         ),
-        notices=_notices(everything, period, times, days),
+        notices=_notices(history, period, times, days),
     )
 
 
@@ -125,17 +127,20 @@ def _summary(times: Times, repeats: int, overdue: int) -> str:
     return ", ".join(part for part in parts if isinstance(part, str))
 
 
-def _notices(everything: Collection[Facts], period: Period, times: Times, days: Sequence[date]) -> list[str]:
+def _notices(history: History, period: Period, times: Times, days: Sequence[date]) -> list[str]:
+    everything = [*history.facts.values(), *history.planned.values()]
     if not everything:
         return ["Nothing is stored yet. `incident-memory import PATH` brings in your history."]
     if not any(period.is_about(each.service) for each in everything):
         return [f'No incident has the service "{period.service}".']
-    undated, untimed = len(everything) - len(days), times.incidents - times.to_resolve.count
+    undated, untimed = len(history.facts) - len(days), times.incidents - times.to_resolve.count
+    planned = sum(map(period.holds, history.planned.values()))
     found = [
         days
         and not times.incidents
         and f"Nothing started in this period. The history runs from {min(days)} to {max(days)}.",
         undated and f"No period holds the {counted(undated, 'incident')} without a start.",
+        planned and f"Left out as planned maintenance: {counted(planned, 'incident')}.",
         untimed and f"Time lost leaves out {counted(untimed, 'incident')} without an end.",
     ]
     return [notice for notice in found if isinstance(notice, str)]

@@ -91,6 +91,18 @@ def test_only_an_accepted_draft_or_a_document_kept_elsewhere_is_a_postmortem(mem
     assert [each.id for each in memory.review.report().without_postmortem.items] == [minor]
 
 
+def test_planned_maintenance_is_no_failure_but_its_promises_stand(memory, happened, due):
+    happened("Scheduled database maintenance", action_items=[{"text": "Automate it", "due": due(1)}])
+    happened("Scheduled database maintenance")
+    happened("Importer upgrade", severity="Maintenance")
+    happened("Scheduled maintenance took the site down")
+
+    report = memory.review.report()
+
+    assert (report.times.incidents, report.repeats.total, report.overdue.total) == (1, 0, 1)
+    assert report.notices == ["Left out as planned maintenance: 3 incidents."]
+
+
 def test_a_list_is_bounded_and_says_how_long_it_is(memory, happened, due):
     happened(LAG, 300, action_items=[{"text": f"Fix {days}", "due": due(days)} for days in range(-1, 6)])
 
