@@ -61,7 +61,7 @@ def _show_page(page: OnePager) -> None:
 
 @contextmanager
 def _watching() -> Iterator[StageWatcher]:
-    """Each stage's status and elapsed time, on standard error. Away from a terminal they are printed once, at the end."""
+    """Each stage's status and elapsed time, on standard error. Away from a terminal they come once, at the end."""
     from rich.live import Live
 
     stages: dict[str, tuple[Stage, float]] = {}

@@ -91,7 +91,7 @@ def read_chains(session: Session, chains: Collection[str] | None = None) -> Iter
             entries[chain].append(entry)
         for name in batch:
             if name in heads or entries[name]:
-                head = heads.get(name) or LedgerHeadRow(chain=name, incident_id=name, length=0, digest="", seal="")
+                head = heads.get(name) or _lost_head(name)
                 yield Chain.model_construct(**head.model_dump(warnings=False), entries=entries[name])
 
 
@@ -101,6 +101,10 @@ def read_heads(session: Session) -> list[Head]:
 
 def head_of(row: LedgerHeadRow) -> Head:
     return Head.model_construct(**{name: getattr(row, name) for name in Head.model_fields})
+
+
+def _lost_head(chain: str) -> LedgerHeadRow:
+    return LedgerHeadRow(chain=chain, incident_id=chain, length=0, digest="", key_id=None, seal="")
 
 
 def _link(head: LedgerHeadRow, key: Key) -> str:

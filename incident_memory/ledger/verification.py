@@ -58,7 +58,10 @@ def _verify(
     for head in unseen.values():
         message = "entry 1 is missing, with the whole chain that the exported head names"
         problems.append(Break(incident_id=head.incident_id, position=1, fault=Fault.MISSING, message=message))
-    # What a broken chain says is no evidence against the record, so only its first break is told.
+    # What a broken chain says is no evidence against the record, so only an incident's first break is told.
     told = {problem.incident_id for problem in problems if problem.fault is not Fault.UNKEYED}
-    problems += [each for each in claims.disagreements(session, set(living), *outcomes) if each.incident_id not in told]
+    for problem in sorted(claims.disagreements(session, set(living), *outcomes), key=lambda each: each.position or 0):
+        if problem.incident_id not in told:
+            problems.append(problem)
+            told.add(problem.incident_id)
     return Verification(ok=not problems, keyed=bool(key), chains=len(lengths), entries=sum(lengths), problems=problems)

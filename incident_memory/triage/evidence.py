@@ -12,6 +12,7 @@ from incident_memory.incidents.records import incident_of
 from incident_memory.model.incident import Incident, IncidentBrief, LogLine, Status, TimelineKind
 from incident_memory.model.phrasing import shortened, spoken_duration
 from incident_memory.model.search import Answer, Match
+from incident_memory.model.secrets import mask_secrets
 from incident_memory.model.triage import Evidence, EvidenceKind
 from incident_memory.search.masking import wording
 from incident_memory.store.tables.incidents import IncidentRow
@@ -19,10 +20,12 @@ from incident_memory.store.tables.incidents import IncidentRow
 WIDTH = 240
 MOST_LINES = 40
 MOST_NEIGHBOURS = 5
-LOG_LINES_READ = 5_000
+LOG_LINES_READ = 10_000
 SOON_AFTER = timedelta(minutes=30)
 LONG_BEFORE = timedelta(days=1)
 ALARMING = re.compile(r"\b(?:err(?:or)?|fatal|panic|crit(?:ical)?|fail\w*|traceback)\b|exception|error\b", re.I)
+_NUMBER = re.compile(r"\b(?![45]\d\d\b)\w*\d\w*")
+"""Any word with a digit, except an HTTP status."""
 _BOOKKEEPING = re.compile(r"Alert: .*|Runbook: \S+|Alert fired: .*|The alert resolved")
 
 
@@ -43,7 +46,8 @@ def case_of(incident: Incident, answer: Answer, logs: Sequence[LogLine], neighbo
     cited: list[Evidence] = []
 
     def cite(kind: EvidenceKind, source: str, text: str, **more: Any) -> Evidence:
-        cited.append(Evidence(id=f"E{len(cited) + 1}", kind=kind, source=source, text=shortened(text, WIDTH), **more))
+        quoted = shortened(mask_secrets(text[: 8 * WIDTH])[0], WIDTH)
+        cited.append(Evidence(id=f"E{len(cited) + 1}", kind=kind, source=source, text=quoted, **more))
         return cited[-1]
 
     observed = [cite(EvidenceKind.RECORD, source, text) for source, text in _record_lines(incident)]
@@ -97,7 +101,7 @@ def _log_kinds(logs: Sequence[LogLine]) -> list[list[LogLine]]:
     """Lines that differ only in ids, times and readings count as one. Errors come first, then the most frequent."""
     kinds: dict[str, list[LogLine]] = {}
     for line in logs[-LOG_LINES_READ:]:
-        kinds.setdefault(wording(line.text[: 2 * WIDTH]), []).append(line)
+        kinds.setdefault(_NUMBER.sub("", wording(line.text[: 2 * WIDTH])), []).append(line)
     return sorted(kinds.values(), key=lambda like: (not ALARMING.search(like[0].text[:WIDTH]), -len(like)))[:MOST_LINES]
 
 

@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
+from datetime import datetime, timedelta
 
+from incident_memory.connectors.loki import error_logs
 from incident_memory.llm.choice import why_no_model
 from incident_memory.model.incident import Incident, LogLine, Status
 from incident_memory.model.phrasing import counted
-from incident_memory.model.search import Answer, Query
+from incident_memory.model.search import Answer, Mode, Query, Verdict
 from incident_memory.model.triage import Finding, OnePager
 from incident_memory.model.triage_text import VERDICTS
 from incident_memory.review.answer import ask
 from incident_memory.search.engine import Engine
 from incident_memory.search.ranked import alert_of
+from incident_memory.search.terms import query_terms
 from incident_memory.settings import Settings
 from incident_memory.settings.live import Angle
 from incident_memory.store.database import Database
@@ -23,6 +25,16 @@ from incident_memory.triage.page import Conclusion, concluded, one_pager
 from incident_memory.triage.stages import Stages
 
 NOT_STORED = "FILE"
+LOGS_BEFORE = timedelta(minutes=15)
+LOGS_AFTER = timedelta(hours=1)
+_NOTHING_TO_ASK = Answer(
+    verdict=Verdict.NO_PRECEDENT,
+    confidence=0,
+    mode=Mode.LEXICAL,
+    matches=[],
+    runbooks=[],
+    warnings=["Its title and description have no word to search by, so the history was not searched."],
+)
 
 
 def triage(
@@ -58,19 +70,20 @@ def _answer(database: Database, engine: Engine, incident: Incident, stages: Stag
         **incident.model_dump(include={"service", "severity", "error_signature"}),
     )
     with stages.required("precedents") as remark:
-        answer = ask(database, engine, query)
+        answer = ask(database, engine, query) if query_terms(query.text) else _NOTHING_TO_ASK
         remark.text = VERDICTS[answer.verdict].lower()
         return answer
 
 
 def _logs(settings: Settings, incident: Incident, stages: Stages, now: datetime) -> list[LogLine]:
-    lines = list(incident.logs)
+    """The stored lines, and Loki's from around the start, where the first error usually is."""
     if settings.loki_url and incident.service:
         with stages.optional("logs") as remark:
-            fetched = []  # LOKI
-            remark.text = f"{counted(len(fetched), 'line')} from Loki"
-            lines += fetched
-    return lines
+            start = incident.started_at or now
+            found = error_logs(settings, incident.service, start - LOGS_BEFORE, start + LOGS_AFTER)
+            remark.text = f"{'' if found.complete else 'the first '}{counted(len(found.lines), 'line')} from Loki"
+            return [*incident.logs, *found.lines]
+    return incident.logs
 
 
 def _by_rule(case: Case, angles: Mapping[str, Angle], stages: Stages) -> Conclusion:

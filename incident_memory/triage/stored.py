@@ -17,11 +17,13 @@ def save_page(session: Session, page: OnePager) -> None:
 
 
 def latest_page(session: Session, incident_id: str) -> OnePager | None:
+    """None also if another release wrote it, or if a merge or an import has changed the ids that it names."""
     row = session.get(OnePagerRow, incident_id)
     try:
-        return OnePager.model_validate(row.page) if row else None
-    except ValidationError:  # Another release wrote it, and it can be made again.
+        page = OnePager.model_validate(row.page) if row else None
+    except ValidationError:
         return None
+    return page if page and page.incident.id == incident_id else None
 
 
 def last_sent(session: Session, incident_id: str, channel: str) -> str | None:

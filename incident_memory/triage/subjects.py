@@ -13,11 +13,12 @@ from incident_memory.ingest.tally import Tally
 from incident_memory.ingest.walking import files_at
 from incident_memory.ingest.webhooks.telling import first_told
 from incident_memory.model.base import MAX_LINE, utc_now
-from incident_memory.model.imports import ImportOptions, Reading, Skipped
+from incident_memory.model.imports import Reading, Skipped
 from incident_memory.model.incident import Incident, NewIncident
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.webhooks import Sender
 from incident_memory.settings import Settings
+from incident_memory.sources.context import Context
 from incident_memory.sources.files import MAX_DOCUMENT, SourceFile
 from incident_memory.sources.records.pagerduty import key_of
 from incident_memory.sources.registry import read_incidents
@@ -28,6 +29,8 @@ from incident_memory.store.database import Database
 from incident_memory.triage.stages import Stages
 
 PAGERDUTY = re.compile(r"\s*pagerduty:(\w{1,40})\s*", re.IGNORECASE | re.ASCII)
+PATIENCE_SECONDS = 20
+"""A responder will not sit out a long rate limit, as an import does."""
 
 
 def fetched(database: Database, settings: Settings, reference: str, stages: Stages) -> Incident:
@@ -64,9 +67,9 @@ def from_file(database: Database, settings: Settings, path: str | PathLike[str],
 
 
 def _pulled(database: Database, settings: Settings, their_id: str) -> str | None:
-    if not (client := PagerDuty.from_settings(settings)):
+    if not (key := settings.pagerduty_api_key):
         return None
-    with client:
+    with PagerDuty(settings.pagerduty_url, key.get_secret_value(), patience=PATIENCE_SECONDS) as client:
         reading = client.incident(their_id)
     with database.write() as session:
         if stored := store_reading(session, reading, now=utc_now(), severity_words=settings.severity_words):
@@ -84,7 +87,7 @@ def _reading(file: SourceFile, settings: Settings) -> Reading:
         title, _, rest = text.partition("\n")
         told = NewIncident(title=shortened(title, MAX_LINE), description=text if len(title) > MAX_LINE else rest)
         return Reading(incident=told, key="")
-    found = list(read_incidents(file, ImportOptions()))
+    found = list(read_incidents(file, Context(section_names=settings.section_names)))
     readings = [each for each in found if isinstance(each, Reading)]
     if len(readings) == 1:
         return readings[0]

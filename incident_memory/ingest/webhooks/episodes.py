@@ -50,7 +50,8 @@ def close_lapsed(known: Sequence[AlertRow], listed: Sequence[AlertRow], complete
         latest[alert.fingerprint] = max(alert.started_at, latest.get(alert.fingerprint, alert.started_at))
     outdated = [alert for alert in known if alert.started_at < latest[alert.fingerprint]]
     lapsed = [*outdated, *_left_out(known, listed, complete, resolved)]
-    if any(not alert.ended and alert.started_at < latest[alert.fingerprint] for alert in listed):
+    current = {alert.fingerprint for alert in listed if alert.started_at == latest[alert.fingerprint]}
+    if any(alert.fingerprint not in current for alert in listed):
         # This notice was overtaken by a later one, which would have listed whatever still fired.
         lapsed += [alert for alert in listed if not alert.episode and alert.started_at < max(latest.values())]
     fresh = [alert for alert in listed if not alert.episode]

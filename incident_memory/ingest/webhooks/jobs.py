@@ -1,4 +1,4 @@
-"""The durable queue. A claim is a lease: when its holder dies, the job falls due again. Writes need the writer's turn."""
+"""The durable queue. A claim is a lease: when its holder dies, the job falls due again."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta

@@ -26,7 +26,14 @@ class Change:
     def reading(self, known_title: str | None = None) -> Reading | None:
         """None when neither the event nor an earlier one gave it a title."""
         title = line(self.data.get("title")) or known_title
-        return read_incident(self.data | {"title": title}, occurred_at=self.at) if title else None
+        if not title:
+            return None
+        # PagerDuty switches a subscription off after three refusals, so a time that cannot be read is left out.
+        start = moment(self.data.get("created_at"))
+        times = {"created_at": start and min(start, self.at or start).isoformat(), "resolved_at": None}
+        back = moment(self.data.get("reopened_at"))
+        timeline = [TimelineEntry(at=back, text="Reopened in PagerDuty")] if back else []
+        return read_incident(self.data | times | {"title": title}, occurred_at=self.at, timeline=timeline)
 
 
 @dataclass(frozen=True)
@@ -47,7 +54,7 @@ def read_event(body: dict[str, Any]) -> Change | Note | Unused:
     data, at = part(event.get("data")), moment(event.get("occurred_at"))
     kind = text(data.get("type"))
     if kind == "incident" and line(data.get("id")):
-        return Change(key_of(line(data["id"])), data, at)
+        return Change(key_of(line(data["id"])), data | {"id": line(data["id"])}, at)
     about = line(part(data.get("incident")).get("id"))
     if kind in _NOTES and about and (said := text(data.get(_NOTES[kind]))):
         if said.startswith(NOTE_HEADING):
