@@ -1,1 +1,1 @@
-"""To be described."""
+"""The pages: parse a form, call `memory`, render a template."""

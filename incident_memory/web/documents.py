@@ -1,0 +1,77 @@
+"""People's Markdown, fitted into a page."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from difflib import unified_diff
+
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from incident_memory.model.markup import markdown_to_html
+from incident_memory.model.phrasing import shortened
+from incident_memory.model.postmortem import MAX_DRAFT, Problem
+
+_HEADING = re.compile(r"<(/?)h([1-6])>")
+_SIGNS_OF_MARKDOWN = re.compile(r"^#{1,6} \w|^```|^\|[ :]*---|\]\(https?://|(?<!\S)\*\*\w[^*\n]*\*\*", re.MULTILINE)
+_MOST_LINES_COMPARED = 3_000
+
+
+@dataclass
+class Part:
+    """A heading with what stands under it, and the checker's problems there."""
+
+    html: Markup
+    line: int
+    problems: list[Problem] = field(default_factory=list)
+
+
+def prose(markdown: str, top: int = 3) -> Markup:
+    """`top` is the level that its highest heading takes among the page's own."""
+    if len(markdown) > MAX_DRAFT:
+        return _plain(markdown)
+    html = markdown_to_html(markdown)
+    used = sorted({level for _, level in _HEADING.findall(html)})
+    html = _HEADING.sub(lambda tag: f"<{tag[1]}h{min(top + used.index(tag[2]), 6)}>", html)
+    # The content security policy forbids the inline style that aligns a column.
+    html = re.sub(r'<(t[hd]) style="text-align:(\w+)">', r'<\1 class="\2">', html)
+    html = html.replace("<table>", '<div class="scroll" tabindex="0"><table>').replace("</table>", "</table></div>")
+    return Markup(html)
+
+
+def free_text(text: str) -> Markup:
+    """A description may be a document or a pasted stack trace, which Markdown would garble."""
+    return prose(text) if _SIGNS_OF_MARKDOWN.search(text) else _plain(text)
+
+
+def opening(text: str, width: int) -> str:
+    """Its first words on one line, without the signs of Markdown."""
+    return shortened(free_text(text[: 8 * width]).striptags(), width)
+
+
+def annotated(markdown: str, problems: Sequence[Problem], top: int = 2) -> list[Part]:
+    """The first part has no heading, and takes the problems that belong to no line."""
+    tokens = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline").parse(markdown)
+    headings = [token for token in tokens if token.type == "heading_open"]
+    lead, *pieces = re.split(r"(?=<h[1-6]>)", prose(markdown, top))
+    parts = [Part(Markup(lead), 0)]
+    for heading, piece in zip(headings, pieces, strict=True):
+        if heading.level or not heading.map:
+            parts[-1].html += Markup(piece)
+        else:
+            parts.append(Part(Markup(piece), heading.map[0] + 1))
+    for problem in problems:
+        next(part for part in reversed(parts) if part.line <= (problem.line or 0)).problems.append(problem)
+    return [part for part in parts if part.html or part.problems]
+
+
+def changes(before: str, after: str) -> list[tuple[str, str]]:
+    """Lines, each with `+`, `-`, a space for context or `@` for a gap. None for texts too long to compare."""
+    old, new = before.splitlines(), after.splitlines()
+    if max(len(old), len(new)) > _MOST_LINES_COMPARED:
+        return []
+    return [(line[0], line[1:]) for line in list(unified_diff(old, new, n=1, lineterm=""))[3:] if line.strip()]
+
+
+def _plain(text: str) -> Markup:
+    return Markup('<p class="plain">{}</p>').format(text.strip())

@@ -1,0 +1,73 @@
+"""What a form sent, and what to say beside its fields when that cannot be used."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Annotated, Self
+
+from fastapi import Depends, Request
+from starlette.datastructures import ImmutableMultiDict
+
+from incident_memory import errors
+from incident_memory.model.base import storable
+from incident_memory.serving.limits import MAX_BODY
+from incident_memory.serving.refusal import status_of
+
+MAX_FIELDS = 50_000
+CORRECTABLE = (errors.InvalidInputError, errors.ConflictError, errors.NotFoundError, errors.StoreError)
+"""After these the form is shown again as it was typed."""
+_ABOUT_A_FIELD = re.compile(r"(?:^|; )(?:payload\.)?([a-z_]+)((?:\.\w+)*): ")
+
+
+class Fields(ImmutableMultiDict[str, str]):
+    def text(self, name: str) -> str:
+        return self.get(name, "")
+
+    def only(self, *names: str) -> dict[str, str]:
+        return {name: self.text(name) for name in names}
+
+    def number(self, name: str) -> int:
+        """0 when it is missing or is none."""
+        return int(self[name]) if re.fullmatch(r"[0-9]{1,9}", self.text(name)) else 0
+
+
+def as_typed(text: str) -> str:
+    """Browsers send every line end as CR LF."""
+    return storable(text).replace("\r\n", "\n").replace("\r", "\n")
+
+
+async def _posted(request: Request) -> Fields:
+    async with request.form(max_fields=MAX_FIELDS, max_part_size=MAX_BODY) as form:
+        return Fields([(name, as_typed(value)) for name, value in form.multi_items() if isinstance(value, str)])
+
+
+async def _asked(request: Request) -> Fields:
+    return Fields([(name, as_typed(value)) for name, value in request.query_params.multi_items()])
+
+
+Posted = Annotated[Fields, Depends(_posted)]
+Asked = Annotated[Fields, Depends(_asked)]
+
+
+@dataclass(frozen=True)
+class Complaint:
+    """An error's message, divided among the fields that it names."""
+
+    status: int = 200
+    general: str = ""
+    fields: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, error: errors.IncidentMemoryError, *shown: str) -> Self:
+        """What is about none of the `shown` fields stands above the form."""
+        first, *parts = _ABOUT_A_FIELD.split(str(error))
+        general, fields = [first], {}
+        for name, within, message in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+            row, _, column = within.lstrip(".").partition(".")
+            if name in shown:
+                fields[name] = f"row {int(row) + 1} {column}".strip() + f": {message}" if row.isdigit() else message
+            else:
+                general.append(f"{name}{within}: {message}")
+        return cls(status_of(error), "; ".join(filter(None, general)), fields)
+
+    def __bool__(self) -> bool:
+        return self.status != 200

@@ -1,0 +1,58 @@
+"""Import by upload."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, Request, Response
+
+from incident_memory.errors import InvalidInputError
+from incident_memory.model.base import storable
+from incident_memory.serving.context import Memory
+from incident_memory.serving.limits import MAX_UPLOAD, MEGABYTE
+from incident_memory.web.forms import CORRECTABLE, Asked, Complaint, Fields
+from incident_memory.web.rendering import page
+
+router = APIRouter(prefix="/import")
+_MOST_FILES = 1_000
+
+Upload = tuple[Fields, list[tuple[str, bytes]]]
+
+
+async def _uploaded(request: Request) -> Upload:
+    async with request.form(max_files=_MOST_FILES) as form:
+        sent = [file for file in form.getlist("files") if not isinstance(file, str)]
+        files = [(storable(file.filename), await file.read()) for file in sent if file.filename]
+        return Fields([(name, value) for name, value in form.multi_items() if isinstance(value, str)]), files
+
+
+@router.get("")
+def import_form(request: Request, asked: Asked) -> Response:
+    return _import_page(request, asked, reports=[])
+
+
+@router.post("")
+def import_files(request: Request, memory: Memory, upload: Annotated[Upload, Depends(_uploaded)]) -> Response:
+    form, files = upload
+    options: dict[str, Any] = form.only("timezone", "incident") | {"day_first": form.text("day_first") or None}
+    options |= {"dry_run": "dry_run" in form, "runbooks": form.text("holds") == "runbooks"}
+    reports = []
+    try:
+        if not files:
+            raise InvalidInputError("files: choose at least one file")
+        options["columns"] = _columns(form.text("columns"))
+        for name, content in files:
+            reports.append(memory.imports.upload(name, content, **options))
+    except CORRECTABLE as error:
+        complaint = Complaint.of(error, "files", "timezone", "columns", "incident")
+        return _import_page(request, form, reports=reports, complaint=complaint)
+    return _import_page(request, form, reports=reports)
+
+
+def _columns(text: str) -> dict[str, str]:
+    pairs = [line.partition("=") for line in text.splitlines() if line.strip()]
+    if not all(name.strip() and column.strip() for name, _, column in pairs):
+        raise InvalidInputError("columns: write each line like title=Short description")
+    return {name.strip(): column.strip() for name, _, column in pairs}
+
+
+def _import_page(request: Request, form: Fields, **context: Any) -> Response:
+    return page(request, "import", form=form, most_megabytes=MAX_UPLOAD // MEGABYTE, **context)

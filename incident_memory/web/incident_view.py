@@ -1,0 +1,28 @@
+"""An incident's page, which several forms come back to."""
+
+from typing import Any
+
+from fastapi import Request, Response
+
+from incident_memory.memory import IncidentMemory
+from incident_memory.web.forms import Fields
+from incident_memory.web.rendering import page
+
+
+def incident_page(request: Request, memory: IncidentMemory, reference: str, **context: Any) -> Response:
+    """With a `complaint`, `failed` names the form that it is about and `form` holds what was typed."""
+    incident = memory.incidents.get(reference)
+    shown = {
+        "incident": incident,
+        "answer": memory.pages.answer_for(incident),
+        "standing": memory.live.state(incident.id),
+        "ledger": memory.ledger.of(incident.id),
+        "one_pager": memory.triage.latest(incident.id),
+        "outcomes": memory.pages.outcomes_on(incident.id),
+        "versions": memory.postmortems.versions(incident.id),
+        "has_model": memory.postmortems.why_no_model() is None,
+        "marked": ("", False),
+        "failed": "",
+        "form": Fields(),
+    }
+    return page(request, "incident", **shown | context)

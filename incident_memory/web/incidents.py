@@ -1,0 +1,96 @@
+"""The list of incidents, one incident, and creating, editing and deleting it."""
+
+from fastapi import APIRouter, Request, Response
+
+from incident_memory.errors import InvalidInputError
+from incident_memory.model.access import Role
+from incident_memory.serving.context import Memory, Who
+from incident_memory.web import incident_form
+from incident_memory.web.forms import CORRECTABLE, Asked, Complaint, Fields, Posted
+from incident_memory.web.incident_view import incident_page
+from incident_memory.web.paging import PAGE_SIZE, Paging
+from incident_memory.web.rendering import page, see
+
+router = APIRouter(prefix="/incidents")
+_FILTERS = ("title", "service", "severity", "status", "since", "until")
+
+
+@router.get("")
+def list_incidents(request: Request, memory: Memory, asked: Asked) -> Response:
+    filters, number = asked.only(*_FILTERS), max(asked.number("page"), 1)
+    given = {name: value for name, value in filters.items() if value}
+    try:
+        found = memory.incidents.list(**given, limit=PAGE_SIZE, offset=(number - 1) * PAGE_SIZE)
+    except InvalidInputError as error:
+        return page(request, "incidents", filters=filters, found=None, complaint=Complaint.of(error, *_FILTERS))
+    paging = Paging("/incidents", filters, number, found.total)
+    if number > paging.last:
+        return see(paging.link(paging.last))
+    return page(request, "incidents", filters=filters, found=found, paging=paging)
+
+
+@router.get("/new")
+def new_incident(request: Request, who: Who) -> Response:
+    who.require(Role.WRITE)
+    return page(request, "incident_form", incident=None, typed=incident_form.typed_into(Fields()))
+
+
+@router.post("")
+def create_incident(request: Request, memory: Memory, form: Posted) -> Response:
+    typed = incident_form.typed_into(form)
+    try:
+        incident = memory.pages.open_once(form.text("key"), **incident_form.fields_of(typed))
+    except CORRECTABLE as error:
+        complaint = Complaint.of(error, *incident_form.NAMES)
+        return page(request, "incident_form", incident=None, typed=typed, complaint=complaint)
+    return see(f"/incidents/{incident.id}", done="opened")
+
+
+@router.get("/{id}")
+def show_incident(request: Request, id: str, memory: Memory, asked: Asked) -> Response:
+    return incident_page(request, memory, id, marked=(asked.text("same") or asked.text("different"), "same" in asked))
+
+
+@router.get("/{id}/edit")
+def edit_incident(request: Request, id: str, memory: Memory, who: Who) -> Response:
+    who.require(Role.WRITE)
+    incident = memory.incidents.get(id)
+    typed = incident_form.shown(incident)
+    return page(request, "incident_form", incident=incident, typed=typed, was=incident_form.digests(typed))
+
+
+@router.post("/{id}/edit")
+def save_incident(request: Request, id: str, memory: Memory, form: Posted) -> Response:
+    incident, touched = memory.incidents.get(id), incident_form.touched(form)
+    try:
+        incident_form.refuse_clashes(form, incident)
+        memory.pages.edit_as_seen(incident, **incident_form.fields_of(touched, incident))
+    except CORRECTABLE as error:
+        stored, complaint = incident_form.shown(incident), Complaint.of(error, *incident_form.NAMES)
+        context = {"typed": stored | touched, "was": incident_form.digests(stored), "complaint": complaint}
+        return page(request, "incident_form", incident=incident, **context)
+    return see(f"/incidents/{incident.id}", done="saved")
+
+
+@router.get("/{id}/delete")
+def confirm_deletion(request: Request, id: str, memory: Memory, who: Who) -> Response:
+    who.require(Role.ADMIN)
+    return page(request, "incident_removal", incident=memory.incidents.get(id), into="")
+
+
+@router.post("/{id}/delete")
+def delete_incident(id: str, memory: Memory, who: Who) -> Response:
+    memory.incidents.delete(id, actor=who.name)
+    return see("/incidents", done="deleted")
+
+
+@router.post("/{id}/merge")
+def merge_incident(request: Request, id: str, memory: Memory, who: Who, form: Posted) -> Response:
+    incident = memory.incidents.get(id)
+    try:
+        memory.imports.merge(form.text("into"), incident.id, actor=who.name)
+    except CORRECTABLE as error:
+        return page(
+            request, "incident_removal", incident=incident, into=form.text("into"), complaint=Complaint.of(error)
+        )
+    return see(f"/incidents/{memory.incidents.get(incident.id).id}", done="merged")

@@ -1,0 +1,117 @@
+"""What a responder does on an incident's page: steps, triage, notes, outcomes, marks and action items."""
+
+from fastapi import APIRouter, Request, Response
+
+from incident_memory.errors import ConflictError, InvalidInputError
+from incident_memory.memory import IncidentMemory
+from incident_memory.model.access import Caller
+from incident_memory.model.base import utc_now
+from incident_memory.model.runbook import Outcome
+from incident_memory.serving.context import Memory, Who
+from incident_memory.web.forms import CORRECTABLE, Complaint, Fields, Posted
+from incident_memory.web.incident_view import incident_page
+from incident_memory.web.rendering import see
+
+router = APIRouter(prefix="/incidents/{id}")
+_PAYLOAD = "payload."
+
+
+@router.post("/steps")
+def take_step(request: Request, id: str, memory: Memory, who: Who, form: Posted) -> Response:
+    payload = {name.removeprefix(_PAYLOAD): value for name, value in form.items() if name.startswith(_PAYLOAD)}
+    gate = {"override": form.get("override"), "expected_state": form.text("expected_state")}
+    try:
+        result = memory.live.step(id, form.text("event"), payload, actor=who.name, agent=who.is_agent, **gate)
+        if result.outcome == "refused":
+            raise ConflictError(result.reason)
+    except CORRECTABLE as error:
+        complaint = Complaint.of(error, "override", *payload)
+        return incident_page(request, memory, id, complaint=complaint, failed="step", form=form)
+    return see(f"/incidents/{result.incident_id}", done="step")
+
+
+@router.post("/triage")
+def run_triage(id: str, memory: Memory, form: Posted) -> Response:
+    one_pager = memory.triage.run(id, offline="with_model" not in form)
+    return see(f"/incidents/{one_pager.incident.id}", "triage")
+
+
+@router.post("/timeline")
+def add_note(request: Request, id: str, memory: Memory, form: Posted) -> Response:
+    try:
+        entry = {"at": form.text("at").strip() or utc_now().replace(microsecond=0), "kind": form.get("kind", "note")}
+        incident = memory.incidents.append(id, timeline=[entry | {"text": _required(form, "text")}])
+    except CORRECTABLE as error:
+        return incident_page(request, memory, id, complaint=_about_one_row(error), failed="note", form=form)
+    return see(f"/incidents/{incident.id}", "timeline")
+
+
+@router.post("/action-items")
+def add_action_item(request: Request, id: str, memory: Memory, form: Posted) -> Response:
+    try:
+        item = {"text": _required(form, "text"), "owner": form.text("owner"), "due": form.text("due") or None}
+        incident = memory.incidents.append(id, action_items=[item])
+    except CORRECTABLE as error:
+        return incident_page(request, memory, id, complaint=_about_one_row(error), failed="action", form=form)
+    return see(f"/incidents/{incident.id}", "action-items")
+
+
+@router.post("/action-items/{number}")
+def tick_action_item(id: str, number: int, memory: Memory, form: Posted) -> Response:
+    item = memory.review.tick(id, number, text=form.text("text"), done=form.text("done") == "yes")
+    return see(f"/incidents/{item.incident_id}", "action-items")
+
+
+@router.post("/outcomes")
+def record_outcome(request: Request, id: str, memory: Memory, who: Who, form: Posted) -> Response:
+    try:
+        outcome = record_clicked(memory, who, id, form)
+    except CORRECTABLE as error:
+        complaint = Complaint.of(error, "note", "used_at")
+        return incident_page(request, memory, id, complaint=complaint, failed="outcome", form=form)
+    return see(f"/incidents/{outcome.incident_id}", "tried")
+
+
+@router.post("/outcomes/{outcome}/retract")
+def retract_outcome(id: str, outcome: int, memory: Memory, who: Who) -> Response:
+    incident = memory.incidents.get(id)
+    memory.runbooks.retract_outcome(outcome, actor=who.name)
+    return see(f"/incidents/{incident.id}", "tried")
+
+
+@router.post("/marks")
+def mark_match(id: str, memory: Memory, who: Who, form: Posted) -> Response:
+    precedent, same = said_of_match(form)
+    mark = memory.searches.mark(precedent, same, actor=who.name, incident_id=id)
+    return see(f"/incidents/{mark.incident_id}", "precedents", **{"same" if same else "different": mark.precedent_id})
+
+
+def record_clicked(memory: IncidentMemory, who: Caller, incident: str, form: Fields) -> Outcome:
+    """The button's value is the result, and before it the runbook unless a field names that."""
+    runbook, _, result = form.text("outcome").rpartition(" ")
+    runbook = runbook or form.text("runbook")
+    return memory.runbooks.record_outcome(
+        runbook,
+        incident,
+        result,
+        **form.only("note", "used_at"),
+        idempotency_key=f"{form['key']} {runbook[:100]} {result}" if form.text("key") else None,
+        actor=who.name,
+        agent=who.is_agent,
+    )
+
+
+def said_of_match(form: Fields) -> tuple[str, bool]:
+    return form.text("same") or form.text("different"), "same" in form
+
+
+def _required(form: Fields, name: str) -> str:
+    if not form.text(name).strip():
+        raise InvalidInputError(f"{name}: is empty")
+    return form[name].strip()
+
+
+def _about_one_row(error: Exception) -> Complaint:
+    """These forms send a list of one, so `timeline.0.at` is their `at`."""
+    message = str(error).replace("timeline.0.", "").replace("action_items.0.", "")
+    return Complaint.of(InvalidInputError(message), "text", "at", "owner", "due")

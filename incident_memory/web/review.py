@@ -1,0 +1,51 @@
+"""The review of a period, and ticking off its action items."""
+
+from datetime import timedelta
+
+from fastapi import APIRouter, Request, Response
+
+from incident_memory.errors import InvalidInputError, NotFoundError
+from incident_memory.memory import IncidentMemory
+from incident_memory.model.incident import ActionItem
+from incident_memory.serving.context import Memory
+from incident_memory.web.charts import incidents_chart
+from incident_memory.web.forms import Asked, Complaint, Fields, Posted
+from incident_memory.web.rendering import download, page, see
+
+router = APIRouter(prefix="/review")
+_SCOPE = ("days", "since", "until", "service", "limit")
+
+
+@router.get("")
+def show_review(request: Request, memory: Memory, asked: Asked) -> Response:
+    scope = asked.only(*_SCOPE)
+    if scope["since"]:
+        scope["days"] = ""
+    try:
+        report = memory.review.report(**{name: value for name, value in scope.items() if value})
+    except InvalidInputError as error:
+        return page(request, "review", scope=scope, report=None, complaint=Complaint.of(error, "since", "until"))
+    last_day = (report.until - timedelta.resolution).date()
+    if asked.text("format") == "md":
+        return download(memory.review.markdown(report), "text/markdown", f"review-{last_day}.md")
+    context = {"last_day": last_day, "chart": incidents_chart(report.weeks), "ticked": _ticked(memory, asked)}
+    return page(request, "review", scope=scope, report=report, stored=memory.incidents.list(limit=1).total, **context)
+
+
+@router.post("/action-items/{id}/{number}")
+def tick_action_item(id: str, number: int, memory: Memory, asked: Asked, form: Posted) -> Response:
+    item = memory.review.tick(id, number, text=form.text("text"), done=form.text("done") == "yes")
+    told = {"ticked": item.incident_id, "number": item.number} if item.done else {}
+    return see("/review", "action-items", **asked.only(*_SCOPE), **told)
+
+
+def _ticked(memory: IncidentMemory, asked: Fields) -> tuple[str, int, ActionItem] | None:
+    """The item that was just ticked off, which has left the lists, so that it can be reopened."""
+    if not (number := asked.number("number")):
+        return None
+    try:
+        incident = memory.incidents.get(asked.text("ticked"))
+        item = incident.action_items[number - 1]
+    except (NotFoundError, IndexError):
+        return None
+    return (incident.id, number, item) if item.done else None

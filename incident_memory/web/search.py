@@ -1,0 +1,109 @@
+"""The search page, and the one-click answers to it."""
+
+from dataclasses import replace
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+
+from incident_memory.errors import InvalidInputError
+from incident_memory.memory import IncidentMemory
+from incident_memory.model.phrasing import shortened
+from incident_memory.model.search import Answer
+from incident_memory.serving.context import Memory, Who
+from incident_memory.web.forms import CORRECTABLE, Asked, Complaint, Fields, Posted
+from incident_memory.web.links import Search
+from incident_memory.web.live import record_clicked, said_of_match
+from incident_memory.web.rendering import page, see
+
+router = APIRouter()
+_TITLE_WIDTH = 120
+_RECENT = 6
+
+
+@router.get("/")
+def search_page(request: Request, memory: Memory, asked: Asked) -> Response:
+    if "q" in asked or "z" in asked:
+        return _answered(request, memory, Search.of(asked), **asked.only("same", "different"))
+    return _start(request, memory, Search.of(asked))
+
+
+@router.post("/")
+def ask(request: Request, memory: Memory, form: Posted) -> Response:
+    return _back_to(request, memory, Search.of(form))
+
+
+@router.post("/search/outcomes")
+def record_outcome(request: Request, memory: Memory, who: Who, form: Posted) -> Response:
+    search = Search.of(form)
+    search = replace(search, incident=search.incident or form.text("on") or _opened(memory, search, form))
+    outcome = record_clicked(memory, who, search.incident, form)
+    return _back_to(request, memory, search, outcome.runbook_id)
+
+
+@router.post("/search/outcomes/{outcome}/retract")
+def retract_outcome(request: Request, outcome: int, memory: Memory, who: Who, form: Posted) -> Response:
+    retracted = memory.runbooks.retract_outcome(outcome, actor=who.name)
+    return _back_to(request, memory, Search.of(form), retracted.runbook_id)
+
+
+@router.post("/search/marks")
+def mark_match(request: Request, memory: Memory, who: Who, form: Posted) -> Response:
+    search, (precedent, same) = Search.of(form), said_of_match(form)
+    about = {"text": search.text, "service": search.service, "incident_id": search.incident}
+    mark = memory.searches.mark(precedent, same, actor=who.name, **about)
+    return _back_to(request, memory, search, **{"same" if same else "different": mark.precedent_id})
+
+
+@router.post("/search/incident")
+def open_incident(memory: Memory, form: Posted) -> Response:
+    return see(f"/incidents/{_opened(memory, Search.of(form), form)}", done="opened")
+
+
+def _opened(memory: IncidentMemory, search: Search, form: Fields) -> str:
+    first, _, rest = search.text.strip().partition("\n")
+    title = shortened(first, _TITLE_WIDTH)
+    return memory.pages.open_once(
+        form.text("key"),
+        title=title,
+        description=search.text if rest or title != first else "",
+        service=search.service or form.text("named_service"),
+        severity=search.severity,
+        error_signature=shortened(form.text("error_signature"), 500),
+    ).id
+
+
+def _back_to(request: Request, memory: IncidentMemory, search: Search, fragment: str = "", /, **said: str) -> Response:
+    link = search.link(fragment, **said) if search.text.strip() else None
+    return see(link) if link else _answered(request, memory, search, **said)
+
+
+def _start(request: Request, memory: IncidentMemory, search: Search, **context: Any) -> Response:
+    recent = memory.incidents.list(limit=_RECENT)
+    return page(request, "search", search=search, answer=None, recent=recent, **context)
+
+
+def _answered(
+    request: Request, memory: IncidentMemory, search: Search, same: str = "", different: str = ""
+) -> Response:
+    try:
+        answer = memory.search(search.text, service=search.service, severity=search.severity, exclude=search.incident)
+    except CORRECTABLE as error:
+        complaint = Complaint.of(error, "text", "service", "severity")
+        kept = search if isinstance(error, InvalidInputError) else replace(search, incident="")
+        return page(request, "search", search=kept, answer=None, recent=None, complaint=complaint)
+    incident = memory.incidents.get(search.incident) if search.incident else None
+    return page(
+        request,
+        "search",
+        search=search,
+        answer=answer,
+        incident=incident,
+        outcomes=memory.pages.outcomes_on(incident.id) if incident else [],
+        ongoing=None if incident else memory.pages.ongoing(answer),
+        named_service=_named_service(answer),
+        marked=(same or different, bool(same)),
+    )
+
+
+def _named_service(answer: Answer) -> str | None:
+    return next((match.incident.service for match in answer.matches if match.fingerprint.service_match), None)

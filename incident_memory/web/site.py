@@ -1,0 +1,43 @@
+"""Adds the pages to an application."""
+
+from fastapi import FastAPI, Request, Response
+
+from incident_memory.web import (
+    assets,
+    imports,
+    incidents,
+    live,
+    postmortems,
+    refining,
+    review,
+    runbooks,
+    search,
+    sign_in,
+)
+from incident_memory.web.rendering import page
+
+_HEADINGS = {
+    403: "You may not do this",
+    404: "Not found",
+    405: "This address cannot be opened that way",
+    409: "Something changed meanwhile",
+    413: "That is too large",
+    422: "That cannot be used",
+    429: "The server is busy",
+    502: "Another service failed",
+    503: "The store cannot be reached",
+}
+
+
+def add_pages(app: FastAPI) -> None:
+    for subject in (search, incidents, live, postmortems, refining, runbooks, review, imports, sign_in, assets):
+        app.include_router(subject.router, include_in_schema=False)
+    app.state.failure_page = _failure_page
+
+
+def _failure_page(request: Request, status: int, message: str) -> Response:
+    if status == 401:
+        return sign_in.instead_of(request)
+    heading = _HEADINGS.get(status, "That did not work")
+    told = "there is no page at this address" if message == "Not Found" else message
+    return page(request, "failure", status, heading=heading, message=told)

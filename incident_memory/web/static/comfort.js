@@ -1,0 +1,77 @@
+// Comforts only: every page works without this file.
+"use strict";
+
+const all = (selector) => document.querySelectorAll(selector);
+
+for (const element of all("[data-needs-script]")) element.hidden = false;
+
+for (const time of all("time[datetime*=T]")) {
+  time.title = new Date(time.dateTime).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });
+}
+
+document.addEventListener("keydown", (event) => {
+  const typing = event.target.closest("input, textarea, select");
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target.matches("textarea")) {
+    event.target.form.requestSubmit();
+  } else if (event.key === "/" && !typing && !event.ctrlKey && !event.metaKey && !event.altKey) {
+    event.preventDefault();
+    const box = document.getElementById("q");
+    if (box) box.select();
+    else location.assign("/");
+  }
+});
+
+for (const link of navigator.clipboard ? all("[data-copy]") : []) {
+  link.textContent = "Copy link";
+  link.setAttribute("aria-live", "polite");
+  link.addEventListener("click", async (event) => {
+    event.preventDefault();
+    link.textContent = await navigator.clipboard.writeText(link.href).then(() => "Copied", () => "Copy the address bar");
+    setTimeout(() => (link.textContent = "Copy link"), 2500);
+  });
+}
+
+// A second click while the first is on its way would start a second import or refinement.
+let sentAt = -Infinity;
+document.addEventListener("submit", (event) => {
+  if (event.timeStamp - sentAt < 2000) return event.preventDefault();
+  sentAt = event.timeStamp;
+  event.submitter?.setAttribute("aria-busy", "true");
+});
+addEventListener("pageshow", () => {
+  sentAt = -Infinity;
+  for (const button of all("button[aria-busy]")) button.removeAttribute("aria-busy");
+});
+
+for (const form of all("form[data-guard]")) {
+  let unsaved = form.dataset.guard === "changed";
+  form.addEventListener("input", () => (unsaved = true));
+  form.addEventListener("submit", () => (unsaved = false));
+  addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
+}
+
+for (const form of all("form[data-preview]")) {
+  const text = form.elements.markdown;
+  let waiting;
+  text.addEventListener("input", () => {
+    clearTimeout(waiting);
+    waiting = setTimeout(() => preview(form, text.value).catch(() => {}), 500);
+  });
+  form.addEventListener("click", (event) => {
+    if (event.target.dataset.line) selectLine(text, Number(event.target.dataset.line));
+  });
+}
+
+async function preview(form, asked) {
+  const reply = await fetch(form.dataset.preview, { method: "POST", body: new URLSearchParams(new FormData(form)) });
+  const fresh = new DOMParser().parseFromString(await reply.text(), "text/html").getElementById("preview");
+  if (fresh && form.elements.markdown.value === asked) document.getElementById("preview").replaceWith(fresh);
+}
+
+function selectLine(text, number) {
+  const lines = text.value.split("\n");
+  const start = lines.slice(0, number - 1).reduce((sum, line) => sum + line.length + 1, 0);
+  text.setSelectionRange(start, start);
+  text.focus();
+  text.setSelectionRange(start, start + (lines[number - 1] ?? "").length);
+}

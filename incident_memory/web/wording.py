@@ -1,0 +1,85 @@
+"""Values as the pages print them."""
+
+import re
+from collections.abc import Callable, Sequence
+from datetime import date, datetime, timedelta
+from typing import Any
+
+from markupsafe import Markup, escape
+
+from incident_memory.model.phrasing import counted, shortened, spoken_age, spoken_duration
+from incident_memory.model.trace import spoken_dollars
+
+_PREDICATE = re.compile(r"(?:is|has|must) ")
+
+
+def day(moment: date) -> str:
+    return f"{moment.day} {moment:%b %Y}"
+
+
+def minutes(amount: float | None) -> str:
+    """The two largest units, which is as much as a glance takes in."""
+    return "" if amount is None else " ".join(spoken_duration(timedelta(minutes=round(amount))).split()[:4])
+
+
+def age(moment: datetime, now: datetime) -> str:
+    passed = (now - moment) // timedelta(minutes=1)
+    if passed < 1:
+        return "just now" if passed > -5 else "in the future"
+    return f"{minutes(passed)} ago" if passed < 24 * 60 else spoken_age(now - moment)
+
+
+def spoken(name: str) -> str:
+    """`form_hypothesis` as `Form hypothesis`."""
+    return spoken_first(name.replace("_", " ").replace("oncall", "on-call"))
+
+
+def spoken_first(words: str) -> str:
+    return words[:1].upper() + words[1:]
+
+
+def sentence(message: str) -> Markup:
+    """An error or a notice with a capital and a full stop, and its `commands` set as code."""
+    text = f"this {message}" if _PREDICATE.match(message) else message
+    if re.match(r"[a-z]+[ ,]", text):
+        text = text[0].upper() + text[1:]
+    text += "" if text.endswith((".", "?", "!", "…")) else "."
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+def highlighted(text: str, terms: Sequence[str]) -> Markup:
+    """Marks each term, also with another ending."""
+    stems = sorted({re.sub(r"(?<=[a-z]{4})(?:ing|ed|es|s|e)$", "", term) for term in terms if term}, key=len)
+    if not stems:
+        return escape(text)
+    wanted = "|".join(map(re.escape, reversed(stems)))
+    parts = re.split(rf"(?<![^\W_])((?:{wanted})(?:[a-z]?ing|[a-z]?ed|es|s|e)?)(?![^\W_])", text, flags=re.IGNORECASE)
+    return Markup().join(Markup("<mark>{}</mark>").format(part) if at % 2 else part for at, part in enumerate(parts))
+
+
+def linked(text: str) -> Markup:
+    """The ids of incidents and runbooks lead to their pages."""
+    link = Markup('<a class="ref" href="/{}/{}">{}</a>')
+    parts = re.split(r"(?<![\w/-])((?:INC|RB)-\d+)\b", text)
+    return Markup().join(
+        link.format("runbooks" if part[0] == "R" else "incidents", part, part) if at % 2 else part
+        for at, part in enumerate(parts)
+    )
+
+
+def web_link(text: str) -> Markup:
+    if re.fullmatch(r"https?://\S+", text, re.IGNORECASE):
+        return Markup('<a href="{}">{}</a>').format(text, shortened(text.partition("://")[2], 90))
+    return escape(text)
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    **{each.__name__: each for each in (day, minutes, spoken, spoken_first, sentence, highlighted, linked, web_link)},
+    "counted": counted,
+    "shortened": shortened,
+    "dollars": spoken_dollars,
+    "thousands": "{:,}".format,
+    "percent": "{:.0%}".format,
+    "rating": "{:.0f}".format,
+    "signed": lambda change: f"{change:+.1f}".replace("-", "−"),
+}
