@@ -45,7 +45,8 @@ def read_actions(parts: Sequence[Part], near: date | None) -> list[StatedAction]
     """`near` supplies the year of a date written without one. Prose counts only where nothing is listed."""
     blocks = [block for part in parts if Section.ACTION_ITEMS in part.sections for block in part.content]
     rows = [StatedAction(_from_row(block, near), block.line) for block in blocks if block.shape is Shape.ROW]
-    listed = list(_list_items([block for block in blocks if block.depth]))
+    in_lists = [block for block in blocks if block.depth]
+    listed = list(_list_items(in_lists, min((block.depth for block in in_lists), default=1)))
     if not rows and not listed:
         prose = [block for block in blocks if block.shape is Shape.PROSE]
         lines = [(text, line) for one in prose for line, text in enumerate(one.text.split("\n"), one.line) if text]
@@ -54,7 +55,7 @@ def read_actions(parts: Sequence[Part], near: date | None) -> list[StatedAction]
     return rows + [StatedAction(action_of(text, near), line) for text, line in listed]
 
 
-def _list_items(blocks: Sequence[Block], depth: int = 1) -> Iterator[tuple[str, int]]:
+def _list_items(blocks: Sequence[Block], depth: int) -> Iterator[tuple[str, int]]:
     """What is nested under an item describes it, unless the item only names a group of actions."""
     starts = [at for at, block in enumerate(blocks) if block.shape is Shape.ITEM and block.depth == depth]
     for start, end in zip(starts, [*starts[1:], len(blocks)], strict=False):

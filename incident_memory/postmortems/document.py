@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from itertools import pairwise
 
@@ -13,6 +13,7 @@ from markdown_it.token import Token
 from incident_memory.model.imports import Role
 from incident_memory.model.postmortem import Section
 from incident_memory.sources.documents.names import Names
+from incident_memory.sources.stamps import stamp_at
 
 _QUESTION = "Question for the editor:"
 WHOLE = "document"
@@ -21,6 +22,9 @@ _PLACEHOLDER = re.compile(
     r"\W*(?:tbd|tbc|tba|todo\b.*|n/?a|none(?: yet| recorded)?|unknown|pending|to be \w+(?: in)?|no action items?)?\W*",
     re.IGNORECASE,
 )
+_NUMBERING = re.compile(r"^\d\d?(?:(?:\.\d\d?)*[.):]|(?:\.\d\d?)*(?= [A-Z][a-z])(?! Why))\s+")
+_LABEL = 7
+"""A label ranks below every level of heading."""
 _SECTIONS = {
     Role.SUMMARY: Section.SUMMARY,
     Role.IMPACT: Section.IMPACT,
@@ -39,6 +43,9 @@ class Shape(Enum):
     CODE = auto()
     HEADING = auto()
     QUESTION = auto()
+
+
+_MAY_HOLD_A_LABEL = ((Shape.PROSE, 0), (Shape.ITEM, 1))
 
 
 @dataclass(frozen=True)
@@ -79,7 +86,7 @@ def read_parts(markdown: str, names: Names) -> list[Part]:
     for block in blocks:
         if block.shape is Shape.HEADING:
             _enter(parts, block, names, is_title=block is title)
-        elif block.shape is Shape.PROSE and not block.depth and len(headed) < len(Section):
+        elif (block.shape, block.depth) in _MAY_HOLD_A_LABEL and len(headed) < len(Section):
             _add_labelled(parts, block, headed, names)
         else:
             parts[-1].blocks.append(block)
@@ -130,29 +137,38 @@ def _enter(parts: list[Part], heading: Block, names: Names, *, is_title: bool) -
     if (is_title or nested) and not sections:
         above.blocks.append(heading)
         return
-    name = sections[0] if sections else "_".join(re.findall(r"\w+", heading.text.lower()))[:60]
-    parts.append(Part(name or WHOLE, sections, heading))
+    if not sections and stamp_at(heading.text) and any(Section.TIMELINE in part.sections for part in parts):
+        sections = (Section.TIMELINE,)
+    parts.append(Part(sections[0] if sections else _slug(heading), sections, heading))
 
 
 def _add_labelled(parts: list[Part], block: Block, headed: set[Section], names: Names) -> None:
-    """Where a section has no heading, a line such as "**Impact:** ..." begins it."""
-    run: list[str] = []
-
-    def close(end: int) -> None:
-        if "".join(run).strip():
-            parts[-1].blocks.append(Block("\n".join(run), end - len(run), Shape.PROSE))
-        run.clear()
-
+    """Where a section has no heading, a line such as "**Impact:** ..." begins it, and the next label ends it."""
     lines = block.text.split("\n")
+    run: list[str] = []
     for number, line in enumerate(lines, block.line):
         label, _, rest = line.partition(":")
-        sections = _sections(label, names, exactly=True)
-        if sections and not headed.intersection(sections) and not (headed & {Section.TIMELINE} & {*parts[-1].sections}):
-            close(number)
-            parts.append(Part(sections[0], sections, Block(label, number, Shape.HEADING, depth=7)))
-            line = rest.strip()
+        if part := _labelled_part(Block(label, number, Shape.HEADING, _LABEL), parts[-1], headed, names):
+            parts[-1].blocks += [replace(block, text="\n".join(run), line=number - len(run))] if any(run) else []
+            parts.append(part)
+            block, run, line = Block("", number, Shape.PROSE), [], rest.strip()
         run.append(line)
-    close(block.line + len(lines))
+        last = number
+    parts[-1].blocks += [replace(block, text="\n".join(run), line=last + 1 - len(run))] if any(run) else []
+
+
+def _labelled_part(label: Block, above: Part, headed: set[Section], names: Names) -> Part | None:
+    under_a_label = bool(above.heading and above.heading.depth == _LABEL)
+    if not under_a_label and {Section.TIMELINE, Section.ACTION_ITEMS} & {*above.sections}:
+        return None
+    if (sections := _sections(label.text, names, exactly=True)) and not headed.intersection(sections):
+        return Part(sections[0], sections, label)
+    ends_it = under_a_label and names.exactly(label.text) in (Role.BACKGROUND, Role.FIX, Role.LESSONS, Role.STATUS)
+    return Part(_slug(label), (), label) if ends_it else None
+
+
+def _slug(heading: Block) -> str:
+    return "_".join(re.findall(r"\w+", heading.text.lower()))[:60] or WHOLE
 
 
 def _blocks(tokens: list[Token]) -> Iterator[Block]:
@@ -179,7 +195,7 @@ def _blocks(tokens: list[Token]) -> Iterator[Block]:
         elif token.type == "inline" and opener.tag in ("th", "td"):
             cells.append(_plain(token))
         elif token.type == "inline" and opener.type == "heading_open":
-            yield Block(_plain(token), line, Shape.HEADING, int(opener.tag[1]))
+            yield Block(_NUMBERING.sub("", _plain(token)), line, Shape.HEADING, int(opener.tag[1]))
         elif token.type == "inline":
             text = _plain(token)
             shape = Shape.ITEM if tokens[at - 2].type == "list_item_open" else Shape.PROSE

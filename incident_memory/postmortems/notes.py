@@ -34,8 +34,9 @@ _FIELDS = {
 }
 _BULLET = re.compile(r"\s*(?:[-*+•–]|\d{1,3}[.)])\s+")
 _ONLY_PEOPLE_DO = re.compile(
-    r"(?<![\w@.])@([^\W\d][\w.-]*\w)|^([^\W\d]+(?: [^\W\da-z][^\W\d]+)?) (?:joins|joined|acks|acked|acknowledge[sd]"
-    r"|declare[sd]|notice[sd]|suspect(?:s|ed)|asks|asked|realize[sd]|(?:is|was) paged|(?:starts|started) investigating)\b"
+    r"(?<![\w@.])@([^\W\d][\w.-]*\w)|^([^\W\d]+(?: [^\W\da-z][^\W\d]+)?) "
+    r"(?:joins|joined|acks|acked|acknowledge[sd]|declare[sd]|notice[sd]|suspect(?:s|ed)|asks|asked|realize[sd]"
+    r"|(?:is|was) paged|(?:starts|started) investigating)\b"
 )
 _AFTER_A_TIME = re.compile(r"^[\])*_`]*\s*(?:[-–—:|,;]\s*)?")
 _SPEAKER = re.compile(r"[*_]*([^:：*]{1,60}?)[*_]*(?:\s*[\[(]\d\d?:\d\d[^\])]*[\])])?\s*[:：](?!//)[*_]*\s*(.*)")

@@ -60,8 +60,8 @@ class View:
 
     def clock(self, at: datetime | None) -> str | None:
         """With its day, unless everything happened on one."""
-        days = {moment.date() for moment in self._record.moments}
-        return at.strftime("%H:%M" if len(days) == 1 else "%Y-%m-%d %H:%M") if at else None
+        days = self._record.days
+        return at.strftime("%H:%M" if days == (at.date(), at.date()) else "%Y-%m-%d %H:%M") if at else None
 
     def shown(self, item: ActionItem) -> ActionItem:
         """A person cannot own an action in a draft, so it is left for the editor to name their team."""

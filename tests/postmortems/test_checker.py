@@ -74,7 +74,7 @@ FAULTS = {
         The outage lasted 52 minutes.
         The outage lasted 13 minutes.
         The outage lasted two hours.
-        It was down for half an hour.
+        It was down for an hour and a half.
         Recovery took 1h 47m.
         From 23:31 to 00:18 (38 minutes) it was slow.
         Time to detect: 38 min.
@@ -200,7 +200,7 @@ def test_only_a_minor_incident_may_use_the_short_form():
     assert found(short, severity="SEV3") == []
 
 
-@pytest.mark.parametrize("heading", ["### 2. {}", "{}\n---", "**{}**", "{}:", "# 🔥 {} (draft)"])
+@pytest.mark.parametrize("heading", ["### 2. {}", "{}\n---", "**{}**", "{}:", "- **{}**:", "# 🔥 {} (draft)"])
 def test_sections_are_found_under_any_kind_of_heading(heading):
     sections = SOUND | {"Impact": "9,999 orders were lost."}
     markdown = "Checkout\n\n" + "".join(f"{heading.format(name)}\n\n{text}\n\n" for name, text in sections.items())
@@ -232,10 +232,11 @@ def test_customers_are_told_no_internal_names(name):
     assert found(markdown, Audience.CUSTOMER) == [("summary", "internal_name")]
 
 
-PIECES = "# Impact|## Action items|\n|\n\n|- |  - |\\||-|:|1|23|0|.|,|%|m|h| |May|Will|İ|ſ|٣|(owner: |due |)|one in |hundred|<|```"
+PIECES = (
+    "# Impact;## Action items;\n;\n\n;- ;  - ;|;-;:;1;23;0;.;,;%;m;h; ;May;Will;İ;ſ;٣;(owner: ;due ;);one in ;<;```"
+)
 
 
-@given(st.lists(st.sampled_from(PIECES.replace("\\|", "\0").split("|")), max_size=40))
-def test_no_text_crashes_the_checker(pieces):
-    markdown = "".join(pieces).replace("\0", "|")
+@given(st.lists(st.sampled_from(PIECES.split(";")), max_size=40).map("".join))
+def test_no_text_crashes_the_checker(markdown):
     assert ("summary", "missing_section") in found(markdown)

@@ -87,7 +87,7 @@ def test_the_tools_show_this_incident_and_no_other(either, memory):
 
 def test_long_logs_are_condensed_and_the_cut_is_stated(writer):
     kinds = [{"text": f"ERROR in {'xyz'[n % 3] * (n + 1)}"} for n in range(100)]
-    logs = [{"text": f"ERROR timeout id={n}"} for n in range(3000)] + kinds
+    logs = [{"text": f"ERROR timeout id={n}"} for n in range(1000, 4000)] + kinds
     writer.replies["gather"] = lambda asked: (
         "done"
         if asked.tool_results

@@ -35,8 +35,8 @@ SOUND = {
 
 
 def step_of(asked):
-    section = re.match(r'Write the "([a-z ]+)"', asked.instructions)
-    return section[1] if section else asked.instructions.split()[0].lower()
+    task = re.search(r'Write the "([a-z ]+)"|(Classify|Gather|Review|Judge) ', asked.instructions)
+    return task[1] or task[2].lower()
 
 
 class Writer(FakeProvider):

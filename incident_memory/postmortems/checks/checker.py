@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from incident_memory.model.incident import Incident
 from incident_memory.model.phrasing import shortened
@@ -43,15 +44,22 @@ def check(markdown: str, record: Record, audience: Audience = Audience.INTERNAL)
 
 def _gaps(parts: list[Part], incident: Incident, audience: Audience) -> Iterator[Problem]:
     present = {section for part in parts for section in part.sections}
+    introductions = [part for part, following in pairwise(parts) if _introduces(part, following)]
     minor = incident.severity in (Severity.SEV3, Severity.SEV4) and present <= set(SHORT_FORM)
     for section in CUSTOMER_FORM if audience is Audience.CUSTOMER else SHORT_FORM if minor else Section:
         held = [part for part in parts if section in part.sections]
         if not held:
             yield Problem(section=section, rule=Rule.MISSING_SECTION, message=f"there is no {section.spoken} section")
-        elif not any(part.content for part in held):
+        elif not any(part.content or part in introductions for part in held):
             line = held[0].heading.line if held[0].heading else None
             message = f"the {section.spoken} section says nothing yet"
             yield Problem(section=section, rule=Rule.EMPTY_SECTION, message=message, line=line)
+
+
+def _introduces(part: Part, following: Part) -> bool:
+    """A summary may consist of its subsections."""
+    nested = part.heading and following.heading and following.heading.depth > part.heading.depth
+    return bool(nested and Section.SUMMARY in part.sections and following.content)
 
 
 class _Facts:
@@ -60,6 +68,7 @@ class _Facts:
         self._figures = KnownFigures(record)
 
     def unknown(self, text: str, *, with_days: bool) -> set[tuple[Rule, Span]]:
+        text = re.sub(r"https?://\S+", lambda link: " " * len(link[0]), text)
         times = [*self._times.unknown_clocks(text), *(self._times.unknown_days(text) if with_days else ())]
         figures = {(Rule.UNKNOWN_NUMBER, (figure.start, figure.end)) for figure in self._figures.unknown(text)}
         return figures | {(Rule.UNKNOWN_TIME, span) for span in times}

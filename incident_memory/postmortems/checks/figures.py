@@ -39,6 +39,11 @@ class Figure:
     """`about`, `over`, `under`, or `many` for "hundreds of"."""
 
     @property
+    def counted(self) -> str | None:
+        """The plural that follows it."""
+        return next((noun for noun in self.nouns if noun.endswith("s") and noun not in _NOT_A_NOUN), None)
+
+    @property
     def value(self) -> float:
         return self.amount * self.unit
 
@@ -73,12 +78,12 @@ _STATUS_BEFORE = re.compile(r"\b(?:https?|status|code|error|return\w*|an?|with|g
 _LABEL_BEFORE = re.compile(
     r"(?:\b(?:version|release|build|revision|commit|pr|mr|request|issue|ticket|case|port|step|phase|stage|sev|severity"
     r"|priority|tier|level|layer|section|figure|table|item|line|rfc|iso|id|no\.|number|code|exit|signal|error|shard"
-    r"|partition|node|zone|rack|migration|day|week|option|round)[ -]|\w:|\[\^?)$",
+    r"|partition|node|zone|rack|migration|day|week|option|round)[ -]|[\w\0]:|\[\^?)$",
     re.IGNORECASE,
 )
 _PRODUCT_BEFORE = re.compile(r"[a-z,] [A-Z][A-Za-z]+ $")
 _WITHIN_A_DURATION = ("", " ", ", ", " and ", "-")
-_WITHIN_A_RANGE = ("-", "–", " to ", " or ", "-to-")
+_WITHIN_A_RANGE = ("-", "–", " to ", " or ", "-to-", " of ", " out of ")
 _NOT_A_NOUN = words(
     "to and or of in on at by for from with was were is are the a an but so then after before when while which that "
     "as per because instead until during it we"
@@ -155,8 +160,8 @@ def _joined(figures: list[Figure], text: str) -> Iterator[Figure]:
         if held and gap in _WITHIN_A_DURATION and held.kind is figure.kind is Kind.DURATION and held.unit > figure.unit:
             held = replace(figure, start=held.start, amount=held.value / figure.unit + figure.amount, hedge=held.hedge)
             continue
-        if held and gap in _WITHIN_A_RANGE and held.kind is Kind.BARE and figure.kind in (Kind.DURATION, Kind.PERCENT):
-            held = replace(held, kind=figure.kind, unit=figure.unit)
+        if held and gap in _WITHIN_A_RANGE and held.kind is Kind.BARE and figure.kind is not Kind.LABEL:
+            held = replace(held, kind=figure.kind, unit=figure.unit, nouns=figure.nouns)
         if held:
             yield held
         held = figure

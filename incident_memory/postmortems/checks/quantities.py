@@ -143,25 +143,34 @@ def _read(text: str) -> list[Figure]:
 def _by_noun(figures: Iterable[Figure]) -> list[list[Figure]]:
     groups = defaultdict(list)
     for figure in figures:
-        if figure.kind is Kind.COUNT and figure.nouns:
-            groups[figure.nouns[0]].append(figure)
+        if figure.kind is Kind.COUNT and figure.counted:
+            groups[figure.counted].append(figure)
     return list(groups.values())
+
+
+def _add_up(figures: Sequence[Figure]) -> bool:
+    """Orders add to orders, and not to customers."""
+    return len({figure.counted for figure in figures if figure.kind is Kind.COUNT} - {None}) < 2
 
 
 def _derived(figures: Sequence[Figure]) -> Iterator[Figure]:
     """Sums, differences, shares and ratios, of figures that stand together or count the same thing."""
     operands = [figure for figure in figures if figure.kind is not Kind.LABEL and figure.amount][:_MOST_OPERANDS]
     counts = [figure for figure in operands if figure.kind is Kind.COUNT]
-    yield Figure(0, 0, Kind.COUNT, sum(figure.amount for figure in counts))
+    if counts and _add_up(counts):
+        yield Figure(0, 0, Kind.COUNT, sum(figure.amount for figure in counts), nouns=counts[0].nouns)
     yield from (Figure(0, 0, Kind.PERCENT, 100 - one.amount) for one in operands if one.kind is Kind.PERCENT)
     for pair in combinations(operands, 2):
         small, large = sorted(pair, key=lambda figure: figure.value)
+        nouns = next((one.nouns for one in pair if one.kind is Kind.COUNT and _family(one) is not None), ())
         kinds = {Kind.COUNT if figure.kind is Kind.BARE else figure.kind for figure in pair}
         if kinds == {Kind.COUNT, Kind.PERCENT}:
-            yield Figure(0, 0, Kind.COUNT, small.amount * large.amount / 100)
+            yield Figure(0, 0, Kind.COUNT, small.amount * large.amount / 100, nouns=nouns)
         elif len(kinds) == 1 and _are_alike(small, large):
             kind = kinds.pop()
-            yield from (Figure(0, 0, kind, large.value + sign * small.value) for sign in (1, -1))
+            yield from (
+                Figure(0, 0, kind, large.value + sign * small.value, nouns=nouns) for sign in (1, -1) if _add_up(pair)
+            )
             yield Figure(0, 0, Kind.FACTOR, large.value / small.value)
             if kind is Kind.COUNT:
                 share = 100 * small.value / large.value

@@ -26,7 +26,7 @@ _BLAME = re.compile(
     r"|(?:be|been|was|were|is) (?:disciplined|reprimanded|punished|held (?:accountable|responsible))"
     rf"|(?:mistake|error|oversight) (?:made )?(?:by|from) (?:an? |the |one )?(?:[\w-]+ )?{_SOMEONE}"
     rf"|caused by (?:an? |the |one )(?:[\w-]+ )?{_SOMEONE}(?![\w’'-]| \w+(?<!who)(?<!ing)\b)"
-    rf"|(?:inexperienced|junior|untrained) {_SOMEONE}|forg[eo]t(?:ten|ting)? to|neglected to"
+    rf"|(?:inexperienced|junior|untrained) {_SOMEONE}|forgot(?:ten)? to|neglected to"
     rf"|{_SOMEONE}{_ADVERB} (?:failed to|forgot|ignored|overlooked|disregarded|neglected|broke|mistakenly"
     r"|(?:should|ought to)(?: ?n[o’']t| never)?(?: have|['’]ve)(?= \w+(?:ed|en|ght|ne|wn|ad|de|un|et)\b)"
     r"|caused (?:the|this|an)|made (?:a|an|the) (?:\w+ )?(?:mistake|error)"
@@ -39,14 +39,15 @@ _DENIED = re.compile(
 )
 _EXHORTATION = re.compile(
     r"\b(?:be(?:ing)? (?:\w+ )?(?:careful|cautious|vigilant|mindful|diligent|attentive|thorough|aware|proactive)"
-    r"|(?:more|extra|greater|better) (?:careful(?:ly)?|care|caution|vigilance|diligence|attention)|take care|use caution"
+    r"|(?:more|extra|greater|better) (?:careful(?:ly)?|care|caution|vigilance|diligence|attention)"
+    r"|take care|use caution"
     r"|pay(?:ing)? (?:\w+ ){0,2}attention"
     r"|try(?:ing)? (?:harder|not to|to (?:avoid|remember))|do better"
     r"|keep (?:an|a close|a closer) eye|keep in mind|(?:stay|remain) (?:alert|vigilant)|watch out"
     r"|^remember (?:to|that)|think (?:twice|before)|raise awareness"
     r"|(?:do ?n[o’']t|not to|never) forget|^remind (?:everyone|people|engineers|developers|staff|the team)"
     r"|^(?:always )?double[- ]check|(?:avoid|stop|fewer|make no|n[o’']t make)(?: making| such| similar)? mistakes"
-    r"|(?:not|never|n['’]t) happens? again$|more closely)",
+    r"|(?:not|never|\w+n['’]t) happens? again$|more closely)",
     re.IGNORECASE,
 )
 _EMPTY_WORDS = words(

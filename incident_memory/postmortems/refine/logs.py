@@ -17,7 +17,7 @@ _WITHOUT_AN_END = timedelta(days=1)
 _LONGEST_WINDOW = timedelta(days=30)
 _LONGEST_LINE = 400
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_VARYING = re.compile(r"\b(?![45]\d\d\b)[\da-f-]*\d[\da-f-]*|\d{4,}", re.IGNORECASE)
+_VARYING = re.compile(r"\b(?!(?:40[01348]|429|50[0234])\b)[\da-f-]*\d[\da-f-]*|\d{4,}", re.IGNORECASE)
 
 
 def logs_of(record: Record, settings: Settings) -> tuple[list[LogLine], list[str]]:
