@@ -10,6 +10,7 @@ from incident_memory.api import health, routes
 from incident_memory.mcp_server.server import create_server, http_route
 from incident_memory.memory import IncidentMemory
 from incident_memory.serving.front import put_in_front
+from incident_memory.web.site import add_pages
 
 
 def create_app(memory: IncidentMemory, *, loopback_only: bool = True) -> FastAPI:
@@ -30,4 +31,5 @@ def create_app(memory: IncidentMemory, *, loopback_only: bool = True) -> FastAPI
     app.include_router(routes.router)
     app.include_router(health.router)
     app.router.routes.append(http_route(mcp))
+    add_pages(app)
     return app
