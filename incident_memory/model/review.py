@@ -4,7 +4,7 @@ from datetime import date, datetime
 from enum import StrEnum
 from typing import Generic, Self, TypeVar
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from incident_memory.model.base import MaybeLine, MaybeMoment, MaybeText, Value
 from incident_memory.model.runbook import Label, RatedRunbook
@@ -14,7 +14,13 @@ RECENT_DAYS = 90
 Item = TypeVar("Item")
 
 
-class Top(Value, Generic[Item]):
+class _Seldom(Value):
+    """Every search loads this module, and should not wait for validators that only a review needs."""
+
+    model_config = ConfigDict(defer_build=True)
+
+
+class Top(_Seldom, Generic[Item]):
     """The head of a list that may be long."""
 
     total: int
@@ -60,12 +66,12 @@ class Trend(StrEnum):
     QUIET = "quiet"
 
 
-class Cause(Value):
+class Cause(_Seldom):
     text: str = Field(description="As the latest of its incidents words it.")
     incident_ids: list[str]
 
 
-class Remedy(Value):
+class Remedy(_Seldom):
     """A runbook, and how it did on one recurring failure."""
 
     runbook_id: str
@@ -76,7 +82,7 @@ class Remedy(Value):
     failed: int
 
 
-class RecurringFailure(Value):
+class RecurringFailure(_Seldom):
     title: str = Field(description="That of its most typical incident.")
     service: str | None
     error_signature: str | None = Field(description="Set when most of its incidents state the same one.")
@@ -102,7 +108,7 @@ class MissingPostmortem(Occurrence):
     drafted: bool = Field(description="There is a draft that nobody has accepted.")
 
 
-class Spread(Value):
+class Spread(_Seldom):
     """Minutes, over the incidents for which they are known. Null when there is none."""
 
     count: int
@@ -112,21 +118,21 @@ class Spread(Value):
     p90: float | None = None
 
 
-class Times(Value):
+class Times(_Seldom):
     incidents: int
     minutes_lost: int = Field(description="Time with at least one of them going on; those with no end are left out.")
     to_detect: Spread
     to_resolve: Spread
 
 
-class Week(Value):
+class Week(_Seldom):
     start: date = Field(description="A Monday, in UTC.")
     incidents: int
     repeats: int
     minutes_lost: int = Field(description="To the incidents that started in this week.")
 
 
-class HitRate(Value):
+class HitRate(_Seldom):
     summary: str
     hit_rate: float | None = Field(description="Known repeats with a true precedent in the top three, from 0 to 1.")
     repeats: int = Field(description="How many known repeats were replayed.")
@@ -147,7 +153,7 @@ class ReviewScope(Value):
         return self
 
 
-class Report(Value):
+class Report(_Seldom):
     """The review of one period."""
 
     since: datetime
@@ -171,7 +177,7 @@ class Report(Value):
     notices: list[str]
 
 
-class Section(Value):
+class Section(_Seldom):
     """A part of the review as it is read. Rows without columns are pairs of a name and a text."""
 
     title: str
