@@ -1,8 +1,8 @@
 """A client for PagerDuty's REST API."""
 
-import time
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from time import sleep
 from typing import Any, Self
 from urllib.parse import quote
 
@@ -120,7 +120,7 @@ class PagerDuty:
                 pause, faults = 0.5 * 2**faults, faults + 1
             if waited + pause > self._patience or faults > (MOST_FAULTS if method == "GET" else 0):
                 raise failure
-            time.sleep(pause)
+            sleep(pause)
             waited += pause
 
 

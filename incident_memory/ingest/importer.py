@@ -27,6 +27,7 @@ from incident_memory.sources import registry
 from incident_memory.sources.context import Context
 from incident_memory.sources.files import SourceFile
 from incident_memory.sources.records.columns import chosen_columns
+from incident_memory.sources.slack import Channel
 from incident_memory.store.database import Database
 
 T = TypeVar("T")
@@ -57,7 +58,7 @@ class Importer:
             folders = slack.folders(self.options.channel)
             if self.options.incident and len(folders) != 1:
                 raise InvalidInputError(
-                    f"--incident is for one channel of a Slack export, and {len(folders)} were given; --channel picks one"
+                    f"--incident is for one Slack channel, and {len(folders)} were given; --channel picks one"
                 )
             archives = {file.name: file for file in files if self._is_archive(file)}
             for archive in archives.values():
@@ -113,7 +114,7 @@ class Importer:
                 restoring.restore(session, batch)
         restoring.sum_up(file.name)
 
-    def _attach(self, channel: chat.Channel, *, is_alone: bool) -> None:
+    def _attach(self, channel: Channel, *, is_alone: bool) -> None:
         with self.writing() as session:
             named = self.options.incident
             if incident := get_incident(session, named) if named else chat.incident_named_by(session, channel):

@@ -82,7 +82,8 @@ class Storing:
         if reason := self._why_left_out(origin, reading, digest):
             self.tally.skip(reading.where, reason, failed=False)
             return None
-        if origin.incident_id and origin.places.get(reading.place) == digest:
+        is_newer = reading.as_of and origin.as_of and reading.as_of > origin.as_of
+        if origin.incident_id and origin.places.get(reading.place) == digest and not is_newer:
             return Stored(origin.incident_id, Change.UNCHANGED)
         if origin.incident_id:
             current = get_incident(self.session, origin.incident_id)
@@ -161,7 +162,8 @@ class Storing:
         return current.as_told().model_copy(update={"source": source})
 
     def _merged(self, current: Incident, origin: Origin, reading: Reading, told: NewIncident) -> NewIncident:
-        if origin.as_of and (not reading.as_of or reading.as_of < origin.as_of):
+        is_same_file = bool(reading.place) and reading.place in origin.places
+        if origin.as_of and not is_same_file and (not reading.as_of or reading.as_of < origin.as_of):
             told = _news_only(told, origin.said)
         if told.source == reading.place and origin.source_kind != DOCUMENT and not identity.is_gone(current.source):
             told = told.model_copy(update={"source": current.source})

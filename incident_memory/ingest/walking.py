@@ -28,14 +28,15 @@ def files_at(paths: Iterable[str | os.PathLike[str]], tally: Tally) -> list[Sour
     found: dict[str, SourceFile] = {}
     for given in paths:
         path = Path(given).expanduser()
-        if str(given) == "-" or path.is_fifo():
+        exists = os.path.exists(path)  # noqa: PTH110 - unlike Path.exists, it never raises
+        if str(given) == "-" or (exists and path.is_fifo()):
             with sys.stdin.buffer if str(given) == "-" else path.open("rb") as stream:
                 found[str(given)] = upload_of("standard input", stream.read(MAX_WHOLE + 1))
             continue
-        if not os.path.exists(path):  # noqa: PTH110 - unlike Path.exists, it does not raise
+        if not exists:
             raise InvalidInputError(f"{given}: there is no such file or folder")
         for file in _below(path.resolve(), tally) if path.is_dir() else [path.resolve()]:
-            found[str(file)] = SourceFile(storable(str(file)), file.stat().st_size, partial(file.open, "rb"))
+            found[str(file)] = SourceFile(storable(str(file)), file.stat().st_size, partial(_open, file))
     return list(found.values())
 
 
@@ -54,6 +55,10 @@ def unzipped(files: Iterable[SourceFile], closing: ExitStack, tally: Tally) -> l
         with tally.skipping(file.name):
             found += _members(file, closing, depth=0)
     return found
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _below(folder: Path, tally: Tally) -> Iterator[Path]:

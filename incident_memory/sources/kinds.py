@@ -5,16 +5,25 @@ import re
 from incident_memory.model.incident import TimelineKind
 
 _SIGNS = {
-    TimelineKind.RESOLUTION: r"(?:is|was|been|declared|marked|marked as|fully|incident|issue|alerts?) resolved|^resolved|all.clear"
-    r"|(?:incident|outage|impact) (?:is |was )?(?:closed|over|ends|ended)|(?:back|return\w*) to (?:normal|baseline)"
-    r"|recover(?:ed|s)\b|full recovery|(?:service|traffic|access|fully) (?:is |was )?restored|back (?:up|online)",
+    TimelineKind.RESOLUTION: (
+        r"(?:is|was|been|declared|marked|marked as|fully|incident|issue|alerts?) resolved|^resolved|all.clear"
+        r"|(?:incident|outage|impact) (?:is |was )?(?:closed|over|ends|ended)|recover(?:ed|s)\b|full recovery"
+        r"|(?:back|return\w*) to (?:normal|baseline)|(?:service|traffic|access|fully) (?:is |was )?restored"
+        r"|back (?:up|online)"
+    ),
     TimelineKind.FIX: r"\b(?:hot)?fix(?:ed|es)?\b|\brepaired|\bpatch(?:ed)?\b",
-    TimelineKind.MITIGATION: r"mitigat|roll(?:ed|ing|s)?.?back|revert|restart|reboot|fail(?:ed|ing)?.?over|scal(?:ed?|ing) (?:up|out)"
-    r"|work.?around|\b(?:disabled|drained|paused|killed|throttled|cordon(?:ed)?)\b",
-    TimelineKind.DETECTION: r"detect|\balert|\balarm|\bpage[ds]\b|\bnotic(?:e|ed|es)\b|\breport(?:s|ed)\b|\baware\b"
-    r"|^triggered|\bfire[sd]\b",
-    TimelineKind.INVESTIGATION: r"investigat|identif|diagnos|suspect|hypothes|\blook(?:s|ed|ing)? (?:at|into)|discover"
-    r"|\bfound\b|root cause|acknowledg|triag|\btraced\b",
+    TimelineKind.MITIGATION: (
+        r"mitigat|roll(?:ed|ing|s)?.?back|revert|restart|reboot|fail(?:ed|ing)?.?over|scal(?:ed?|ing) (?:up|out)"
+        r"|work.?around|\b(?:disabled|drained|paused|killed|throttled|cordon(?:ed)?)\b"
+    ),
+    TimelineKind.DETECTION: (
+        r"detect|\balert|\balarm|\bpaged\b|\bpages (?:the )?on.?call|\bnotic(?:e|ed|es)\b|\breport(?:s|ed)\b"
+        r"|\baware\b|^triggered|\bfire[sd]\b"
+    ),
+    TimelineKind.INVESTIGATION: (
+        r"investigat|identif|diagnos|suspect|hypothes|\blook(?:s|ed|ing)? (?:at|into)|discover|\bfound\b"
+        r"|root cause|acknowledg|triag|\btraced\b"
+    ),
 }
 _PATTERNS = {kind: re.compile(signs) for kind, signs in _SIGNS.items()}
 _NOT_SO = re.compile(

@@ -1,4 +1,4 @@
-"""Stores an archive's lines. Records are matched by uid; a short id is kept if it is free, and references follow it."""
+"""Stores an archive's lines. Records are matched by uid. A short id is kept if free, and references follow it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -91,14 +91,14 @@ class Restoring:
 
     def _rows(self, session: Session, carried: Carried, lines: list[ArchiveLine]) -> None:
         """A row that is here already only has its gaps filled."""
-        rows = []
+        rows: list[Fields] = []
         for line in lines:
             with self._tally.skipping(line.where):
                 rows += filter(None, [self._repointed(carried, dict(line.value))])
         table, (name, *_) = carried.table, carried.table.primary_key.columns.keys()
         stored = select(table).where(table.columns[carried.key[0]].in_([row[carried.key[0]] for row in rows]))
         held = {tuple(row[part] for part in carried.key): dict(row) for row in session.execute(stored).mappings()}
-        new = []
+        new: list[Fields] = []
         for row in rows:
             theirs, key = row[name], tuple(row[part] for part in carried.key)
             if carried.kind == "counter" and key[0] not in carried.local:

@@ -19,20 +19,23 @@ _DONE = r"done|completed?|closed|fixed|resolved|shipped|finished|merged|deployed
 _OPEN = r"to ?do|open|in.progress|pending|planned|not started|wip|ongoing|blocked"
 _BOX = re.compile(r"^(?:\[([ xX✓]?)\]|([☐⬜])|([☑☒✅✔✓]))\ufe0f?\s*")
 _STATE = re.compile(
-    rf"(?i)[(\[](?:status: ?)?(?:({_DONE})(?:[ ,:][^()\[\]]{{0,40}})?|{_OPEN})[)\]]|\b(?:status|state): ?(?:({_DONE})|{_OPEN})\b"
-    rf"|(?:[-–—,:;] |(?<=[.)] ))(?:({_DONE})|{_OPEN})[.!]?(?=$|\))|^(?:({_DONE})|{_OPEN})(?::| [-–—] )|(?-i:\b(DONE|COMPLETED?)\b|\bTODO\b)|([✅✔✓])\ufe0f?"
+    rf"(?i)[(\[](?:status: ?)?(?:({_DONE})(?:(?:[,:]| on| in| \d)[^()\[\]]{{0,40}})?|{_OPEN})[)\]]"
+    rf"|\b(?:status|state): ?(?:({_DONE})|{_OPEN})\b|(?:[-–—,:;] |(?<=[.)] ))(?:({_DONE})|{_OPEN})[.!]?(?=$|\))"
+    rf"|^(?:({_DONE})|{_OPEN})(?::| [-–—] )|(?-i:(?<!NOT )\b(DONE|COMPLETED?)\b|\bTODO\b)|([✅✔✓])\ufe0f?"
 )
 _OWNER = re.compile(
-    r"(?i)\b(?:owner|assignee|dri|responsible|who|lead|team) ?[:=] ?|\b(?:assigned to|owned by):? |(?<=\()owner "
+    r"(?i)\b(?:owner|assignee|dri|responsible) ?[:=] ?|\b(?:assigned to|owned by):? |(?<=\()(?:owner|team:) "
 )
 _NAME = re.compile(r"(?:(?!\s+(?i:due|eta|deadline|status|priority|by)\b|\s[-–—]\s|\.(?:\s|$))[^,;()\[\]|]){1,60}")
 _MENTION = re.compile(r"(?<![\w`/])@(\w[\w\u2060./-]*\w)")
 _DUE = re.compile(r"(?i)\b(?:due(?: date| by| on)?|deadline|eta|target(?: date)?|by)\b[:= ]*")
 _ASIDE = re.compile(
-    r" [(\[]((?!(?i:see|e\.g|i\.e|via|in|on|for|if|or|and|not|link|issue|pr|optional|high|medium|low)\b)[^\W\d][\w&' -]{1,30}?)(?<!\d)(?:, ([^()]{6,20}))?[)\]]\.?$"
+    r" [(\[](?!(?i:see|e\.g|i\.e|via|in|on|for|if|or|and|not|link|issue|pr|optional|high|medium|low)\b)"
+    r"([^\W\d][\w&' -]{1,30}?)(?<!\d)(?:, ([^()]{6,20}))?[)\]]\.?$"
 )
 _PROMISE = re.compile(
-    r"(?i)\b(?:we|team)(?:['’]ll| (?:also |now )?(?:will|should|must|needs? to|plans? to|intends? to|(?:are|is) going to))\b(?! (?:have|not|never))"
+    r"(?i)\b(?:we|team)(?:['’]ll| (?:also |now )?(?:will|should|must|(?:needs?|plans?|intends?|are going) to))\b"
+    r"(?! (?:have|not|never))"
 )
 _COLUMNS = {
     "owner": "owner|assignee|assigned|who|dri|responsible|team|lead|verantwortlich",

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cache
 
@@ -153,5 +153,5 @@ def paragraphs(blocks: list[Block]) -> list[Block]:
             joined[-1].text = f"{joined[-1].text} {block.text}".strip()
             joined[-1].links += block.links
         elif block.shape is not Shape.CODE:
-            joined.append(Block(**vars(block) | {"links": list(block.links)}))
+            joined.append(replace(block, links=list(block.links)))
     return [block for block in joined if block.text]

@@ -13,6 +13,7 @@ from incident_memory.sources.documents.timeline import Event, events_in, place_e
 from incident_memory.sources.stamps import Stamp, duration_in, stamps_in
 
 LONGEST_INCIDENT = timedelta(days=30)
+_BEGINS = re.compile(r"(?i)\b(?:outage|impact|downtime|degradation) (?:begins|began|starts|started)\b")
 _BYLINE = re.compile(r"(?i)\W*(?:posted|published|written|created|(?:last )?(?:updated|modified|edited)|reviewed|by)\b")
 
 
@@ -43,11 +44,11 @@ def course_of(blocks: list[Block], facts: dict[Role, str], dates: Dates, calenda
         f"{opening}\n{dates.front_matter}", day, calendar, zone
     )
     timeline = list(dict.fromkeys(event.entry() for event in events))
-    if not (day and start):
-        midnight = day and datetime.combine(day, time(), UTC)
-        return Course(
-            midnight, midnight and _end(midnight, {Role.END: facts.get(Role.END, "")}, [], calendar, zone), timeline
-        )
+    if not day:
+        return Course(None, None, timeline)
+    if not start:
+        # From a start that is only a date, a duration gives no end.
+        start, facts, events = datetime.combine(day, time(), UTC), {Role.END: facts.get(Role.END, "")}, []
     return Course(start, _end(start, facts, [event for event in events if event.is_timed], calendar, zone), timeline)
 
 
@@ -87,8 +88,9 @@ def _start(
         _told_moment(facts.get(role, ""), day, calendar, zone, any_day=True)
         for role in (Role.START, Role.DATE, Role.DURATION)
     )
-    on_the_day = [event.at for event in events if event.at and event.is_timed and event.day == day]
-    return next(filter(None, stated), None) or min(on_the_day, default=None)
+    on_the_day = [event for event in events if event.is_timed and event.day == day]
+    begun = [event for event in on_the_day if _BEGINS.search(event.words[0])]
+    return next(filter(None, stated), None) or min((e.at for e in begun or on_the_day if e.at), default=None)
 
 
 def _told_moment(

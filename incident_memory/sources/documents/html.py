@@ -3,7 +3,8 @@
 import re
 import warnings
 
-from bs4 import BeautifulSoup, NavigableString, PageElement, Tag
+from bs4 import BeautifulSoup
+from bs4.element import NavigableString, PageElement, Tag
 
 _FURNITURE = (
     "script, style, nav, footer, head, noscript, svg, button, #footer, #breadcrumb-section, .page-metadata, .toc-macro,"
@@ -99,7 +100,9 @@ def _item(item: Tag) -> str:
 def _table(table: Tag) -> str:
     """A form, with a label before each cell of prose or lists, is written as labelled sections."""
     rows = [
-        row.find_all(["th", "td"], recursive=False) for row in table.find_all("tr") if row.find_parent("table") is table
+        list(row.find_all(["th", "td"], recursive=False))
+        for row in table.find_all("tr")
+        if row.find_parent("table") is table
     ]
     if not (rows := [row for row in rows if row]):
         return ""

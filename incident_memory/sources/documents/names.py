@@ -42,7 +42,7 @@ class Names:
 
 
 def _singular(name: str) -> str:
-    return re.sub(r"(?<=\w\w[^s\W])s\b", "", name) if "s" in name else name
+    return re.sub(r"(?<=\w[^s\W])s\b", "", name) if "s" in name else name
 
 
 @cache

@@ -30,7 +30,8 @@ class _Section:
     def ends_at(self, block: Block, role: Role | None, is_label: bool) -> bool:
         opener = self.opener
         if opener.shape is Shape.HEADING:
-            return block.shape is Shape.HEADING and block.depth <= opener.depth
+            is_a_day_of_it = self.role is Role.TIMELINE and stamp_at(block.text)
+            return block.shape is Shape.HEADING and block.depth <= opener.depth and not is_a_day_of_it
         if block.shape is Shape.HEADING or opener.shape is Shape.ROW:
             return True
         is_inside = block.depth > opener.depth or (opener.depth == block.depth > 0 and block.shape is not Shape.ITEM)
@@ -65,7 +66,7 @@ def _role_within(role: Role | None, block: Block, rest: str, outer: list[Role | 
     """Among action items, `Detection` is a group of them and `Priority: P1` belongs to one."""
     if Role.ACTIONS in outer:
         return role if role in (Role.LESSONS, Role.OTHER, Role.FAULTS) and block.shape is Shape.HEADING else None
-    if role in FACTS and {Role.LESSONS, Role.FAULTS, Role.OTHER} & set(outer):
+    if role in FACTS and next(filter(None, reversed(outer)), None) in (Role.LESSONS, Role.FAULTS, Role.OTHER):
         return None
     if Role.TIMELINE in outer and (role is Role.DATE or (rest and stamp_at(rest) and role not in FACTS)):
         return None
@@ -87,16 +88,18 @@ def _named(block: Block, names: Names) -> tuple[str, str, Role | None]:
         return labelled[1], labelled[2], role
     if block.shape is Shape.HEADING:
         return text, "", names.loosely(text)
-    if block.bold:
-        rest = text.removeprefix(block.bold).strip()
-        if not rest or block.bold.endswith((":", "?", ".")) or rest[0] in ":-–—":
-            role = (
-                names.exactly(block.bold)
-                if block.depth and rest
-                else names.loosely(block.bold, _BOLD_LABEL_WORDS + 5 * (not rest))
-            )
-            return block.bold.rstrip(":"), rest.lstrip(":-–— "), role
-    return _bare_heading(block, names)
+    return _bold_label(block, names) or _bare_heading(block, names)
+
+
+def _bold_label(block: Block, names: Names) -> tuple[str, str, Role | None] | None:
+    """A list item's bold words are mostly its own headline, so there only an exact name opens a section."""
+    after = block.text.removeprefix(block.bold).strip()
+    if not block.bold or not (not after or block.bold.endswith((":", "?", ".")) or after[0] in ":-–—"):
+        return None
+    if not (rest := after.lstrip(":-–— ")):
+        return block.bold.rstrip(":"), "", names.loosely(block.bold)
+    role = names.exactly(block.bold) if block.depth else names.loosely(block.bold, _BOLD_LABEL_WORDS)
+    return block.bold.rstrip(":"), rest, role
 
 
 def _bare_heading(block: Block, names: Names) -> tuple[str, str, Role | None]:

@@ -16,24 +16,28 @@ _HTML_PAGE = re.compile(
     r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.{0,2000}?-->\s*)?<(?:!doctype html|html|body|head)\b", re.I | re.S
 )
 _MACHINERY = re.compile(
-    r"`[^`\n]{1,500}`|(<!--(?:[^-]++|-(?!->))*+(?:-->)?|<%[^%]{0,2000}%>|\{%[^%]{0,500}%\}|\{\{[<%][^{}]{0,500}[>%]\}\})"
+    r"`[^`\n]{1,500}`|(<!--(?:[^<-]++|-(?!->)|<(?!!--))*+-->|<%[^%]{0,2000}%>|\{%[^%]{0,500}%\}|\{\{[<%][^{}]{0,500}[>%]\}\})"
 )
+_WIKI_HEADING = re.compile(r"(?m)^(={1,6}) ?([^=\n]{1,200}?) ?(?:\1)? *$")
 _DIRECTIVE = re.compile(r"\s*(?::::+.*|\[\[?_?TOC_?\]\]?|\{:.*\}|\([\w:-]+\)=|__(?:NO)?TOC__)\s*")
 _MARKERS = re.compile(r"^[\s>]*(?:(?:[-*+]|\d+[.)])\s+)?(?:\[ \]\s*)?")
 _PLACEHOLDER = re.compile(
-    r"(?i)(?:tbd|tba|tbc|to ?do|n/?a|none|nothing|nil|no actions?(?: items?)?(?: \w+)?|none (?:\w+ ?){1,3}|x{2,}|\?+|\.{2,}|…|-+"
+    r"(?i)(?:tbd|tba|tbc|to ?do|n/?a|none|nothing|nil|x{2,}|\?+|\.{2,}|…|-+|pending|_?no response_?|lorem ipsum.*"
+    r"|no actions?(?: items?)?(?: \w+)?|none (?:identified|yet|required|needed|so far|at this time)"
     r"|to be (?:determined|confirmed|completed|added|written|filled in)|(?:still )?(?:unknown|under investigation)"
-    r"|not (?:yet )?(?:known|applicable|determined|identified|recorded)(?: yet)?|_?no response_?|pending"
-    r"|(?:action |follow.up )?(?:item|action|step|cause|lesson) (?:#?\d|one|two|three)|lorem ipsum.*"
-    r"|\[[^\[\]]{3,}\]|<(?!https?:|/)[^<>=]{3,}>|\{\{[^{}]*\}\}|\{[^{}:\"]{3,}\}|(?:todo|fixme):? (?:fill|add|write|describe|complete)\b.*)[.:!]?"
+    r"|not (?:yet )?(?:known|applicable|determined|identified|recorded)(?: yet)?"
+    r"|(?:action |follow.up )?(?:item|action|step|cause|lesson) (?:#?\d|one|two|three)"
+    r"|\[[^\[\]]{3,}\]|<(?!https?:|/)[^<>=]{3,}>|\{\{[^{}]*\}\}|\{[^{}:\"]{3,}\}"
+    r"|(?:todo|fixme):? (?:fill|write this|describe|complete this)\b.*)[.:!]?"
 )
 _BLANK_STAMP = re.compile(r"(?i)^\W*(?:yyyy.mm.dd|dd.mm.yyyy|mm.dd.yyyy|hh:mm|xx:xx|\d{4}-xx-xx)")
 _INSTRUCTION = re.compile(
-    r"(?i)(?:(?:please|briefly) )?(?:describe|summari[sz]e|explain|provide|write|list|outline|include|detail|give|state|enter"
-    r"|insert|fill (?:in|out)|replace|delete|remove|use|copy|add)\b(?!:)[^.]{0,60}?\b(?:the incident|this (?:section|template|line|text|file)"
-    r"|what (?:happened|went|caused)|(?:a|an) (?:\w+ )?(?:summary|description|timeline|overview)|root causes?|the impact"
-    r"|sequence of events|action items|here|any (?:\w+ ){1,2}that)\b"
-    r"|(?:example|e\.g\.|instructions?|tip|hint|guidance):|this (?:section|template) (?:should|is for|describes)"
+    r"(?i)(?:(?:please|briefly) )?(?:describe|summari[sz]e|explain|provide|write|list|outline|include|detail|give"
+    r"|state|enter|insert|fill (?:in|out)|replace|delete|remove|use|copy|add)\b(?!:)[^.]{0,60}?\b"
+    r"(?:the incident|this (?:section|template|line|text|file)|what (?:happened|went|caused)|root causes?|the impact"
+    r"|(?:a|an) (?:\w+ )?(?:summary|description|timeline|overview)|sequence of events|action items|here"
+    r"|any (?:\w+ ){1,2}that)\b"
+    r"|(?:example|instructions?|tip|hint|guidance):|this (?:section|template) (?:should|is for)"
 )
 _QUICK_ACTION = re.compile(r"/(?:label|assign|confidential|milestone|cc|due|epic)\b(?!/)")
 
@@ -89,7 +93,7 @@ def _is_leftover(line: str) -> bool:
 
 def _without_machinery(prose: str) -> str:
     prose = _MACHINERY.sub(lambda found: "" if found[1] else found[0], prose)
-    prose = re.sub(r"(?m)^(={2,6}) ?([^=\n]+?) ?(?:\1)? *$", lambda found: f"{'#' * len(found[1])} {found[2]}", prose)
+    prose = _WIKI_HEADING.sub(lambda found: f"{'#' * len(found[1])} {found[2]}", prose)
     return "".join("\n" if _DIRECTIVE.fullmatch(line) else line for line in prose.splitlines(True))
 
 
@@ -106,7 +110,7 @@ def _outside_code(text: str, change: Callable[[str], str]) -> str:
 
 
 def _front_matter(fence: str, text: str) -> dict[str, str] | None:
-    """None where the two rules only frame some prose. YAML that is broken, as by a colon in a title, is read by lines."""
+    """None where two rules only frame prose. YAML that is broken, as by a colon in a title, is read by lines."""
     try:
         # This loader makes only strings, so 10:30 is not a number and no object is built.
         loaded = tomllib.loads(text) if fence == "+++" else yaml.load(text, yaml.BaseLoader)

@@ -58,9 +58,7 @@ def read_postmortem(document: str, name: str, context: Context) -> Reading:
         **course._asdict() | _described(facts, title) | parts | _from_front_matter(front, parts),
         title=title,
         source=name,
-        description="\n\n".join(
-            filter(None, [front.get(Role.SUMMARY) not in (None, title) and front[Role.SUMMARY], text])
-        ),
+        description="\n\n".join(filter(None, [front.get(Role.SUMMARY), text])),
         status=Status.OPEN if is_open else Status.RESOLVED,
         links=links_in(text)[:100],
     )
@@ -182,6 +180,8 @@ def _refuse_if_no_incident(name: str, blocks: list[Block], start: datetime | Non
         re.search(r"(?i)(?<![a-z])template(?![a-z])", file_name) and not start
     ):
         raise NotHistoryError("it is a blank template")
+    if not start and not blocks[1:] and file_name.lower().endswith(".txt"):
+        raise NotHistoryError("it is a single line with no date")
     if (
         _HOUSEKEEPING.match(file_name)
         and not (start and filled & {Role.CAUSE, Role.TIMELINE, Role.IMPACT, Role.SUMMARY, Role.FIX})

@@ -14,16 +14,18 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!
 _SAYS_SO = re.compile(
     r"(?i)\b(?:root|underlying|actual|real|main|primary|likely|probable) causes?\b(?: \w+){0,6}?"
     r"(?: (?:is|was|were|are|turned out|appears|seems|might be)\b|:| [-–—] )"
-    r"|\bthe (?:cause|culprit)\b(?: \w+){0,5}? (?:is|was|turned out)\b|\b(?:was|were|as) the (?:root )?(?:cause|culprit)\b"
+    r"|\bthe (?:cause|culprit)\b(?: \w+){0,5}? (?:is|was|turned out)\b"
+    r"|\b(?:was|were|as) the (?:root )?(?:cause|culprit)\b"
     r"|\b(?:this|it|which|that|incident|outage|issue|problem|failure|error|downtime|disruption|degradation)s?,? "
     r"(?:(?:was|were|is|had been) )?(?:\w+ly )?(?:(?:caused|triggered) (?:\w+ly )?(?:by|due to)|the result of)\b"
     r"|\b(?:incident|outage|issue|problem|failure|downtime)s? (?:was|were|happened|occurred) (?:due to|because)\b"
     r"|\btraced (?:\w+ ){0,3}to\b|\bstem(?:s|med) from\b"
 )
 _IMPLIES_IT = re.compile(
-    r"(?i)^(?!(?:this|that|it|these|as)\b)(?:.*\b(?:caused|led to|resulted in|causing|due to|because)\b"
+    r"(?i)^(?!(?:this|that|it|these|as)\b)(?:.*\b(?:caused|led to|resulted in|causing|due to|because|this meant)\b"
     r"|an? (?:bug|misconfigur\w+|regression|typo|race condition)\b)"
 )
+_POINTS_BACK = re.compile(r"(?:This|That) (?:in turn )?(?:caused|meant|led|resulted|was causing)\b")
 _UNSETTLED = re.compile(
     r"(?i)\?$|\bnot (?:yet )?(?:been )?(?:known|clear|sure|caused|found|identified|determined|due)\b"
     r"|\bun(?:known|clear|sure)\b|\b(?:don|didn|couldn|wasn)['’]t (?:know|find|cause)|\bno (?:root )?cause"
@@ -46,7 +48,7 @@ def section_text(blocks: list[Block], role: Role) -> str | None:
 
 
 def causes_in(blocks: list[Block]) -> list[str]:
-    """The cause sections' paragraphs and items. Failing those, a sentence that names the cause; a summary may imply it."""
+    """The cause sections' paragraphs and items; else a sentence that names the cause, or a summary's hint at it."""
     causes = [cause for role in (Role.CAUSE, Role.FACTORS) for cause in _points(_within(blocks, role))]
     causes = causes or _stated(blocks, _TELLING, _SAYS_SO)
     if not causes and not any(block.opens is Role.CAUSE for block in blocks):
@@ -89,7 +91,7 @@ def _stated(blocks: list[Block], roles: tuple[Role | None, ...], pattern: re.Pat
     for role in roles:
         found = []
         for at, block in enumerate(prose):
-            for sentence in map(_untimed, sentences(block.text[:5_000]) if block.role is role else []):
+            for sentence in _statements(block.text[:5_000]) if block.role is role else []:
                 if len(sentence.split()) > 4 and pattern.search(sentence) and not _UNSETTLED.search(sentence):
                     found += _points(_under(block, prose[at + 1 :])) if sentence.endswith(":") else [sentence]
         if found:
@@ -101,6 +103,10 @@ def _under(block: Block, following: list[Block]) -> list[Block]:
     return list(takewhile(lambda item: item.depth > block.depth, following))
 
 
-def _untimed(sentence: str) -> str:
-    stamp = stamp_at(sentence)
-    return sentence[stamp.end :].lstrip(" -–—:|,") if stamp else sentence
+def _statements(text: str) -> list[str]:
+    """Without a leading time. "This caused an outage" needs the sentence before it, which is the cause."""
+    stamp = stamp_at(text)
+    said: list[str] = []
+    for sentence in sentences(text[stamp.end :].lstrip(" -–—:|,") if stamp else text):
+        said.append(f"{said.pop()} {sentence}" if said and _POINTS_BACK.match(sentence) else sentence)
+    return said

@@ -42,7 +42,13 @@ class Event:
         return bool(self.stamp and self.stamp.clock)
 
     def entry(self) -> TimelineEntry:
-        text = " ".join(self.words if self.at else [self.written, *self.words]).strip()[:LONGEST_ENTRY]
+        first, *more = self.words
+        is_headline = (
+            more and self.block.shape is Shape.HEADING and self.block.text.endswith(first) and first[-1].isalnum()
+        )
+        text = " ".join(["" if self.at else self.written, first + ":" * bool(is_headline), *more]).strip()[
+            :LONGEST_ENTRY
+        ]
         return TimelineEntry(at=self.at, kind=kind_of(text), text=text)
 
 
@@ -69,6 +75,7 @@ def place_events(events: list[Event], calendar: Calendar, day: date | None) -> N
     if len(clocks) == len(events) > 2 and all(later < earlier for earlier, later in pairwise(clocks)):
         events.reverse()
     last: datetime | None = None
+    latest: dict[date | None, datetime | None] = {}
     for event in events:
         if not (stamp := event.stamp):
             continue
@@ -80,9 +87,8 @@ def place_events(events: list[Event], calendar: Calendar, day: date | None) -> N
             event.at = last = _after(last, event, datetime.combine(day, stamp.clock), calendar)
             day = last.date()
         elif day:
-            same_day = [other.at for other in events if other.day == day and other.at] if event.words else []
-            event.at = same_day[-1] if same_day else datetime.combine(day, time(), UTC)
-        event.day = day
+            event.at = latest.get(day) or datetime.combine(day, time(), UTC)
+        event.day, latest[day] = day, event.at
 
 
 def _after(last: datetime | None, event: Event, wall: datetime, calendar: Calendar) -> datetime:
@@ -99,7 +105,7 @@ def _events(blocks: list[Block], zone: str | None, *, is_headed: bool) -> list[E
     events: list[Event] = []
     is_declared, is_next_day = bool(zone), False
     for block in _with_code_as_lines(blocks) if is_headed else blocks:
-        if block.shape is Shape.CODE or (block.opens and block.role is not Role.TIMELINE and not stamp_at(block.text)):
+        if block.shape is Shape.CODE or block.opens not in (None, Role.TIMELINE, Role.START, Role.END):
             continue
         event = None if block.quoted and events else _event(block, events[-1] if events else None, is_headed)
         if event and event.stamp:
@@ -108,64 +114,76 @@ def _events(blocks: list[Block], zone: str | None, *, is_headed: bool) -> list[E
             events.append(event)
         elif _NEXT_DAY.fullmatch(block.text):
             is_next_day = True
-        elif (block.opens or block.shape is Shape.ROW or not events) and (named := zone_in(block.whole)):
+        elif _may_name_zone(block, events) and (named := zone_in(block.whole)):
             zone, is_declared = named, True
         elif events and block.shape is not Shape.HEADING and _continues(events[-1], block):
             events[-1].words.append(block.text)
+    for event, following in pairwise(events):
+        if event.block.shape is Shape.HEADING and not event.is_timed and following.stamp and not following.stamp.day:
+            event.words = []  # A day's introduction is no event.
     return events if any(event.words for event in events) else []
 
 
 def _event(block: Block, last: Event | None, is_headed: bool) -> Event | None:
     if block.shape is Shape.ROW and not block.opens:
         return _row_event(block)
+    # Under a heading that is a time, lines and items are that event's own text.
+    opener = last.block if last and last.is_timed else None
+    is_under_a_time = bool(opener and opener.shape is Shape.HEADING)
+    if not (block.wrapped and is_under_a_time) and (event := _led_by_time(block)):
+        return event
+    is_detail = is_under_a_time or bool(opener and opener.shape is Shape.ITEM and block.depth > opener.depth)
+    stands_alone = block.shape is Shape.HEADING or block.opens or (block.shape is Shape.ITEM and not is_detail)
+    return _holding_time(block) if is_headed and stands_alone else None
+
+
+def _led_by_time(block: Block) -> Event | None:
     text = block.text.replace("`", "", 2) if block.text.startswith("`") else block.text
     lead = _LEAD_IN.match(text)
-    is_mid_sentence = block.wrapped and last and last.block.shape is Shape.HEADING
-    if (stamp := stamp_at(text, lead.end() if lead else 0)) and not is_mid_sentence:
-        rest = text[stamp.end :].lstrip(" ])-–—:|,>→")
-        next_day = _NEXT_DAY.match(rest)
-        rest = rest[next_day.end() :] if next_day else rest
-        is_only_a_day = not stamp.clock and (block.shape is Shape.HEADING or (zone_in(rest[:20]) and len(rest) < 30))
-        words = [block.label] if block.opens and block.role is not Role.TIMELINE else []
-        words += [] if is_only_a_day or is_placeholder(rest) else [rest]
-        return Event(stamp, text[stamp.start : stamp.end], block, words, is_next_day=bool(next_day))
-    is_own_line = block.shape is Shape.ITEM and not (last and (last.block.shape is Shape.HEADING and last.is_timed))
-    if not is_headed or not (is_own_line or block.shape is Shape.HEADING or block.opens is Role.TIMELINE):
+    if not (stamp := stamp_at(text, lead.end() if lead else 0)):
         return None
-    if last and last.is_timed and last.block.shape is Shape.ITEM and block.depth > last.block.depth:
-        return None
+    rest = text[stamp.end :].lstrip(" ])-–—:|,>→")
+    next_day = _NEXT_DAY.match(rest)
+    rest = rest[next_day.end() :] if next_day else rest
+    is_only_a_day = not stamp.clock and (block.shape is Shape.HEADING or (len(rest) < 30 and zone_in(rest)))
+    words = [block.label] if block.opens and block.role is not Role.TIMELINE else []
+    words += [] if is_only_a_day or is_placeholder(rest) else [rest]
+    return Event(stamp, text[stamp.start : stamp.end], block, words, is_next_day=bool(next_day))
+
+
+def _holding_time(block: Block) -> Event | None:
+    """As in `First detected 2026-03-02 16:03`. In a heading, a date without a time only says which day follows."""
     stamps = list(stamps_in(block.whole))
     if not (stamp := next((stamp for stamp in stamps if stamp.clock), next(iter(stamps), None))):
         return None
-    words = block.whole if block.whole[stamp.end :].strip(" .)") else block.whole[: stamp.start]
-    words = re.sub(r"(?:\W+(?:at|on))?[\s(:,–—-]*$", "", words)
-    return Event(stamp, "", block, [words] if stamp.clock or (block.shape is Shape.ITEM and not block.opens) else [])
+    text = block.whole if block.whole[stamp.end :].strip(" .)") else block.whole[: stamp.start]
+    text = text.rstrip(" (:,–—-").removesuffix(" at").removesuffix(" on")
+    is_event = text and (stamp.clock or (block.shape is Shape.ITEM and not block.opens))
+    return Event(stamp, "", block, [text] if is_event else [])
 
 
 def _row_event(row: Block) -> Event | None:
     """The cells that hold only a date or a time say when, and the others what."""
-    stamps = [stamp_at(cell.strip("`")) for cell in row.cells]
-    timed = [at for at, stamp in enumerate(stamps) if stamp and stamp.end >= len(row.cells[at].strip("`")) - 12]
-    written = " ".join(row.cells[at].strip("`") for at in timed[:2])
+    cells = [cell.strip("`") for cell in row.cells]
+    timed = [at for at, cell in enumerate(cells) if (found := stamp_at(cell)) and len(cell) - found.end <= 12][:2]
+    written = " ".join(cells[at] for at in timed)
     if not (stamp := stamp_at(written)):
         return None
-    headers = row.headers or []
-    header_zone = zone_in(
-        " ".join(headers[at] for at in timed[: 1 + (not stamps[timed[0]].clock)] if at < len(headers))
-    )  # type: ignore[union-attr]
-    said = [cell for at, cell in enumerate(row.cells) if at not in timed and not is_placeholder(cell)]
-    event = Event(stamp._replace(zone=stamp.zone or header_zone), written, row, [" – ".join(said)] if said else [])
-    event.is_next_day = bool(_NEXT_DAY.match(written[stamp.end :]))
-    return event
+    zone = stamp.zone or zone_in(" ".join(header for at, header in enumerate(row.headers or []) if at in timed))
+    said = " – ".join(cell for at, cell in enumerate(row.cells) if at not in timed and not is_placeholder(cell))
+    is_next_day = bool(_NEXT_DAY.match(written[stamp.end :]))
+    return Event(stamp._replace(zone=zone), written, row, [said] if said else [], is_next_day=is_next_day)
+
+
+def _may_name_zone(block: Block, events: list[Event]) -> bool:
+    return bool(block.opens or block.shape is Shape.ROW or not events or _ZONE_NOTE.match(block.text.lstrip("(")))
 
 
 def _continues(event: Event, block: Block) -> bool:
-    if block.shape is Shape.ROW or block.opens:
+    if block.shape is Shape.ROW or block.opens or block.role is not event.block.role:
         return False
     if event.block.shape is Shape.HEADING or not event.words:
-        return event.is_timed or (
-            block.shape is not Shape.HEADING and bool(event.words or event.block.shape is not Shape.HEADING)
-        )
+        return True
     return block.wrapped or block.depth > event.block.depth or event.words[-1].endswith(":")
 
 

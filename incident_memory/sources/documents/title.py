@@ -9,12 +9,12 @@ from incident_memory.sources.documents.names import Names, plain_name
 from incident_memory.sources.documents.page import is_placeholder
 
 _NAMES_ONLY_THE_FORM = re.compile(
-    r"(?:(?:blameless|incident|outage|post|mortem|postmortem|report|review|retrospective|root|cause|analysis|rca|pir|template) ?)+"
+    r"(?:(?:blameless|incident|outage|post|mortem|report|review|retrospective|root cause analysis|rca|template) ?)+"
 )
 
 
 def take_title(blocks: list[Block], stated: str | None, names: Names) -> tuple[str | None, list[Block]]:
-    """The stated title, else the first heading or line unless that opens a section; and the blocks without it."""
+    """The stated title, else the first heading or line unless it opens a section; and the other blocks."""
     at = next((at for at, block in enumerate(blocks[:6]) if block.shape is Shape.HEADING), 0)
     if at and blocks[at].depth > 1 and names.loosely(blocks[at].text):
         at = 0
@@ -44,13 +44,15 @@ def file_label(name: str) -> str:
 
 
 def _is_title(block: Block, following: list[Block], names: Names) -> bool:
-    if _NAMES_ONLY_THE_FORM.fullmatch(plain_name(block.text)) and plain_name(block.text) != "root cause":
+    if _NAMES_ONLY_THE_FORM.fullmatch(plain_name(block.text)):
         return True
     if names.exactly(block.text):
         return False
     if block.shape is Shape.HEADING:
         has_peers = any(other.shape is Shape.HEADING and other.depth <= block.depth for other in following)
         return not (has_peers and names.loosely(block.text, 4))
+    if "://" in block.text:
+        return False
     role = names.exactly(block.text.partition(":")[0])
     is_whole_line = not (following and following[0].wrapped and following[0].text[0].islower())
     is_label = role and not (role in (Role.TITLE, Role.ID, Role.LESSONS, Role.CAUSE) and len(block.text.split()) > 2)

@@ -51,7 +51,8 @@ def reading_of(fields: Fields, moments: Moments, place: str = "", where: str = "
     hints = fields.get("hints", [])
     if not (key := fields.get("key") or (told.external_id and f"id:{told.external_id}")):
         key = f"row:{digest_of(f'{told.title} {start or told.description}')}"
-        hints = [f"row:{start}" if start else f"row:{told.title}"]
+        # The second finds it when the file is read again with another --timezone.
+        hints = [f"row:{start or told.title}", f"row:{told.title} {text(fields.get('started_at'))}"]
     return Reading(
         incident=told,
         key=key,

@@ -35,7 +35,7 @@ class Moments:
     assumptions: set[str] = field(default_factory=set)
 
     def read(self, value: Any, zone: str | None = None, on: date | None = None) -> datetime | None:
-        """`on` is the day of a cell that holds only a time. A date with no time is midnight UTC, and so stays that date."""
+        """`on` is the day of a cell that holds only a time. A bare date is midnight UTC, and so stays that date."""
         if is_blank(value) or _NO_TIME.fullmatch(written := " ".join(text(value).split())):
             return None
         wall, own_zone = self._wall(written, on)

@@ -18,7 +18,7 @@ _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
 
 
 def timeline_of(value: Any, moments: Moments, zone: str | None, start: datetime | None) -> list[TimelineEntry]:
-    entries = []
+    entries: list[TimelineEntry] = []
     for part in _parts(value):
         if isinstance(part, dict):
             at, words_, status = moments.read(first(part, *_AT), zone), _text(part), first(part, "kind", "status")

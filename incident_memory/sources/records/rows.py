@@ -61,7 +61,7 @@ def workbook_rows(file: SourceFile, chosen: Collection[str]) -> Iterator[Row]:
         try:
             sheets = openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets
             for sheet in sheets:
-                sheet.reset_dimensions()  # type: ignore[attr-defined]
+                sheet.reset_dimensions()
             tables = [s for s in sheets if _best_header(list(islice(s.values, HEADER_WITHIN)), chosen)[0] > 1]
             for sheet in tables or sheets[:1]:
                 yield from _under_header(iter(sheet.values), chosen, f'sheet "{sheet.title}", ' * (len(sheets) > 1))

@@ -1,0 +1,95 @@
+import json
+
+import pytest
+from sqlmodel import SQLModel
+
+from incident_memory import IncidentMemory
+from incident_memory.ingest.archive.tables import CARRIED, CARRIED_AS_CHAINS, LEFT_OUT
+
+
+@pytest.fixture
+def lines(tmp_path):
+    """The export of another store, which has something of every kind."""
+    with IncidentMemory(tmp_path / "other.db") as other:
+        other.imports.upload("history.csv", "id,title\nA,Café \u2028 down\nB,Twin\nC,Mistake\nD,Disk full".encode())
+        runbook = other.runbooks.add("Restart", "Restart it.")
+        other.runbooks.record_outcome(runbook.id, "INC-2", "worked", idempotency_key="once")
+        other.runbooks.retract_outcome(other.runbooks.record_outcome(runbook.id, "INC-3", "failed").id, reason="Oops")
+        other.searches.mark("INC-1", True, incident_id="INC-4")
+        other.postmortems.draft("INC-4")
+        other.imports.merge("INC-1", "INC-2")
+        other.incidents.delete("INC-3")
+        return list(other.imports.export())
+
+
+def restore(memory, lines, **options):
+    return memory.imports.upload("export.jsonl", "\n".join(lines).encode(), **options)
+
+
+def test_every_table_is_carried_or_left_out_on_purpose():
+    assert sorted(SQLModel.metadata.tables) == sorted([*CARRIED, *CARRIED_AS_CHAINS, *LEFT_OUT])
+
+
+def test_an_empty_store_becomes_the_same_store(memory, lines):
+    assert {"tombstone", "retraction", "mark", "draft", "origin", "ledger"} < {
+        json.loads(line)["kind"] for line in lines
+    }
+    assert restore(memory, lines).skipped == []
+    assert sorted(memory.imports.export()) == sorted(lines)
+    assert memory.ledger.verify().ok
+    assert (memory.incidents.get("INC-2").id, memory.incidents.add("Next").id) == ("INC-1", "INC-5")
+
+
+def test_a_repeat_changes_nothing_and_keeps_a_later_edit(memory, lines):
+    restore(memory, lines)
+    memory.incidents.edit("INC-1", title="Edited here")
+    before = list(memory.imports.export())
+    report = restore(memory, lines)
+    assert (report.created, report.updated, report.unchanged, report.skipped) == (0, 0, 3, [])
+    assert list(memory.imports.export()) == before
+
+
+def test_references_follow_ids_that_were_taken(memory, lines):
+    ours = [memory.incidents.add(f"Ours {number}") for number in range(3)]
+    memory.runbooks.record_outcome(memory.runbooks.add("Ours", "Text").id, "INC-1", "failed", idempotency_key="once")
+    assert restore(memory, lines).skipped == []
+    worked, failed = memory.runbooks.get("Restart").outcomes
+    assert memory.incidents.get(worked.incident_id).external_id == "A"
+    assert (worked.retraction, failed.retraction.reason) == (None, "Oops")
+    assert [memory.incidents.get(incident.id) for incident in ours] == ours
+    assert memory.ledger.verify().ok
+    assert restore(memory, lines).created == 0
+
+
+def test_what_was_deleted_here_stays_deleted(memory, lines):
+    restore(memory, lines)
+    memory.incidents.delete("INC-4")
+    assert restore(memory, lines).created == 0
+    assert memory.ledger.verify().ok
+
+
+def test_a_dry_run_writes_nothing(memory, lines):
+    before = list(memory.imports.export())
+    report = restore(memory, lines, dry_run=True)
+    assert (report.created, report.skipped, list(memory.imports.export())) == (3, [], before)
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ('{"kind": "incident", "ti', "not valid JSON"),
+        ('{"kind": "spaceship"}', "is not one of"),
+        ('{"kind": "retraction", "outcome_id": 1, "at": "soon"}', "at: 'soon' is not a time"),
+        ('{"kind": "retraction", "outcome_id": 9, "at": "2026-01-01"}', "no line before it gives the outcome 9"),
+    ],
+)
+def test_a_broken_line_is_named_and_the_rest_comes_in(memory, lines, line, reason):
+    report = restore(memory, [lines[0], line, *lines[1:]])
+    assert (report.created, [skipped.source for skipped in report.skipped]) == (3, ["export.jsonl, line 2"])
+    assert reason in report.skipped[0].reason
+
+
+def test_a_newer_format_is_refused_whole(memory, lines):
+    report = restore(memory, ['{"kind": "archive", "format": 2}', *lines[1:]])
+    assert report.created == 0
+    assert "upgrade" in report.skipped[0].reason
