@@ -25,7 +25,11 @@ def provider_model(choice: Choice, name: str, client: httpx2.AsyncClient) -> Mod
     from pydantic_ai.models.openai import OpenAIChatModel
     from pydantic_ai.providers.openai import OpenAIProvider
 
-    return OpenAIChatModel(name, provider=OpenAIProvider(**access))
+    provider = OpenAIProvider(**access)
+    if choice.provider == "local":
+        # A local server answers 500 after generating a whole bad reply, and would take as long to do so again.
+        provider.client.max_retries = 0
+    return OpenAIChatModel(name, provider=provider)
 
 
 def provider_settings(choice: Choice, effort: Effort | None, *, with_tools: bool) -> dict[str, Any]:

@@ -27,8 +27,10 @@ ROLES = words(
     """
 )
 MACHINES_AND_TEAMS = words(
+    "bot app team squad group desk system automation api service webhook integration monitor monitoring alert alerts"
+)
+PRODUCTS = words(
     """
-    bot app team squad group desk system automation api service webhook integration monitor monitoring alert alerts
     pagerduty opsgenie alertmanager grafana datadog prometheus sentry slack slackbot github gitlab jenkins jira
     statuspage cloudwatch argocd deploybot alertbot dependabot pingdom
     """
@@ -46,4 +48,4 @@ SAID_OF_A_PERSON = words(
     raises scales merges pushes applies identifies disables enables escalates opens posts runs tries fixes owns
     """
 )
-OBJECT_STARTS = words("the a an that it to in on at up back out off all this his her their its with for by")
+AFTER_A_VERB = words("the a an that it up back out off all this his her their its")

@@ -91,7 +91,12 @@ def _forms_of(name: str) -> Iterator[tuple[str, bool]]:
     name = _folded(re.sub(r"\(.*?\)|<.*?>|\[(?!bot\]).*?\]", " ", name)).strip(" @")
     address, name = name, name.partition("@")[0]
     parts = [part for part in re.split(r"[\s._,\[\]・·-]+", name) if part]
-    if not parts or set(parts) <= english.ROLES or set(parts) & english.MACHINES_AND_TEAMS:
+    if (
+        not parts
+        or set(parts) <= english.ROLES
+        or set(parts) & english.MACHINES_AND_TEAMS
+        or parts[0] in english.PRODUCTS
+    ):
         return
     if address != name:
         yield address, False
@@ -121,7 +126,11 @@ def _pattern(form: str) -> re.Pattern[str]:
 
 
 def _is_a_name(text: str, match: re.Match[str], form: _Form) -> bool:
-    said, before, after = text[match.start() : match.end()], text[: match.start()][-40:], text[match.end() :][:40]
+    said, before, after = (
+        text[match.start() : match.end()],
+        text[max(0, match.start() - 40) : match.start()],
+        text[match.end() : match.end() + 40],
+    )
     if "@" in said:
         return True
     in_an_identifier = re.search(r"\w[-.]$|/$", before) or re.match(r"[-./=]\w", after)
@@ -133,7 +142,7 @@ def _is_a_name(text: str, match: re.Match[str], form: _Form) -> bool:
         return False
     if not _SENTENCE_START.search(before) or _OWNER_LABEL.search(before):
         return True
-    return _acts(after) or (said.lower() not in english.NAMES_THAT_ARE_WORDS and not _NEXT_WORDS.match(after))
+    return _acts(said, after) or (said.lower() not in english.NAMES_THAT_ARE_WORDS and not _NEXT_WORDS.match(after))
 
 
 def _is_a_month(said: str, before: str, after: str) -> bool:
@@ -142,15 +151,16 @@ def _is_a_month(said: str, before: str, after: str) -> bool:
     return said.lower() in english.MONTH_NAMES and bool(dated or re.match(r"\.? \d", after))
 
 
-def _acts(after: str) -> bool:
+def _acts(said: str, after: str) -> bool:
     """At the start of a sentence only what follows tells "Mark restarted it" from "Mark the node as bad"."""
     if re.match(r"['’]s\b|,| \(|:|\s*$|\)", after):
         return True
     verb, then = found.groups() if (found := _NEXT_WORDS.match(after)) else ("", "")
     if verb in english.SAID_OF_A_PERSON or verb == "to":
         return True
-    an_adjective = re.match(r" \w+ed \w+s (?:as|to|for|with|in|on|from)\b", after) and then not in english.OBJECT_STARTS
-    return verb.endswith("ed") and not an_adjective
+    if re.fullmatch(r"\w{3,}(?:[^siu]s|ing)", verb):
+        return said in ("Will", "May") or then in english.AFTER_A_VERB
+    return verb.endswith("ed") and not re.match(r" \w+ed \w+s as\b", after)
 
 
 def _folded(text: str) -> str:

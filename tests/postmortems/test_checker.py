@@ -51,6 +51,7 @@ def lines(text):
     The probe failed to connect, the alert should have fired, and a segmentation fault followed.
     This is a blameless review: it was not human error and nobody's fault. Lazy loading and git blame helped.
     The system's fault tolerance held. The team should have a runbook.
+    We should alert at 75% instead. Why 2: ſix mıllion.
     The postmortem review is scheduled for 2026-03-09.
     """),
 )
@@ -103,6 +104,7 @@ FAULTS = {
         PRIYA NAIR pushed it.
         Príya pushed it.
         Will restarted the pods.
+        Will bumps limits.
         Then Will looked at the logs.
         Will's dashboard showed it.
         由李明确认恢复
@@ -138,6 +140,7 @@ def test_a_fault_is_reported_in_its_section(rule, sentence):
         ("Max", "Max retries were reached, and max_connections too.", False),
         ("Anna Long", "Long queries held locks for too long.", False),
         ("José García", "Jose Garcia restarted it.", True),
+        ("Tom Jenkins", "Tom restarted it.", True),
         ("Li", "The limit and the list were fine.", False),
         ("राम", "राम ने बदलाव किया", True),
         ("राम", "रामायण", False),

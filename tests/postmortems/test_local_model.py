@@ -11,17 +11,18 @@ URL = os.environ.get("LOCAL_MODEL_URL")
 
 
 @pytest.mark.skipif(not URL, reason="LOCAL_MODEL_URL names no server")
-def test_a_real_small_model_runs_to_the_end_and_nothing_it_writes_goes_unchecked():
+@pytest.mark.parametrize("severity", ["SEV4", None])
+def test_a_real_small_model_runs_to_the_end_and_nothing_it_writes_goes_unchecked(severity):
     settings = {"llm_base_url": URL, "llm_model": "smol", "llm_max_tokens": 200, "llm_timeout_seconds": 900}
     with IncidentMemory(**settings, postmortem_revisions=1) as memory:
-        incident = memory.incidents.add(**INCIDENT | {"severity": None}).id
+        incident = memory.incidents.add(**INCIDENT | {"severity": severity}).id
         draft = memory.postmortems.draft(incident, refine=True)
         template = memory.postmortems.get(incident, 1).markdown
         checked = memory.postmortems.check(incident, draft.markdown).problems
     refinement = draft.refinement
     print(draft.markdown, *draft.problems, *draft.notices, *refinement.trace.calls, sep="\n")
 
-    assert {"classify", "gather", "write summary"} <= {call.step for call in refinement.trace.calls}
+    assert {"gather", "write summary"} <= {call.step for call in refinement.trace.calls}
     assert all(call.output_tokens and call.failure in (None, "cut_off", "invalid") for call in refinement.trace.calls)
     assert refinement.trace.dollars is None
     assert set(checked) <= set(draft.problems)

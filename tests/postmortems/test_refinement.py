@@ -243,6 +243,12 @@ def test_a_model_cannot_plant_a_link_or_drop_reassign_or_close_a_promise(writer)
     assert "a model's proposals" in draft.markdown
 
 
+def test_no_schema_has_a_length_limit_that_llama_cpp_cannot_compile(monkeypatch):
+    writer = Writer(monkeypatch, "openai")
+    assert refined().approved
+    assert "maxLength" not in json.dumps([asked.body for asked in writer.asked])
+
+
 def test_doubtful_wording_is_flagged_and_fails_nothing(writer):
     writer.replies["summary"] = prose("Checkout was broken.", flags=["a config push by"])
     draft = refined()

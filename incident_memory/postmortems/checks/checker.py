@@ -108,7 +108,7 @@ class _Checker:
         for incident_id, facts in self._earlier:
             if unknown and re.search(rf"\b{re.escape(incident_id)}\b", block.text):
                 unknown &= facts.unknown(block.text, with_days=with_days)
-        return [(rule, span) for rule, span in unknown if not planned or _is_about_the_past(block.text, span)]
+        return [(rule, span) for rule, span in unknown if _is_a_claim(block.text, span, planned=planned)]
 
     def of_actions(self, parts: list[Part]) -> Iterator[Problem]:
         days, latest = self._record.days, self._record.latest_due
@@ -128,7 +128,9 @@ class _Checker:
                 yield Problem(section=Section.ACTION_ITEMS, rule=rule, message=message, line=stated.line)
 
 
-def _is_about_the_past(text: str, span: Span) -> bool:
-    before, after = text[: span[0]][-80:], text[span[1] :][:80]
-    clause = re.split(r"[,;.(]", before)[-1] + " " + re.split(r"[,;.()]", after)[0]
-    return bool(_POINTS_BACK.search(before) or _LOOKS_BACK.search(clause))
+def _is_a_claim(text: str, span: Span, *, planned: bool) -> bool:
+    """In a plan, or after "should", only a figure that looks back claims anything."""
+    before = re.split(r"[,;.(]", text[max(0, span[0] - 80) : span[0]])[-1]
+    after = re.split(r"[,;.()]", text[span[1] : span[1] + 80])[0]
+    proposed = planned or re.search(r"\bshould (?!have)", before)
+    return not proposed or bool(_POINTS_BACK.search(before) or _LOOKS_BACK.search(f"{before} {after}"))

@@ -39,7 +39,7 @@ class Spans:
         # Timeline kinds are often guessed from the words, so an entry's place counts too.
         early = [at for at in moments if at <= detected] if detected else moments[: max(2, len(moments) // 2)]
         self._starts = _seconds([record.start, *moments[:2], *early, *of_impact])
-        self._ends = _seconds([incident.resolved_at, *ended, *moments[-2:], *of_impact])
+        self._ends = _seconds([incident.resolved_at, *ended, *moments[len(moments) // 2 :], *of_impact])
         self._detections = _seconds([*self._alarms(record), *moments[1:3]] if detected else moments)
         self._earlier = _seconds(one.started_at for one in record.precedents)
         self._exact = all(not at.second for at in moments)

@@ -52,14 +52,14 @@ _ATTACHED = rf"(?:{any_of([*SECONDS, *SUFFIXES])}|x|[KMGTP]i?[Bb](?:ps)?|[KMGT]i
 _TOKEN = re.compile(r"https?://\S+|[A-Za-z0-9_#@](?:[A-Za-z0-9_#@]|[./-](?=[A-Za-z0-9_]))*")
 _MEASURE = re.compile(rf"(?:\d+(?:\.\d+)?(?:{_ATTACHED}|-to-|[-/]|$)[-/]?)+(?:-?[a-z]{{3,}}|(?<=/)[smh])*")
 _FIGURE = re.compile(
-    rf"(?<![A-Za-z])(?:(?P<fraction>(?<!first )(?<!second )(?i:{any_of(FRACTIONS)}))(?= of\b| the\b)"
-    rf"|(?i:one|(?<![\d.,])1) in (?:every )?(?P<odds>{numerals.IN_DIGITS}|{numerals.IN_WORDS})"
-    rf"|(?P<many>(?i:{any_of(SCALES)}))s of\b"
-    r"|(?P<half_hour>(?i:half an|a half)[ -]hour\b)"
-    rf"|(?P<number>{numerals.IN_DIGITS}|(?i:{numerals.IN_WORDS}|an(?= hour\b)))(?P<and_half> and a half)?"
-    rf"(?:(?P<suffix>{any_of(SUFFIXES)})\b| (?P<scale>{any_of(SCALES)})\b)?\+?"
+    rf"(?<![A-Za-z])(?:(?P<fraction>(?<!first )(?<!second )(?ai:{any_of(FRACTIONS)}))(?= of\b| the\b)"
+    rf"|(?ai:one|(?<![\d.,])1) in (?:every )?(?P<odds>{numerals.IN_DIGITS}|{numerals.IN_WORDS})"
+    rf"|(?P<many>(?ai:{any_of(SCALES)}))s of\b"
+    r"|(?P<half_hour>(?ai:half an|a half)[ -]hour\b)"
+    rf"|(?P<number>{numerals.IN_DIGITS}|(?ai:{numerals.IN_WORDS}|an(?= hour\b)))(?P<and_half> and a half)?"
+    rf"(?:(?P<suffix>{any_of(SUFFIXES)})\b| (?P<scale>(?ai:{any_of(SCALES)}))\b)?\+?"
     r"(?:(?P<percent>\s?(?:%|per ?cent\w*|pct\b))|(?P<factor>[x×](?![A-Za-z])|-?fold\b)"
-    rf"|[\s-]?(?:more |further |additional |full )?(?P<unit>(?!M\b|S\b|D\b)(?i:{any_of(SECONDS)}))(?![A-Za-z])"
+    rf"|[\s-]?(?:more |further |additional |full )?(?P<unit>(?!M\b|S\b|D\b)(?ai:{any_of(SECONDS)}))(?![A-Za-z])"
     r"(?P<half_more> and a half)?)?)"
 )
 _HEDGES = {
@@ -78,7 +78,7 @@ _STATUS_BEFORE = re.compile(r"\b(?:https?|status|code|error|return\w*|an?|with|g
 _LABEL_BEFORE = re.compile(
     r"(?:\b(?:version|release|build|revision|commit|pr|mr|request|issue|ticket|case|port|step|phase|stage|sev|severity"
     r"|priority|tier|level|layer|section|figure|table|item|line|rfc|iso|id|no\.|number|code|exit|signal|error|shard"
-    r"|partition|node|zone|rack|migration|day|week|option|round)[ -]|[\w\0]:|\[\^?)$",
+    r"|partition|node|zone|rack|migration|day|week|option|round|why|cause|action|lesson):?[ -]|[\w\0]:|\[\^?)$",
     re.IGNORECASE,
 )
 _PRODUCT_BEFORE = re.compile(r"[a-z,] [A-Z][A-Za-z]+ $")
@@ -127,7 +127,9 @@ def _figure(found: re.Match[str], text: str) -> Figure | None:
         amount, step = amount + 0.5, 0.2
     in_money = before.endswith(("$", "€", "£"))
     scale = (
-        SUFFIXES.get(found["suffix"]) or SCALES.get(found["scale"]) or (1e6 if in_money and found["unit"] == "m" else 1)
+        SUFFIXES.get(found["suffix"])
+        or SCALES.get((found["scale"] or "").lower())
+        or (1e6 if in_money and found["unit"] == "m" else 1)
     )
     base = replace(base, amount=amount * scale, step=step * scale)
     kind = _kind(found, base, before, in_money=in_money)

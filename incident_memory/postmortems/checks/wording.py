@@ -70,14 +70,15 @@ _EMPTY_WORDS = words(
 def blame_in(text: str, people: People) -> Iterator[tuple[int, int]]:
     """A person's name counts as "someone", so that "Ana failed to" is found and "the probe failed to" is not."""
     letters = list(text.replace("\n", " "))
+    starts = {}
     for mention in people.mentions(text):
-        letters[mention.start : mention.end] = "he".rjust(mention.end - mention.start)[: mention.end - mention.start]
+        width = mention.end - mention.start
+        letters[mention.start : mention.end] = "he".rjust(width)[:width]
+        starts[mention.end - 2] = mention.start
     for found in _BLAME.finditer("".join(letters)):
-        if not _DENIED.search(text[: found.start()][-50:]) and not re.match(
-            r"no ?(?:body|one)['’]s|one['’]s", found[0], re.I
-        ):
-            named = [one.start for one in people.mentions(text) if one.start <= found.start() < one.end]
-            yield min([found.start(), *named]), found.end()
+        before = text[max(0, found.start() - 50) : found.start()]
+        if not _DENIED.search(before) and not re.match(r"(?:nobody|one)['’]s", found[0], re.IGNORECASE):
+            yield starts.get(found.start(), found.start()), found.end()
 
 
 def is_vague(action: str) -> bool:

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable
 from datetime import date
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import BaseModel, Field, create_model, model_validator
+from pydantic import AfterValidator, BaseModel, Field, create_model, model_validator
 
-from incident_memory.model.base import Text
+from incident_memory.model.base import storable
 from incident_memory.model.incident import ActionItem
 from incident_memory.model.postmortem import Audience, Criterion, Section
 from incident_memory.model.severity import Severity
@@ -18,6 +18,8 @@ from incident_memory.postmortems.prose import one_line, paragraphs
 from incident_memory.postmortems.record import Record
 from incident_memory.postmortems.view import View
 
+Text = Annotated[str, AfterValidator(storable)]
+"""Without a length limit: llama.cpp cannot turn a large one into a grammar, and then enforces no schema at all."""
 _URL = re.compile(r"https?://[^\s)>\]]*[^\s)>\].,;]")
 _FLAGS = Field(description="Wording, from the record or your own, that might read as blame. Usually empty.")
 
