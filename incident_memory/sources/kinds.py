@@ -1,6 +1,7 @@
 """Judges from its words what kind of event a timeline entry is."""
 
 import re
+from unicodedata import normalize
 
 from incident_memory.model.incident import TimelineKind
 
@@ -41,7 +42,7 @@ _STATUSES = {
 def kind_of(text: str, status: str | None = None) -> TimelineKind:
     """`status` is the source's own word for the entry, and wins. What was only tried or promised did not happen."""
     if status:
-        return _STATUSES.get(status.strip().lower(), TimelineKind.NOTE)
+        return _STATUSES.get(normalize("NFKC", status).strip(" .").lower(), TimelineKind.NOTE)
     words = text[:300].lower()
     for kind, pattern in _PATTERNS.items():
         if any(not _NOT_SO.search(words[: found.start()]) for found in pattern.finditer(words)):

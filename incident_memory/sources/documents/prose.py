@@ -63,10 +63,14 @@ def _has_no_lessons(blocks: list[Block]) -> bool:
 
 
 def _within(blocks: list[Block], role: Role) -> list[Block]:
-    found = paragraphs([block for block in blocks if block.role is role])
+    found = paragraphs([block for block in blocks if block.role is role and not _is_task(block, role)])
     return [
         b for b in found if not is_placeholder(b.text) and not (b.shape is Shape.ROW and not (b.headers or b.opens))
     ]
+
+
+def _is_task(block: Block, role: Role) -> bool:
+    return role is not Role.FIX and block.text.lower().startswith(("[ ] ", "[x] "))
 
 
 def _points(blocks: list[Block]) -> list[str]:

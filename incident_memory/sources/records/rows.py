@@ -176,4 +176,4 @@ def _is_furniture(cells: Sequence[Any], headers: list[str]) -> bool:
     is_total = re.fullmatch(r"(?i)(?:grand |sub)?totals?:?", filled[0]) and not re.search(
         r"[^\W\d]", "".join(filled[1:])
     )
-    return bool(is_total or re.fullmatch(r"[-:= ]+", "".join(filled)))
+    return bool(is_total or re.fullmatch(r"[-:=` ]+", "".join(filled)))
