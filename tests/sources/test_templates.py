@@ -142,3 +142,17 @@ def test_users_can_name_more_sections():
     assert read(text).root_causes == []
     context = Context(section_names={Role.CAUSE: ["Gremlin"]})
     assert read_postmortem(text, "mail.md", context).incident.root_causes == ["A full disk."]
+
+
+@pytest.mark.parametrize(
+    "section",
+    [
+        "## Remediation\n| Task | Assignee | Deadline |\n|--|--|--|\n| Raise the pool | Ana | Mar 20 |",
+        "## Remediation\n- [ ] Raise the pool — Ana — 2026-03-20",
+        "4. Recommendations\na) Raise the pool (Owner: Ana, Due: 20 March 2026)",
+    ],
+)
+def test_a_task_is_an_action_item_and_not_the_fix(section):
+    told = read(f"# Mail 2026-03-05\n\n{section}")
+    assert [(a.text, a.owner, a.due) for a in told.action_items] == [("Raise the pool", "Ana", date(2026, 3, 20))]
+    assert told.fix is None

@@ -27,6 +27,7 @@ _OWNER = re.compile(
     r"(?i)\b(?:owner|assignee|dri|responsible) ?[:=] ?|\b(?:assigned to|owned by):? |(?<=\()(?:owner|team:) "
 )
 _NAME = re.compile(r"(?:(?!\s+(?i:due|eta|deadline|status|priority|by)\b|\s[-–—]\s|\.(?:\s|$))[^,;()\[\]|]){1,60}")
+_BETWEEN_DASHES = re.compile(r" [-–—] ([A-Z][\w.]*(?: [\w.]+)?) [-–—]\s*$")
 _MENTION = re.compile(r"(?<![\w`/])@(\w[\w\u2060./-]*\w)")
 _DUE = re.compile(r"(?i)\b(?:due(?: date| by| on)?|deadline|eta|target(?: date)?|by)\b[:= ]*")
 _ASIDE = re.compile(
@@ -51,7 +52,9 @@ def actions_in(blocks: list[Block], dated: Dating) -> list[ActionItem]:
     if any(block.opens is Role.ACTIONS for block in blocks):
         found = list(_listed([block for block in joined if block.role is Role.ACTIONS], dated))
     else:
-        boxes = [block for block in joined if _BOX.match(block.text) and block.role is not Role.OTHER]
+        boxes = [
+            block for block in joined if (block.is_task or _BOX.match(block.text)) and block.role is not Role.OTHER
+        ]
         found = list(_listed(boxes, dated)) or list(_promised(joined, dated))
     return list({action.text: action for action in found if not is_placeholder(action.text)}.values())
 
@@ -70,6 +73,8 @@ def action_in(
     )
     words, due = _without_due(_STATE.sub("", words), dated)
     words, owner = _without_owner(words)
+    if due and not owner and (between := _BETWEEN_DASHES.search(words)):
+        words, owner = words[: between.start()], between[1]
     words = _tidied(words) if words != text else text
     return ActionItem(text=words or text, owner=owner, due=due, done=done)
 

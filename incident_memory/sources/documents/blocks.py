@@ -12,7 +12,8 @@ from markdown_it.token import Token
 from incident_memory.model.imports import Role
 from incident_memory.sources.documents.html import markdown_of_fragment
 
-_TYPED_BULLET = re.compile(r"^(?:[•◦▪‣·–] |(?=\[[ xX]\] |[☐☑☒✅]))")
+LONGEST_LINE = 5_000
+_TYPED_BULLET = re.compile(r"^(?:[•◦▪‣·–] |\(?[a-z]\) |(?=\[[ xX]\] |[☐☑☒✅]))")
 _TAG = re.compile(r"</?(?:a|b|i|u|em|strong|span|sub|sup|code|kbd|img|font|small|mark|p|div|ul|ol|li|time)\b", re.I)
 
 
@@ -52,19 +53,32 @@ class Block:
         return self.roles[-1] if self.roles else None
 
     @property
+    def is_task(self) -> bool:
+        """It has a tick box, or is a row of a table that says who will do something."""
+        has_owner = any(
+            re.fullmatch(r"(?i)owners?|assignee|assigned to|dri|due(?: date)?|deadline", h) for h in self.headers or []
+        )
+        return (has_owner and Role.TIMELINE not in self.roles) or self.text.lower().startswith(("[ ] ", "[x] "))
+
+    @property
     def whole(self) -> str:
         return f"{self.label}: {self.text}" if self.label and self.text else self.label or self.text
 
 
+def tokens_of(markdown: str) -> list[Token]:
+    """Parsing time grows faster than a line's length, and a line so long is a pasted log or an image."""
+    return _parser().parse("\n".join(line[:LONGEST_LINE] for line in markdown.split("\n")))
+
+
 @cache
-def parser() -> MarkdownIt:
+def _parser() -> MarkdownIt:
     # People indent prose, above all in plain text, far more often than they mean it as code.
     return MarkdownIt("commonmark", {"maxNesting": 40}).enable(["table", "strikethrough"]).disable("code")
 
 
 def blocks_of(markdown: str, *, with_html: bool = True) -> list[Block]:
     blocks: list[Block] = []
-    tokens = iter(parser().parse(markdown))
+    tokens = iter(tokens_of(markdown))
     depth = quotes = 0
     shape, level = Shape.TEXT, 0
     for token in tokens:

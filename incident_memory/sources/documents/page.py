@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from incident_memory.sources.documents.blocks import parser
+from incident_memory.sources.documents.blocks import tokens_of
 from incident_memory.sources.documents.html import read_page
 
 _FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n(.{0,20000}?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
@@ -99,9 +99,7 @@ def _without_machinery(prose: str) -> str:
 
 def _outside_code(text: str, change: Callable[[str], str]) -> str:
     lines, pieces, done = text.split("\n"), [], 0
-    fences = (
-        [token.map for token in parser().parse(text) if token.type == "fence"] if re.search("```|~~~", text) else []
-    )
+    fences = [token.map for token in tokens_of(text) if token.type == "fence"] if re.search("```|~~~", text) else []
     for start, end in (*filter(None, fences), (len(lines), len(lines))):
         pieces.append(re.sub(r"\n{3,}", "\n\n", change("".join(f"{line}\n" for line in lines[done:start]))))
         pieces += [f"{line}\n" for line in lines[start:end]]

@@ -19,6 +19,7 @@ _SAYS_SO = re.compile(
     r"|\b(?:this|it|which|that|incident|outage|issue|problem|failure|error|downtime|disruption|degradation)s?,? "
     r"(?:(?:was|were|is|had been) )?(?:\w+ly )?(?:(?:caused|triggered) (?:\w+ly )?(?:by|due to)|the result of)\b"
     r"|\b(?:incident|outage|issue|problem|failure|downtime)s? (?:was|were|happened|occurred) (?:due to|because)\b"
+    r"|\b(?:underlying|actual|real) (?:problem|issue) (?:is|was)\b"
     r"|\btraced (?:\w+ ){0,3}to\b|\bstem(?:s|med) from\b"
 )
 _IMPLIES_IT = re.compile(
@@ -63,14 +64,10 @@ def _has_no_lessons(blocks: list[Block]) -> bool:
 
 
 def _within(blocks: list[Block], role: Role) -> list[Block]:
-    found = paragraphs([block for block in blocks if block.role is role and not _is_task(block, role)])
+    found = paragraphs([block for block in blocks if block.role is role and not block.is_task])
     return [
         b for b in found if not is_placeholder(b.text) and not (b.shape is Shape.ROW and not (b.headers or b.opens))
     ]
-
-
-def _is_task(block: Block, role: Role) -> bool:
-    return role is not Role.FIX and block.text.lower().startswith(("[ ] ", "[x] "))
 
 
 def _points(blocks: list[Block]) -> list[str]:
