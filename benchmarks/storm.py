@@ -2,8 +2,8 @@
 
     python benchmarks/storm.py [--db URL]
 
-Each of 200 invented incidents gets five deliveries from Alertmanager, Grafana or PagerDuty. Exits with 1 if any incident
-is lost, doubled, wrongly dated or not announced, or if the ledger does not verify.
+Each of 200 invented incidents gets five deliveries from Alertmanager, Grafana or PagerDuty. Exits with 1 if any
+incident is lost, doubled, wrongly dated or not announced, or if the ledger does not verify.
 """
 
 import argparse

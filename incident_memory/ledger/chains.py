@@ -58,7 +58,7 @@ def append(
         digest="",
     )
     digest = entry_digest(chain, entry, pen.key)
-    session.add(LedgerEntryRow(chain=chain, **dict(entry) | {"digest": digest}))
+    session.add(LedgerEntryRow(chain=chain, digest=digest, **entry.model_dump(exclude={"digest"})))
     moved = Head(chain=chain, incident_id=incident_id, length=entry.position, digest=digest)
     session.merge(LedgerHeadRow(**dict(moved), key_id=entry.key_id, seal=head_seal(moved, pen.key)))
 

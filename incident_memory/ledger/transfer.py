@@ -24,7 +24,7 @@ def restore_chain(session: Session, pen: Pen, chain: Chain) -> bool:
     added = chain.entries[len(held) :]
     if len({entry.position for entry in held + added}) < len(chain.entries):
         raise ConflictError(f"the ledger of {chain.incident_id} has two entries at one position")
-    if not (held or session.get(LedgerHeadRow, chain.chain)):
+    if not held and session.get(LedgerHeadRow, chain.chain) is None:
         next_number(session, SERIES)
     session.add_all(LedgerEntryRow(chain=chain.chain, **dict(entry)) for entry in added)
     session.merge(LedgerHeadRow(**chain.model_dump(exclude={"entries"})))
