@@ -77,4 +77,4 @@ def _invented_store(ctx: typer.Context) -> "IncidentMemory":
 def _show_use(use: ToolUse) -> None:
     asked = " ".join(str(use.arguments[name]) for name in ("incident", "event", "runbook") if name in use.arguments)
     result = plain(f"refused: {use.result}", "red") if use.refused else plain(use.result)
-    show(plain(f"{use.tool} {asked}".strip(), "bold") + " -> " + result)
+    show(plain("") + plain(f"{use.tool} {asked}".strip(), "bold") + " -> " + result)

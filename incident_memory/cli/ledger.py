@@ -67,7 +67,7 @@ def show_verification(found: Verification) -> None:
     entries = f"{found.entries:,} {'entry' if found.entries == 1 else 'entries'}"
     checked = f"{entries} in {counted(found.chains, 'chain')}, {'HMAC-SHA-256' if found.keyed else 'SHA-256'}"
     verdict = plain("The ledger verifies", "bold green") if found.ok else plain("The ledger is BROKEN", "bold red")
-    show(verdict + f": {checked}.")
+    show(plain("") + verdict + f": {checked}.")
     show(*(f"  {each.incident_id or 'The store'}: {each.message}" for each in found.problems))
 
 

@@ -70,7 +70,7 @@ def local_user() -> str | None:
 
 def _show_result(result: StepResult, standing: Standing) -> None:
     if result.outcome == "refused":
-        show(plain("Refused: ", "bold red") + plain(f"{result.reason}."))
+        show(plain("") + plain("Refused: ", "bold red") + plain(f"{result.reason}."))
     else:
         show(plain(f"{result.incident_id} is now ") + plain(result.state, "bold green") + ".", *result.effects)
     _show_moves(standing)

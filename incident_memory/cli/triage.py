@@ -49,7 +49,11 @@ def triage(
 
 def _show_page(page: OnePager) -> None:
     verdict = plain(VERDICTS[page.verdict].upper(), f"bold {_VERDICT_COLOURS.get(page.verdict, '')}")
-    show(plain(headline(page), "bold"), verdict + plain(f"  {page.summary}"), *filter(None, [page.recurrence]))
+    show(
+        plain(headline(page), "bold"),
+        plain("") + verdict + plain(f"  {page.summary}"),
+        *filter(None, [page.recurrence]),
+    )
     for heading, items in sections_of(page).items():
         rows = [("-", plain(item.text) + plain("".join(f"\n{each}" for each in item.details), "dim")) for item in items]
         show("", plain(heading, "bold"), Padding(table(("", ""), rows), (0, 0, 0, 1), expand=False))

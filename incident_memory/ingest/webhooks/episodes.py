@@ -1,5 +1,7 @@
 """Which alerts are one incident: those of one name and service that overlap in time, in whatever order they arrive."""
 
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -53,13 +55,16 @@ def close_lapsed(known: Sequence[AlertRow], listed: Sequence[AlertRow], complete
     current = {alert.fingerprint for alert in listed if alert.started_at == latest[alert.fingerprint]}
     if any(alert.fingerprint not in current for alert in listed):
         # This notice was overtaken by a later one, which would have listed whatever still fired.
-        lapsed += [alert for alert in listed if not alert.episode and alert.started_at < max(latest.values())]
-    fresh = [alert for alert in listed if not alert.episode]
+        newest = max(latest.values())
+        lapsed += [alert for alert in listed if not alert.episode and alert.started_at < newest]
+    starts: defaultdict[str | None, list[datetime]] = defaultdict(list)
+    for alert in sorted(known, key=lambda alert: alert.started_at):
+        starts[alert.episode].append(alert.started_at)
     for alert in lapsed:
         if not alert.until:
-            fellows = [other for other in known if other.episode == alert.episode] if alert.episode else fresh
-            bound = latest[alert.fingerprint] if alert.started_at < latest[alert.fingerprint] else None
-            alert.until = max(other.started_at for other in fellows if not bound or other.started_at < bound)
+            # It still fired when the last of its episode began, unless it had fired anew by then.
+            fellows, again = starts[alert.episode], latest[alert.fingerprint]
+            alert.until = fellows[bisect_left(fellows, again) - 1] if alert.started_at < again else fellows[-1]
 
 
 def _left_out(

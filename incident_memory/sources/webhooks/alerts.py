@@ -29,7 +29,7 @@ def read_notice(sender: Sender, body: dict[str, Any]) -> Notice:
     return Notice(
         sender=sender,
         group=digest_of(f"{sender} {text(body.get('receiver'))} {text(body.get('groupKey'))}"),
-        complete=not body.get("truncatedAlerts"),
+        complete=text(body.get("truncatedAlerts") or 0) == "0",
         alerts=alerts,
         warnings=warnings[:20],
     )
