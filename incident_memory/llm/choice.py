@@ -19,7 +19,7 @@ class Tier(StrEnum):
 _KEY_VARIABLES: dict[Provider, str] = {"anthropic": "ANTHROPIC_API_KEY", "openai": "OPENAI_API_KEY"}
 _DEFAULT_MODELS = {
     "anthropic": {Tier.SMALL: "claude-haiku-5-5", Tier.MEDIUM: "claude-sonnet-5-5", Tier.LARGE: "claude-opus-5-5"},
-    "openai": {Tier.SMALL: "gpt-5.4-nano", Tier.MEDIUM: "gpt-5.4", Tier.LARGE: "gpt-5.5"},
+    "openai": {Tier.SMALL: "gpt-5.4-mini", Tier.MEDIUM: "gpt-5.4", Tier.LARGE: "gpt-5.5"},
 }
 _INSTALL = "pip install 'incident-memory[llm]'"
 

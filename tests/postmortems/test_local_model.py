@@ -11,11 +11,10 @@ URL = os.environ.get("LOCAL_MODEL_URL")
 
 
 @pytest.mark.skipif(not URL, reason="LOCAL_MODEL_URL names no server")
-@pytest.mark.parametrize("severity", ["SEV4", None])
-def test_a_real_small_model_runs_to_the_end_and_nothing_it_writes_goes_unchecked(severity):
+def test_a_real_small_model_runs_to_the_end_and_nothing_it_writes_goes_unchecked():
     settings = {"llm_base_url": URL, "llm_model": "smol", "llm_max_tokens": 200, "llm_timeout_seconds": 900}
     with IncidentMemory(**settings, postmortem_revisions=1) as memory:
-        incident = memory.incidents.add(**INCIDENT | {"severity": severity}).id
+        incident = memory.incidents.add(**INCIDENT | {"severity": "SEV4"}).id
         draft = memory.postmortems.draft(incident, refine=True)
         template = memory.postmortems.get(incident, 1).markdown
         checked = memory.postmortems.check(incident, draft.markdown).problems

@@ -12,7 +12,7 @@ from tests.postmortems.writer import ACTION, SOUND, TOOLS, Writer, actions, grad
 SECTIONS = ["summary", "impact", "timeline", "root cause", "action items"]
 MODELS = {
     "anthropic": ("claude-haiku-5-5", "claude-sonnet-5-5", "claude-opus-5-5"),
-    "openai": ("gpt-5.4-nano", "gpt-5.4", "gpt-5.5"),
+    "openai": ("gpt-5.4-mini", "gpt-5.4", "gpt-5.5"),
 }
 INVENTED = prose("In all 9,999 customers were turned away.")
 
@@ -164,6 +164,7 @@ def test_every_call_is_traced_at_its_exact_price(either, provider):
         (Reply("No.", ending="refused"), "refused"),
         (Reply('{"text": "In all', ending="cut_off"), "cut off"),
         ("Here is the JSON you wanted", "invalid JSON"),
+        (prose(" "), "empty"),
     ],
 )
 def test_a_failure_leaves_that_section_as_the_template_had_it_and_says_so(either, reply, said):

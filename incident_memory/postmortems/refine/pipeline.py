@@ -11,6 +11,7 @@ from incident_memory.model.phrasing import shortened
 from incident_memory.model.postmortem import Audience, Flag, Problem, Refinement, Round, Rule, Score, Section
 from incident_memory.model.progress import Progress
 from incident_memory.model.severity import Severity
+from incident_memory.model.trace import Failure
 from incident_memory.postmortems.bar import rubric
 from incident_memory.postmortems.checks.checker import check
 from incident_memory.postmortems.document import WHOLE, section_text, with_section
@@ -155,11 +156,13 @@ class _Run:
                 tier=plan.tier,
                 effort=plan.effort,
             )
+            if not (body := reply.markdown(self.record)).strip():
+                raise ModelError(Failure.INVALID, "it was empty")
         except ModelError as error:
             self.written.pop(section, None)
             self.failures[section] = unfinished(section, f"left as the template had it, because {error}")
             return
-        self.written[section] = reply.markdown(self.record)
+        self.written[section] = body
         self.flags[section] = [
             excerpt(said, _LONGEST_REMARK) for said in reply.blameless_language_flags if said.strip()
         ]
