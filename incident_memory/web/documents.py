@@ -11,6 +11,7 @@ from markupsafe import Markup
 from incident_memory.model.markup import markdown_to_html
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.postmortem import MAX_DRAFT, Problem
+from incident_memory.web.wording import with_code
 
 _HEADING = re.compile(r"<(/?)h([1-6])>")
 _SIGNS_OF_MARKDOWN = re.compile(r"^#{1,6} \w|^```|^\|[ :]*---|\]\(https?://|(?<!\S)\*\*\w[^*\n]*\*\*", re.MULTILINE)
@@ -36,7 +37,7 @@ def prose(markdown: str, top: int = 3) -> Markup:
     # The content security policy forbids the inline style that aligns a column.
     html = re.sub(r'<(t[hd]) style="text-align:(\w+)">', r'<\1 class="\2">', html)
     html = html.replace("<table>", '<div class="scroll" tabindex="0"><table>').replace("</table>", "</table></div>")
-    return Markup(html)
+    return Markup(_anchored(html))
 
 
 def free_text(text: str) -> Markup:
@@ -45,15 +46,17 @@ def free_text(text: str) -> Markup:
 
 
 def opening(text: str, width: int) -> str:
-    """Its first words on one line, without the signs of Markdown."""
-    return shortened(free_text(text[: 8 * width]).striptags(), width)
+    """Its first words on one line. A document's headings and tables are passed over, if there is anything else."""
+    html = free_text(text[: 16 * width])
+    running = Markup(re.sub(r"<(h\d|table)\b.*?</\1>", " ", html, flags=re.DOTALL))
+    return shortened(running.striptags() or html.striptags(), width)
 
 
 def annotated(markdown: str, problems: Sequence[Problem], top: int = 2) -> list[Part]:
     """The first part has no heading, and takes the problems that belong to no line."""
     tokens = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline").parse(markdown)
     headings = [token for token in tokens if token.type == "heading_open"]
-    lead, *pieces = re.split(r"(?=<h[1-6]>)", prose(markdown, top))
+    lead, *pieces = re.split(r"(?=<h[1-6][ >])", prose(markdown, top))
     parts = [Part(Markup(lead), 0)]
     for heading, piece in zip(headings, pieces, strict=True):
         if heading.level or not heading.map:
@@ -66,12 +69,24 @@ def annotated(markdown: str, problems: Sequence[Problem], top: int = 2) -> list[
 
 
 def changes(before: str, after: str) -> list[tuple[str, str]]:
-    """Lines, each with `+`, `-`, a space for context or `@` for a gap. None for texts too long to compare."""
+    """Lines, each with `+`, `-`, a space for context or `@` for a gap. Empty for texts too long to compare."""
     old, new = before.splitlines(), after.splitlines()
     if max(len(old), len(new)) > _MOST_LINES_COMPARED:
         return []
     return [(line[0], line[1:]) for line in list(unified_diff(old, new, n=1, lineterm=""))[3:] if line.strip()]
 
 
+def _anchored(html: str) -> str:
+    """Makes a table of contents work. The prefix keeps a document's names apart from the page's own."""
+    if 'href="#' not in html:
+        return html
+
+    def named(heading: re.Match[str]) -> str:
+        slug = re.sub(r"[^\w -]", "", Markup(heading[2]).striptags().lower()).replace(" ", "-")
+        return f'<{heading[1]} id="text-{slug}">{heading[2]}'
+
+    return re.sub(r"<(h[1-6])>(.*)", named, html).replace('href="#', 'href="#text-')
+
+
 def _plain(text: str) -> Markup:
-    return Markup('<p class="plain">{}</p>').format(text.strip())
+    return Markup('<p class="plain">{}</p>').format(with_code(text.strip()))

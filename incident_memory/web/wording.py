@@ -44,7 +44,11 @@ def sentence(message: str) -> Markup:
     if re.match(r"[a-z]+[ ,]", text):
         text = text[0].upper() + text[1:]
     text += "" if text.endswith((".", "?", "!", "…")) else "."
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+    return with_code(text)
+
+
+def with_code(text: str) -> Markup:
+    return Markup(re.sub(r"`([^`\n]{1,500})`", r"<code>\1</code>", str(escape(text))))
 
 
 def highlighted(text: str, terms: Sequence[str]) -> Markup:
@@ -70,6 +74,8 @@ def linked(text: str) -> Markup:
 def web_link(text: str) -> Markup:
     if re.fullmatch(r"https?://\S+", text, re.IGNORECASE):
         return Markup('<a href="{}">{}</a>').format(text, shortened(text.partition("://")[2], 90))
+    if text.startswith("/") and text.count("/") > 2:
+        return Markup('<span title="{}">…/{}</span>').format(text, "/".join(text.split("/")[-2:]))
     return escape(text)
 
 

@@ -21,6 +21,12 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+// A wholly new text is about another incident, and its outcome must not land on the last one.
+document.getElementById("q")?.addEventListener("beforeinput", ({ target: box }) => {
+  const about = box.form.elements.incident;
+  if (about && box.selectionEnd - box.selectionStart === box.value.length) about.checked = false;
+});
+
 for (const link of navigator.clipboard ? all("[data-copy]") : []) {
   link.textContent = "Copy link";
   link.setAttribute("aria-live", "polite");

@@ -1,0 +1,79 @@
+from datetime import date, timedelta
+
+import pytest
+from freezegun import freeze_time
+
+from incident_memory.model.review import Week
+from incident_memory.web.charts import incidents_chart
+
+CSV = b"title,started_at\nDisk full,03/02/2026 10:00\n"
+
+
+@pytest.mark.parametrize("path", ["/", "/?q=disk+full", "/incidents", "/review"])
+def test_an_empty_store_shows_how_to_start(visit, path):
+    assert "incident-memory import PATH" in visit(path).text()
+
+
+def test_runbooks_are_ranked_with_labels_and_counts(history, visit):
+    added = visit("/runbooks/new").press("Add the runbook", {"title": "Restart", "body": "# Restart\n\nDo **it**."})
+    assert (added.text(".prose"), added.text(".prose strong")) == ("Do it.", "it")
+    refused = added.press("Failed", {"incident_id": "INC-1", "used_at": "2999-01-01"})
+    assert "in the future" in refused.text("#f-used_at-error")
+    recorded = refused.press("Failed", {"used_at": ""})
+    ranking = visit("/runbooks")
+    assert ranking.text(".lead a") == "Free the connection pool Restart"
+    assert "Unproven 1 failed" in ranking.text()
+    assert ranking.press("Filter", {"title": "POOL"}).text(".lead a") == "Free the connection pool"
+    assert "Untested" in recorded.press("Withdraw").text(".head")
+
+
+def test_the_curve_ends_at_the_decayed_rating(history, memory):
+    runbook = memory.runbooks.get("RB-1")
+    later = runbook.last_used_at + timedelta(days=120)
+    ratings = [rating for _, rating in memory.pages.rating_curve(runbook, later)]
+    assert (ratings[0], ratings[1]) == (1200, pytest.approx(1229.1, abs=0.05))
+    assert ratings[1:] == sorted(set(ratings[1:]), reverse=True)
+    with freeze_time(later):
+        assert ratings[-1] == pytest.approx(memory.runbooks.get("RB-1").rating)
+
+
+@pytest.mark.parametrize(("count", "unit"), [(13, "week"), (200, "month"), (900, "year")])
+def test_a_long_period_is_charted_in_larger_steps_and_loses_no_incident(count, unit):
+    weeks = [
+        Week(start=date(2001, 1, 1) + timedelta(weeks=n), incidents=3, repeats=1, minutes_lost=5) for n in range(count)
+    ]
+    chart = incidents_chart(weeks)
+    assert (chart.unit, sum(bar.incidents for bar in chart.bars)) == (unit, 3 * count)
+    assert chart.top >= max(bar.incidents for bar in chart.bars)
+
+
+def test_an_item_ticked_off_in_the_review_can_be_reopened_and_the_scope_stays(history, visit, memory):
+    ticked = visit("/review", since="2026-03-01", service="payments-api").press("Mark as done: Give batch jobs")
+    assert memory.incidents.get("INC-1").action_items[0].done
+    assert (ticked.text("h1"), ticked.value("since")) == ("Review of payments-api", "2026-03-01")
+    assert "days overdue" in ticked.press("Undo").text("#action-items")
+
+
+def test_the_review_downloads_as_markdown_and_explains_a_wrong_period(history, visit):
+    assert visit("/review", days=7).follow("Download").response.text.startswith("# Review")
+    assert "is not a time" in visit("/review", since="Monday").text(".error")
+
+
+def test_an_upload_is_reported_and_a_dry_run_writes_nothing(visit, memory):
+    files = [("files", ("a.csv", CSV)), ("files", ("b.json", b"{broken"))]
+    dry = visit("/import").press("Dry run", {"day_first": "yes", "timezone": "Europe/Berlin"}, files=files)
+    assert (dry.text(".tiles .big"), memory.incidents.list().total) == ("1 0 0 1", 0)
+    assert "b.json" in dry.text("[aria-label=Skipped]")
+    dry.press("Import", files=files)
+    assert memory.incidents.get("INC-1").started_at.isoformat() == "2026-02-03T09:00:00+00:00"
+
+
+def test_runbooks_can_be_uploaded(visit, memory):
+    visit("/import", holds="runbooks").press("Import", files=[("files", ("drain.md", b"# Drain a node\n\nCordon it."))])
+    assert memory.runbooks.get("RB-1").title == "Drain a node"
+
+
+@pytest.mark.parametrize(("name", "typed"), [("timezone", "Mars"), ("columns", "title")])
+def test_a_wrong_import_option_is_explained_beside_it(visit, name, typed):
+    page = visit("/import").press("Import", {name: typed}, files=[("files", ("a.csv", CSV))])
+    assert (page.status, page.value(name), "write" in page.text(f"#f-{name}-error").lower()) == (422, typed, True)

@@ -1,0 +1,74 @@
+import pytest
+
+from incident_memory.model.postmortem import MAX_DRAFT
+
+HERE = "/incidents/INC-1/postmortem"
+
+
+@pytest.fixture
+def draft(history, visit):
+    return visit(HERE).press("Draft it")
+
+
+def changed(editor, old, new):
+    assert old in editor.value("markdown")
+    return {"markdown": editor.value("markdown").replace(old, new)}
+
+
+def test_a_problem_stands_beside_its_section_and_a_preview_stores_nothing(draft, memory):
+    editor = draft.follow("Edit")
+    preview = editor.press("Preview", changed(editor, "A batch job exhausted", "Some 9,999 jobs exhausted"))
+    [part] = [part for part in preview.soup.select(".part") if "9,999" in "".join(map(str, part.select(".problems")))]
+    assert part.select_one("h4").text == "Root cause"
+    assert len(memory.postmortems.versions("INC-1")) == 1
+
+
+def test_an_edit_is_a_new_version_and_accepting_it_teaches_the_record(draft, memory):
+    editor = draft.follow("Edit")
+    saved = editor.press("Save", changed(editor, "A batch job exhausted", "A leak exhausted"))
+    assert "A leak exhausted" in saved.text(".difference ins")
+    assert "not the current version" in saved.follow("Version 1").text()
+    assert "Accepted" in saved.press("Accept").text(".head")
+    assert "A leak exhausted the connection pool." in memory.incidents.get("INC-1").root_causes
+
+
+def test_the_second_editor_sees_the_firsts_changes_and_keeps_their_own_text(draft, memory):
+    one, other = draft.follow("Edit"), draft.follow("Edit")
+    one.press("Save", changed(one, "A batch job", "Their job"))
+    mine = changed(other, "A batch job", "My job")
+    refused = other.press("Save", mine)
+    assert (refused.status, refused.value("markdown")) == (409, mine["markdown"])
+    assert "Their job" in refused.text(".clash ins")
+    assert "Their job" in memory.postmortems.get("INC-1").markdown
+    refused.press("Save mine")
+    assert memory.postmortems.get("INC-1").markdown == mine["markdown"]
+
+
+def test_accepting_from_a_stale_page_does_not_displace_a_newer_edit(draft, memory):
+    memory.postmortems.edit("INC-1", "# Better", base_version=1)
+    assert draft.press("Accept").status == 409
+    assert memory.postmortems.get("INC-1").version == 2
+
+
+def test_a_draft_past_the_limit_comes_back_whole(draft):
+    text = "é" * (MAX_DRAFT + 1)
+    refused = draft.follow("Edit").press("Save", {"markdown": text})
+    assert (refused.status, refused.value("markdown") == text) == (422, True)
+    assert "longer than" in refused.text(".error")
+
+
+def test_downloads(draft, memory):
+    saved = draft.follow("Markdown").response
+    assert saved.text == memory.postmortems.get("INC-1").markdown
+    assert saved.headers["content-disposition"] == 'attachment; filename="postmortem-INC-1-v1.md"'
+    assert "<h2>Root cause</h2>" in draft.follow("HTML").response.text
+
+
+def test_each_audience_has_its_own_draft(draft, memory):
+    draft.follow("For customers").press("Draft it")
+    assert [each.audience for each in memory.postmortems.versions("INC-1")] == ["internal", "customer"]
+
+
+def test_without_a_model_refining_says_what_to_set(draft):
+    refused = draft.press("Refine")
+    assert (refused.status, "ANTHROPIC_API_KEY" in refused.text()) == (422, True)
