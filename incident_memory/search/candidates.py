@@ -27,6 +27,8 @@ class Candidates:
     held: Mask
     """For each query term, which candidates hold it."""
     best_passages: Ints | None
+    lengths: Floats
+    """In terms."""
     store_size: int
     query_mass: float
 
@@ -74,10 +76,14 @@ class Lookup:
             meaning, best_passages = _meaning(self.index, rows, vector, centre)
         held = np.array([_holds(holders, rows) for holders, _ in self._postings])
         words = {"text_similarity": self.text_similarity[rows], "coverage": self.shares @ held}
-        parts = words | {"title_match": self._title_match(rows)} | meaning | _context(self.index, rows, self.question)
-        return Candidates(rows, parts, held, best_passages, self.size, float(self.weights.sum()))
+        # Squared, because most of a title says far more than twice what half of it does.
+        title = {"title_match": (share := self._title_share(rows)), "title_match_squared": share**2}
+        parts = words | title | meaning | _context(self.index, rows, self.question)
+        return Candidates(
+            rows, parts, held, best_passages, self.index.lengths[rows], self.size, float(self.weights.sum())
+        )
 
-    def _title_match(self, rows: Ints) -> Floats:
+    def _title_share(self, rows: Ints) -> Floats:
         titles = [segment.titles.at(row) for segment, row in map(self.index.locate, rows.tolist())]
         owners = np.repeat(np.arange(len(rows)), [len(title) for title in titles])
         terms = np.concatenate([self.terms[:0], *titles])

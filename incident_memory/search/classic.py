@@ -70,8 +70,8 @@ class ClassicIndex:
         for row in sorted(best_rows(scores, visible, count), key=lambda row: (-scores[row], row)):
             fingerprint = Fingerprint(**{name: float(part[row]) for name, part in parts.items()})
             # Not calibrated: the text and the signature alone, so that metadata makes no precedent here either.
-            confidence = min(1.0, symptoms[row] + 0.5 * fingerprint.error_signature_match)
-            hits.append(Hit(fitted.ids[row], float(scores[row]), float(confidence), fingerprint))
+            confidence = min(1.0, float(symptoms[row]) + 0.5 * fingerprint.error_signature_match)
+            hits.append(Hit(fitted.ids[row], float(scores[row]), confidence, confidence, fingerprint))
         return hits
 
     def _catch_up(self, session: Session) -> None:

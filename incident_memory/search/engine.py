@@ -39,7 +39,7 @@ MOST_CHURN = 500
 PRECEDENT_HITS = 20
 """How many hits may count as precedents, whatever the limit on those shown."""
 CLASSIC_CUTOFFS = Cutoffs(seen_before=0.5, possibly=0.25)
-_NEAR_THE_BEST = 0.6
+_NEAR_THE_BEST = 0.7
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,8 @@ class Recall:
     @cached_property
     def precedents(self) -> list[Hit]:
         """The hits that are likely enough, and not far behind the best."""
-        best = max((hit.score for hit in self.hits if hit.marked_same is not False), default=0)
-        near = [hit for hit in self.hits if hit.marked_same or hit.score >= _NEAR_THE_BEST * best]
+        best = max((hit.evidence for hit in self.hits if hit.marked_same is not False), default=0)
+        near = [hit for hit in self.hits if hit.marked_same or hit.evidence >= _NEAR_THE_BEST * best]
         return [hit for hit in near if hit.confidence >= self.cutoffs.possibly]
 
     @property

@@ -21,19 +21,23 @@ def best_hits(
     standing = np.array([0 if word is None else 1 if word else -1 for word in said])
     confidences = np.where(standing == 0, confidences, standing > 0)
     order = np.lexsort((-candidates.rows, -scores, -standing))[:count]
-    return [_hit(lookup, candidates, at, scores[at], confidences[at], said[at]) for at in order.tolist()]
+    figures = np.column_stack([scores, ranker.evidence_of(candidates.parts), confidences]).tolist()
+    return [_hit(lookup, candidates, at, figures[at], said[at]) for at in order.tolist()]
 
 
-def _hit(lookup: Lookup, candidates: Candidates, at: int, score: float, confidence: float, said: bool | None) -> Hit:
+def _hit(lookup: Lookup, candidates: Candidates, at: int, figures: list[float], said: bool | None) -> Hit:
     index, row = lookup.index, int(candidates.rows[at])
-    parts = {name: round(float(part[at]), 4) for name, part in candidates.parts.items() if name != "recency_year"}
+    shown = candidates.parts.keys() & Fingerprint.model_fields
+    parts = {name: round(float(candidates.parts[name][at]), 4) for name in shown}
+    score, evidence, confidence = figures
     copies = lookup.view.copies(index, row)
     held = candidates.held[:, at]
     matched = _words(lookup, held)
     return Hit(
         id=index.id_at(row),
-        score=float(score),
-        confidence=float(confidence),
+        score=score,
+        evidence=evidence,
+        confidence=confidence,
         fingerprint=Fingerprint(**parts, severity_match=0),
         matched_terms=matched[:6],
         missing_terms=[word for word in _words(lookup, ~held) if word not in matched and _is_telling(word)][:3],

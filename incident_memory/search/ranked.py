@@ -63,6 +63,8 @@ class Question:
 class Hit:
     id: str
     score: float
+    evidence: float
+    """The score without its context: what the symptoms alone say."""
     confidence: float
     fingerprint: Fingerprint
     matched_terms: list[str] = field(default_factory=list)

@@ -1,5 +1,6 @@
 """The default profile's arithmetic: evidence adds, context multiplies, and a logistic curve gives the confidence."""
 
+import math
 from functools import cache
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from sqlmodel import Session
 from incident_memory.model.base import Value
 from incident_memory.model.search import Mode, Verdict
 from incident_memory.search.arrays import Floats
-from incident_memory.search.candidates import Candidates
+from incident_memory.search.candidates import PRIOR_RECORDS, Candidates
 from incident_memory.store.state import load_state
 
 TUNED_STATE = "tuned_rankers"
@@ -44,9 +45,23 @@ class Ranker(Value):
         return self.evidence_of(parts) * self.boost_of(parts)
 
     def signals(self, candidates: Candidates) -> dict[str, Floats]:
-        """What the confidence rests on. None of it is metadata."""
-        evidence = self.evidence_of(candidates.parts)
-        return {"intercept": np.ones(len(evidence)), "evidence": np.log(evidence + 0.01)}
+        """What the confidence rests on. None of it is metadata.
+
+        The same evidence means less in a large store, where something always comes close; in short records, which
+        resemble one another easily; and for a question of few telling words. Each of these is held to the range that
+        the fitted data covers.
+        """
+        evidence = self.evidence_of(candidates.parts).clip(0.01, 0.99)
+        store_size = math.log(min(candidates.store_size, 20_000) + PRIOR_RECORDS)
+        telling_words = candidates.query_mass / math.log(candidates.store_size + PRIOR_RECORDS)
+        circumstances = {
+            "intercept": 1,
+            "store_size": store_size,
+            "record_length": math.log(np.clip(np.median(candidates.lengths) if len(evidence) else 0, 100, 1_500)),
+            "question_length": math.log(np.clip(telling_words, 3, 60)),
+        }
+        same_for_all = {name: np.full(len(evidence), value) for name, value in circumstances.items()}
+        return same_for_all | {"evidence": np.log(evidence / (1 - evidence))}
 
     def confidences(self, candidates: Candidates) -> Floats:
         return np.asarray(1 / (1 + np.exp(-_weighted(self.calibration, self.signals(candidates)))))

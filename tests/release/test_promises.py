@@ -1,0 +1,44 @@
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+
+from incident_memory import IncidentMemory
+from tests.release.record import surface
+
+each_release = pytest.mark.parametrize(
+    "release", [file.parent for file in Path(__file__).parent.glob("*/surface.txt")], ids=lambda folder: folder.name
+)
+
+
+def assert_whole(memory, release):
+    """A later release may add to a record, but must keep what was in it."""
+    now = [json.loads(line) for line in memory.imports.export()]
+    for line in (release / "export.jsonl").read_text("utf-8").splitlines()[1:]:
+        assert any(json.loads(line).items() <= record.items() for record in now), line
+    assert memory.ledger.verify().ok
+    assert memory.runbooks.get("RB-1").history[-1].new_rating == pytest.approx(1229.1, abs=0.05)
+    assert memory.incidents.get("INC-2").id == memory.search("no space left on device").matches[0].incident.id
+    assert "Edited by hand." in memory.postmortems.get("OPS-1").markdown
+    assert memory.live.state("INC-4").state == "triaged"
+    assert memory.incidents.add("The next one").id == "INC-5"
+
+
+@each_release
+def test_nothing_that_a_release_offered_has_disappeared(memory, release):
+    assert set((release / "surface.txt").read_text().splitlines()) - surface(memory) == set()
+
+
+@each_release
+def test_a_releases_store_opens_whole(release, tmp_path):
+    (tmp_path / "memory.db").write_bytes(gzip.decompress((release / "memory.db.gz").read_bytes()))
+    with IncidentMemory(tmp_path / "memory.db") as memory:
+        assert_whole(memory, release)
+        assert [token.name for token in memory.access.tokens()] == ["ana"]
+
+
+@each_release
+def test_a_releases_export_is_imported_whole(run, memory, release):
+    assert run.json("import", "-", stdin=(release / "export.jsonl").read_bytes())["skipped"] == []
+    assert_whole(memory, release)
