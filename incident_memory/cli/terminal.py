@@ -15,6 +15,7 @@ from rich.text import Text
 from incident_memory.model.progress import Progress
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_PADDING = re.compile(r"(?<! ) +$", re.MULTILINE)
 
 
 def harmless(text: str) -> str:
@@ -30,7 +31,9 @@ def show(*parts: RenderableType) -> None:
     """Print results, each on its own line. A string is taken as plain text and left to the terminal to wrap."""
     console = Console(highlight=False)
     for part in parts:
-        console.print(plain(part) if isinstance(part, str) else part, soft_wrap=isinstance(part, str | Text))
+        with console.capture() as rendered:
+            console.print(plain(part) if isinstance(part, str) else part, soft_wrap=isinstance(part, str | Text))
+        sys.stdout.write(_PADDING.sub("", rendered.get()))
 
 
 def show_document(text: str) -> None:

@@ -118,11 +118,12 @@ class Incident(_Facts):
 
     @property
     def remedy(self) -> str | None:
-        """The stated fix; failing that, the last timeline entry that fixed or mitigated it."""
-        for kind in (TimelineKind.FIX, TimelineKind.MITIGATION):
-            if not self.fix and (entries := [entry for entry in self.timeline if entry.kind is kind]):
-                return entries[-1].text
-        return self.fix
+        """The stated fix; else the timeline's last. A mitigation is named as one, since it may not have worked."""
+        if self.fix:
+            return self.fix
+        last = {entry.kind: entry.text for entry in self.timeline}
+        mitigation = last.get(TimelineKind.MITIGATION)
+        return last.get(TimelineKind.FIX) or (mitigation and f"Last mitigation: {mitigation}")
 
     def as_told(self) -> NewIncident:
         fields = {name: getattr(self, name) for name in NewIncident.model_fields}

@@ -24,6 +24,17 @@ def paragraphs(text: str) -> str:
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines))
 
 
+def is_list(text: str) -> bool:
+    return bool(_OPENS_A_LIST.match(text.lstrip()))
+
+
+def running_text(text: str) -> str:
+    """A list's items become sentences, for a place that holds one paragraph."""
+    pieces = re.split(rf"(?m)^\s*{_OPENS_A_LIST.pattern}", text) if "\n" in text.strip() else [text]
+    points = [piece.strip() for piece in pieces if piece.strip()]
+    return " ".join([*(point if point.endswith(":") else sentence(point) for point in points[:-1]), *points[-1:]])
+
+
 def sentence(text: str) -> str:
     return text if not text or text[-1] in ".!?…。" else f"{text}."
 

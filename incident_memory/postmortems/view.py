@@ -10,7 +10,7 @@ from incident_memory.model.postmortem import Audience
 from incident_memory.postmortems.actions import action_line
 from incident_memory.postmortems.checks.internal import InternalNames
 from incident_memory.postmortems.people import People
-from incident_memory.postmortems.prose import one_line, paragraphs, sentence
+from incident_memory.postmortems.prose import is_list, one_line, paragraphs, running_text, sentence
 from incident_memory.postmortems.record import Record
 
 _OPENING = 600
@@ -47,7 +47,7 @@ class View:
             "time_to_resolve": _spoken(record.since_start(incident.resolved_at)),
             "root_causes": [self.line(cause) for cause in incident.root_causes if cause.strip()],
             "leads": [self._entry(entry) for entry in incident.timeline if _CAUSE_CUE.search(entry.text)][:3],
-            "fix": sentence(self.line(incident.fix)),
+            "fix": sentence(self.line(running_text(incident.fix or ""))),
             "runbooks": [
                 {"id": use.runbook_id, "title": self.line(use.title), "outcome": _RESULTS[use.outcome]}
                 | {"note": sentence(self.line(use.note))}
@@ -105,4 +105,6 @@ def _spoken(span: timedelta | None) -> str | None:
 def _opening(description: str) -> str:
     """An imported document's description is the whole document; its first real paragraph stands for it."""
     chunks = (re.sub(r"(?m)^\s*#.*$", "", chunk).strip() for chunk in re.split(r"\n\s*\n", description[:20_000]))
-    return sentence(shortened(next((one for one in chunks if one and one[0] not in "|<`"), ""), _OPENING))
+    found = [one for one in chunks if one and one[0] not in "|<`"]
+    prose = (one for one in found if not is_list(one))
+    return sentence(shortened(running_text(next(prose, found[0] if found else "")), _OPENING))

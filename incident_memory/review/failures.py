@@ -100,8 +100,10 @@ def causes_of(incidents: Sequence[Incident]) -> list[Cause]:
 def _how_often(repeat: Repeat, period: Period) -> str:
     count, total = len(repeat.during), len(repeat.known)
     length = counted(period.days, "day") if period.days < 730 else counted(round(period.days / 365.25), "year")
-    during = f"{'Once' if count == 1 else counted(count, 'time')} in {length}"
-    return during if total == count else f"{during}, {total:,} in all"
+    times = "Once" if count == 1 else counted(count, "time")
+    if total > count:
+        return f"{times} in {length}, {total:,} in all"
+    return f"{times} in {length if period.days < 730 else 'all'}"
 
 
 def _by_quarter(starts: Sequence[datetime], now: datetime) -> list[int]:

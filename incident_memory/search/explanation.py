@@ -40,7 +40,7 @@ def differences(hit: Hit, fingerprint: Fingerprint, incident: Incident, question
         other_signature and f'different error signature ("{shortened(incident.error_signature or "", 60)}")',
         other_severity and f"that one was {incident.severity}",
         _other_status_code(question.text, text),
-        hit.missing_terms and f"does not mention {', '.join(hit.missing_terms)}",
+        hit.missing_terms and "does not mention " + ", ".join(f'"{word}"' for word in hit.missing_terms),
         incident.status is Status.OPEN and "still open",
         age is not None and age.days > 365 and f"it was {spoken_age(age)}",
     ]

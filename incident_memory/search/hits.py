@@ -11,6 +11,13 @@ from incident_memory.search.ranked import Hit
 from incident_memory.search.ranker import Ranker
 from incident_memory.search.visibility import MOST_TWINS
 
+# They count in a score, but a record that lacks one does not differ in a way that is worth telling.
+_PLAIN_WORDS = frozenset(
+    """first second third last half three four five seconds minute minutes hour hours days week weeks today yesterday
+    tonight morning evening night cannot unable getting gets seeing says showing shows looks like just people lots
+    started starting currently suddenly keeps""".split()  # noqa: SIM905
+)
+
 
 def best_hits(
     lookup: Lookup, candidates: Candidates, ranker: Ranker, count: int, marks: Mapping[int, bool] | None = None
@@ -55,4 +62,4 @@ def _words(lookup: Lookup, chosen: Mask) -> list[str]:
 
 
 def _is_telling(word: str) -> bool:
-    return 3 < len(word) <= 40 and not word[0].isdigit()
+    return 3 < len(word) <= 40 and not word[0].isdigit() and word.casefold() not in _PLAIN_WORDS

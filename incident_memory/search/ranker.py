@@ -15,6 +15,8 @@ from incident_memory.search.candidates import PRIOR_RECORDS, Candidates
 from incident_memory.store.state import load_state
 
 TUNED_STATE = "tuned_rankers"
+SUREST = 0.99
+"""Only a responder's mark is certain."""
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
 
@@ -64,7 +66,8 @@ class Ranker(Value):
         return same_for_all | {"evidence": np.log(evidence / (1 - evidence))}
 
     def confidences(self, candidates: Candidates) -> Floats:
-        return np.asarray(1 / (1 + np.exp(-_weighted(self.calibration, self.signals(candidates)))))
+        odds = np.exp(_weighted(self.calibration, self.signals(candidates)))
+        return np.asarray(SUREST * odds / (1 + odds))
 
 
 RANKERS = TypeAdapter(dict[Mode, Ranker])

@@ -28,4 +28,6 @@ def snippet(title: str, body: str, hit: Hit, question: Question) -> str | None:
     if not worth[best] and hit.best_passage:
         cut = passages(title, body)
         return shortened(cut[min(hit.best_passage, len(cut) - 1)], WIDTH)
-    return shortened(" ".join(sentences[best : best + 2]).lstrip("-*#|> \n"), WIDTH)
+    first, *following = sentences[best : best + 2]
+    shown = [first, *(each for each in following if not each.lstrip().startswith("#"))]
+    return shortened(" ".join(shown).lstrip("-*#|> \n").replace("**", ""), WIDTH)

@@ -31,6 +31,11 @@ _NOT_SO = re.compile(
     r"(?:\b(?:not|no|never|will|would|should|could|may|might|until|once|if|when|partial\w*|attempt\w*|tr(?:y|ied|ies)\w*"
     r"|working on|despite|to be|needs?|plan\w*)\b|n['’]t)[^.;:,]{0,30}$"
 )
+_IN_VAIN = re.compile(
+    r"\b(?:persist(?:s|ed)|no (?:effect|change|luck|improvement)|to no avail|changed nothing|but (?:\w+ ){0,3}fail)"
+    r"|(?:n['’]t|\bnot) (?:seem to )?(?:help|work|fix|resolve|solve)"
+)
+_REMEDIES = (TimelineKind.FIX, TimelineKind.MITIGATION)
 _STATUSES = {
     **dict.fromkeys(("resolved", "completed", "closed"), TimelineKind.RESOLUTION),
     **dict.fromkeys(("investigating", "identified"), TimelineKind.INVESTIGATION),
@@ -40,11 +45,13 @@ _STATUSES = {
 
 
 def kind_of(text: str, status: str | None = None) -> TimelineKind:
-    """`status` is the source's own word for the entry, and wins. What was only tried or promised did not happen."""
+    """`status` is the source's own word for the entry, and wins. What was promised or tried in vain is no remedy."""
     if status:
         return _STATUSES.get(normalize("NFKC", status).strip(" .").lower(), TimelineKind.NOTE)
     words = text[:300].lower()
     for kind, pattern in _PATTERNS.items():
+        if kind in _REMEDIES and _IN_VAIN.search(words):
+            continue
         if any(not _NOT_SO.search(words[: found.start()]) for found in pattern.finditer(words)):
             return kind
     return TimelineKind.NOTE

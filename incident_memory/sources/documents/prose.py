@@ -18,7 +18,7 @@ _SAYS_SO = re.compile(
     r"|\b(?:was|were|as) the (?:root )?(?:cause|culprit)\b"
     r"|\b(?:this|it|which|that|incident|outage|issue|problem|failure|error|downtime|disruption|degradation)s?,? "
     r"(?:(?:was|were|is|had been) )?(?:\w+ly )?(?:(?:caused|triggered) (?:\w+ly )?(?:by|due to)|the result of)\b"
-    r"|\b(?:incident|outage|issue|problem|failure|downtime)s? (?:was|were|happened|occurred) (?:due to|because)\b"
+    r"|\b(?:this|incident|outage|issue|problem|failure|downtime)s? (?:was|were|happened|occurred) (?:due to|because)\b"
     r"|\b(?:underlying|actual|real) (?:problem|issue) (?:is|was)\b"
     r"|\btraced (?:\w+ ){0,3}to\b|\bstem(?:s|med) from\b"
 )
@@ -58,6 +58,16 @@ def causes_in(blocks: list[Block]) -> list[str]:
     return list(dict.fromkeys(causes))[:MOST_CAUSES]
 
 
+def causes_stated(text: str) -> list[str]:
+    """The sentences of a plain text that name a cause outright."""
+    said = [sentence.strip() for line in text[:5_000].splitlines() for sentence in _statements(line)]
+    return [each for each in said if _is_a_statement(each, _SAYS_SO) and not each.endswith(":")][:MOST_STATED]
+
+
+def _is_a_statement(sentence: str, pattern: re.Pattern[str]) -> bool:
+    return len(sentence.split()) > 4 and bool(pattern.search(sentence)) and not _UNSETTLED.search(sentence)
+
+
 def _has_no_lessons(blocks: list[Block]) -> bool:
     """Beside "What went well", "What went wrong" judges the response. Alone, it tells what broke."""
     return not any(re.search(r"(?i)went well|lesson", block.label) for block in blocks)
@@ -93,7 +103,7 @@ def _stated(blocks: list[Block], roles: tuple[Role | None, ...], pattern: re.Pat
         found = []
         for at, block in enumerate(prose):
             for sentence in _statements(block.text[:5_000]) if block.role is role else []:
-                if len(sentence.split()) > 4 and pattern.search(sentence) and not _UNSETTLED.search(sentence):
+                if _is_a_statement(sentence, pattern):
                     found += _points(_under(block, prose[at + 1 :])) if sentence.endswith(":") else [sentence]
         if found:
             return found[:MOST_STATED]

@@ -7,10 +7,11 @@ from typing import Any
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.base import MAX_LINE
 from incident_memory.model.imports import Reading, digest_of
-from incident_memory.model.incident import NewIncident, Status
+from incident_memory.model.incident import NewIncident, Status, TimelineKind
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.severity import read_severity
 from incident_memory.sources.documents.postmortem import sections_in
+from incident_memory.sources.documents.prose import causes_stated
 from incident_memory.sources.records import parts
 from incident_memory.sources.records.columns import Layout
 from incident_memory.sources.records.moments import Moments, is_only_a_time
@@ -99,7 +100,14 @@ def _incident(fields: Fields, moments: Moments, place: str) -> NewIncident:
     }
     for name, value in sections_in(text(fields.get("postmortem")) or description, start, moments.context).items():
         told[name] = told[name] + value if name == "timeline" else told[name] or value
-    return NewIncident.checked(**told)
+    return _with_closing_cause(NewIncident.checked(**told))
+
+
+def _with_closing_cause(told: NewIncident) -> NewIncident:
+    """A status page gives the cause in its closing update."""
+    closing = (entry.text for entry in reversed(told.timeline) if entry.kind is TimelineKind.RESOLUTION)
+    causes = [] if told.root_causes else causes_stated(next(closing, ""))
+    return told.model_copy(update={"root_causes": causes}) if causes else told
 
 
 def _course(
