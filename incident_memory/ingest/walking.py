@@ -114,6 +114,8 @@ def _opened(stream: IO[bytes]) -> zipfile.ZipFile:
 def _refuse_if_swollen(file: SourceFile, entries: list[zipfile.ZipInfo]) -> None:
     if len(entries) > MAX_MEMBERS:
         raise InvalidInputError(f"it holds more files than the limit of {MAX_MEMBERS:,}; split it")
+    if any(entry.header_offset < 0 for entry in entries):
+        raise zipfile.BadZipFile("its directory points outside the file")
     if any(entry.flag_bits & 1 for entry in entries):
         raise InvalidInputError("it is protected by a password; unpack it first")
     _refuse_beyond(file, sum(entry.file_size for entry in entries))

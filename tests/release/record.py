@@ -17,6 +17,7 @@ import incident_memory
 from docs.write_reference import commands, openapi
 from incident_memory import IncidentMemory
 from incident_memory.mcp_server.server import create_server
+from incident_memory.model.webhooks import Sender
 from incident_memory.settings import Settings
 
 CALLS = """search close searches.mark searches.prepare incidents.add incidents.get incidents.list incidents.edit
@@ -70,7 +71,7 @@ def fill(memory: IncidentMemory) -> None:
     memory.searches.mark("OPS-1", True, text="no space left on device")
     draft = memory.postmortems.draft("OPS-1")
     memory.postmortems.edit("OPS-1", f"{draft.markdown}\nEdited by hand.\n", base_version=draft.version)
-    memory.webhooks.receive("alertmanager", json.dumps({"alerts": [ALERT]}).encode(), {}, loopback=True)
+    memory.webhooks.receive(Sender.ALERTMANAGER, json.dumps({"alerts": [ALERT]}).encode(), {}, loopback=True)
     memory.live.step(memory.incidents.list(status="open").incidents[0].id, "triage", {"severity": "SEV2"})
     memory.access.create_token("ana", "read")
 
