@@ -14,6 +14,7 @@ from incident_memory.cli.options import TIME_HELP, Db, Json, given, open_memory
 from incident_memory.cli.terminal import notice, progress_bars, show, show_json
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.search import MAX_QUERY
+from incident_memory.sources.text import decoded
 
 if TYPE_CHECKING:
     from incident_memory.memory import IncidentMemory
@@ -41,7 +42,7 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Have we seen this? Shows the verdict, the precedents and the runbooks that worked on them."""
-    text = _piped() if words == ["-"] else " ".join(words)
+    text = decoded(sys.stdin.buffer.read(4 * MAX_QUERY + 8)) if words == ["-"] else " ".join(words)
     context = given(service=service, severity=severity, error_signature=error_signature, before=before, exclude=exclude)
     memory = open_memory(ctx, db)
     answer = memory.search(text, limit=limit, profile=profile, **context)
@@ -85,13 +86,6 @@ def index(ctx: typer.Context, db: Db = None, as_json: Json = False) -> None:
     elif not notices:
         show("The search index is up to date.")
     raise typer.Exit(1 if notices else 0)
-
-
-def _piped() -> str:
-    from bs4 import UnicodeDammit
-
-    raw = sys.stdin.buffer.read(4 * MAX_QUERY + 8)
-    return UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup or "" if raw else ""
 
 
 def _last_search_file(memory: "IncidentMemory") -> Path:

@@ -13,7 +13,6 @@ from incident_memory.ingest.batches import batched
 from incident_memory.model.imports import digest_of
 from incident_memory.store.tables.imports import OriginNameRow, OriginRow
 
-DOCUMENT = "text"
 MOST_PLACES = 50
 
 

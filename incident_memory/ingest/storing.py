@@ -12,11 +12,12 @@ from incident_memory.incidents.records import create_incident, get_incident, rew
 from incident_memory.ingest import identity, three_way, ties
 from incident_memory.ingest.identity import Run
 from incident_memory.ingest.masking import masked
-from incident_memory.ingest.origins import DOCUMENT, Origin, Origins
+from incident_memory.ingest.origins import Origin, Origins
 from incident_memory.ingest.tally import Tally
 from incident_memory.model.imports import Change, Reading, digest_of
 from incident_memory.model.incident import Incident, NewIncident, Status
 from incident_memory.model.severity import Severity
+from incident_memory.store.tables.imports import DOCUMENT
 
 
 class Stored(NamedTuple):

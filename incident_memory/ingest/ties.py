@@ -6,9 +6,10 @@ from sqlmodel import Session, col, or_, select
 
 from incident_memory.incidents.records import get_incident, incident_of
 from incident_memory.ingest.merging import combined
-from incident_memory.ingest.origins import DOCUMENT, Origins
+from incident_memory.ingest.origins import Origins
 from incident_memory.model.imports import Reading
 from incident_memory.model.incident import Incident, NewIncident, Status
+from incident_memory.store.tables.imports import DOCUMENT
 from incident_memory.store.tables.incidents import IncidentRow
 
 MENTIONED_WITHIN = timedelta(days=2)

@@ -19,11 +19,9 @@ from incident_memory.review.history import History
 from incident_memory.review.period import Period
 from incident_memory.review.remedies import Remedies
 from incident_memory.review.times import times_by_severity, times_of, weeks_of
-from incident_memory.store.tables.imports import OriginRow
+from incident_memory.store.tables.imports import DOCUMENT, OriginRow
 from incident_memory.store.tables.postmortems import DraftRow
 
-_DOCUMENT = "text"
-"""The kind of origin that an imported postmortem has."""
 Found = TypeVar("Found")
 
 
@@ -106,7 +104,7 @@ def _drafts(session: Session) -> dict[str, int]:
 
 
 def _imported_documents(session: Session) -> set[str | None]:
-    return set(session.exec(select(OriginRow.incident_id).where(OriginRow.source_kind == _DOCUMENT)))
+    return set(session.exec(select(OriginRow.incident_id).where(OriginRow.source_kind == DOCUMENT)))
 
 
 def _without_postmortem(

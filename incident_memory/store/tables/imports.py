@@ -6,6 +6,9 @@ from typing import Any
 from sqlalchemy import JSON
 from sqlmodel import Field, SQLModel
 
+DOCUMENT = "text"
+"""The `source_kind` of an imported postmortem."""
+
 
 class OriginRow(SQLModel, table=True):
     """One record of one source, and what it last said. It holds digests and no text, so it can outlive its incident."""
