@@ -79,7 +79,7 @@ class Index:
 
     @cached_property
     def unembedded(self) -> Mask:
-        return np.logical_and(self.alive, ~self._column("embedded"))
+        return np.asarray(self.alive & ~self._column("embedded"))
 
     @cached_property
     def gist_sum(self) -> Floats:

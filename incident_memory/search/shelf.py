@@ -56,7 +56,7 @@ class Shelf:
     def embed_all(self, embedder: Embedder, progress: Progress) -> None:
         """Oldest first. Each batch is stored as it is done, so an interrupted run resumes where it stopped."""
         index = self.latest()
-        waiting = [index.id_at(row) for row in np.flatnonzero(index.unembedded)]
+        waiting = [index.id_at(row) for row in np.flatnonzero(index.unembedded).tolist()]
         with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
             for start in range(0, len(waiting), _BATCH):
                 progress(f"Embedding {self.feed.noun}s", start, len(waiting))

@@ -11,7 +11,7 @@ from incident_memory.app import create_app
 from incident_memory.serving.guard import COOKIE
 
 ROOT = "http://127.0.0.1"
-PUBLIC = {"/healthz", "/sign-in", "/sign-out", "/static"}
+PUBLIC = {"/healthz", "/sign-in", "/sign-out", "/static/x"}
 READS_BY_POST = {
     "/",
     "/mcp",
