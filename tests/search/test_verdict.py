@@ -86,3 +86,24 @@ def test_a_mark_holds_for_the_same_alert_with_other_ids(history):
     answer = history.search("Resolver woes at 11:30 on 10.0.0.9")
     assert (answer.verdict, answer.matches[0].incident.id) == ("seen_before", "INC-4")
     assert "a responder marked it the same" in answer.matches[0].reasons
+
+
+def test_only_a_mark_is_certain(history):
+    asked = "TLS certificate expired on the public gateway"
+    assert 0.9 < history.search(asked).confidence < 1
+    history.searches.mark("INC-1", True, text=asked)
+    assert history.search(asked).confidence == 1
+
+
+def test_differences_name_telling_words_only(history):
+    match = history.search("Suddenly the TLS certificate expired on the kafka gateway, three minutes ago").matches[0]
+    differences = " ".join(match.differences).casefold()
+    assert "kafka" in differences
+    assert not {"suddenly", "minutes"} & set(differences.replace(",", " ").split())
+
+
+def test_a_mitigation_is_not_passed_off_as_the_fix(history):
+    tried = {"at": "2026-03-02T14:40:00Z", "kind": "mitigation", "text": "Doubled the replicas."}
+    history.incidents.add("Thumbnail workers starved", timeline=[tried])
+    found = history.search("thumbnail workers starved").matches[0].incident
+    assert found.fix == "Last mitigation: Doubled the replicas."
