@@ -49,7 +49,9 @@ class Pages(Subject):
             return None
 
     def ongoing(self, answer: Answer) -> str | None:
-        """The match that is most likely the very incident being asked about, because it was paged just now."""
+        """Most likely the very incident being asked about, because it was paged just now. It need not be shown."""
+        if answer.recurrence and answer.recurrence.ongoing_id:
+            return answer.recurrence.ongoing_id
         matches, since = (match.incident for match in answer.matches if match.is_precedent), utc_now() - STILL_THIS_ONE
         still_open = (each for each in matches if each.status is Status.OPEN)
         return next((each.id for each in still_open if each.started_at and each.started_at > since), None)

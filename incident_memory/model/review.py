@@ -56,6 +56,7 @@ class Recurrence(Value):
     recent_count: int = Field(description=f"Times in the last {RECENT_DAYS} days, this one included.")
     incidents: list[Occurrence] = Field(description="The latest ten of the earlier times, newest first.")
     open_follow_ups: list[FollowUp] = Field(description="At most ten, the most overdue first.")
+    ongoing_id: str | None = Field(None, description="An incident opened just now, and taken to be this very time.")
 
 
 class Trend(StrEnum):

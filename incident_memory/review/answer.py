@@ -34,7 +34,11 @@ def recurrence_of(session: Session, question: Question, recall: Recall) -> Recur
     if recall.verdict is not Verdict.SEEN_BEFORE:
         return None
     hits = [hit for hit in recall.precedents if hit.confidence >= recall.cutoffs.seen_before]
-    pages = _of_one_service(_pages(session, hits), question)
+    counted = {hit.id for hit in hits}
+    # The page that has just come in is terse, and may be far behind the written-up precedents.
+    behind = [hit for hit in recall.hits if hit.confidence >= recall.cutoffs.seen_before and hit.id not in counted]
+    alike = _of_one_service(_pages(session, hits + behind), question)
+    pages = [(hit, read) for hit, read in alike if hit.id in counted]
     earlier = [each for _, read in pages for each in read if not _is_this_one(each, question)]
     if not earlier:
         return None
@@ -57,6 +61,7 @@ def recurrence_of(session: Session, question: Question, recall: Recall) -> Recur
         recent_count=recent,
         incidents=[each.occurrence() for each in earlier[:MOST_SHOWN]],
         open_follow_ups=follow_ups,
+        ongoing_id=next((each.id for _, read in alike for each in read if _is_this_one(each, question)), None),
     )
 
 

@@ -1,6 +1,16 @@
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
+from incident_memory.search.ranker import shipped_rankers
+
 START = datetime(2025, 1, 1, tzinfo=UTC)
+
+
+@pytest.fixture(autouse=True)
+def the_service_counts_for_little(monkeypatch):
+    """So that there is something to learn, whatever the shipped weights are."""
+    monkeypatch.setitem(shipped_rankers()["lexical"].context, "service_match", 0.05)
 
 
 def add(memory, day, title, **fields):

@@ -111,6 +111,15 @@ def test_the_outcome_goes_to_the_incident_that_was_just_paged_unless_told_otherw
     assert memory.runbooks.get("RB-1").outcomes[-1].incident_id == incident
 
 
+def test_that_incident_is_found_behind_closer_precedents_too(search, memory):
+    paged = memory.incidents.add("PaymentsHighErrorRate", description=ALERT, service="payments-api").id
+    for place in ("checkout", "renewal", "refund"):
+        memory.incidents.resolve(memory.incidents.add(f"{ALERT} at {place}", service="payments-api").id)
+    assert paged not in [match.incident.id for match in memory.search(ALERT).matches]
+    search(ALERT).press("Worked")
+    assert memory.runbooks.get("RB-1").outcomes[-1].incident_id == paged
+
+
 def test_not_the_same_changes_the_answer_and_can_be_taken_back(search):
     marked = search(ALERT).press("Not the same")
     assert (marked.text("h1"), "INC-1 is marked as not the same" in marked.text()) == ("No precedent", True)
