@@ -41,15 +41,15 @@ MOST_VARIED = 150
 
 
 class Trial(NamedTuple):
-    size: int | None
-    """How many other records it could see; None for all."""
+    size: int | str | None
+    """How many other records it could see: None for all, and "team" for those of one team."""
     has_precedent: bool
     example: Example
 
 
 def trials(name: str, data: Path, stores: Path) -> dict[Mode, list[Trial]]:
     """Each question, also in smaller stores. A ticket is asked again with its duplicates hidden, as a first."""
-    engine, shelf, questions = labelled.load(name, data, stores)
+    engine, shelf, questions, teams = labelled.load(name, data, stores)
     index, embedder, rng = shelf.latest(), engine.model.get(), random.Random(1)
     embedder.embed = functools.cache(embedder.embed)
     started = {index.id_at(row): index.started[row] for row in np.flatnonzero(index.alive)}
@@ -61,7 +61,8 @@ def trials(name: str, data: Path, stores: Path) -> dict[Mode, list[Trial]]:
         smaller = {
             size: rng.sample(others, len(others) - size) for size in SIZES if size < len(others) and number in varied
         }
-        for size, hidden in ({None: []} | smaller).items():
+        of_one_team = [("team", list(started.keys() - team)) for team in teams if team & true or not true]
+        for size, hidden in [(None, []), *smaller.items(), *of_one_team]:
             for lost in ([], list(true)) if query.before and number in varied else ([],):
                 for mode in Mode:
                     example = example_of(

@@ -21,6 +21,8 @@ class LabelledSet(NamedTuple):
     shelf: Shelf
     questions: list[tuple[Query, set[str]]]
     """Each with the ids of its true precedents; none when it has no precedent."""
+    teams: list[set[str]]
+    """The ids in each folder of documents."""
 
 
 def json_lines(path: Path) -> list[dict]:
@@ -50,7 +52,10 @@ def load(name: str, data: Path, stores: Path) -> LabelledSet:
         (Query(**{key: each[key] for key in fields if key in each}), {ids.get(one, one) for one in each["relevant"]})
         for each in asked
     ]
-    return LabelledSet(engine, shelf, questions)
+    teams = defaultdict(set)
+    for file, ours in ids.items():
+        teams[file.partition("/")[0]].add(ours)
+    return LabelledSet(engine, shelf, questions, list(teams.values()) if name == "postmortems" else [])
 
 
 def duplicate_links(folder: Path) -> dict[str, set[str]]:

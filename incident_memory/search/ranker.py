@@ -50,8 +50,8 @@ class Ranker(Value):
         """What the confidence rests on. None of it is metadata.
 
         The same evidence means less in a large store, where something always comes close; in short records, which
-        resemble one another easily; and for a question of few telling words. Each of these is held to the range that
-        the fitted data covers.
+        resemble one another easily; and for a question of few telling words. Each of these is held to the range in
+        which the fitted data shows an effect: among postmortems, length makes no further difference.
         """
         evidence = self.evidence_of(candidates.parts).clip(0.01, 0.99)
         store_size = math.log(min(candidates.store_size, 20_000) + PRIOR_RECORDS)
@@ -59,7 +59,7 @@ class Ranker(Value):
         circumstances = {
             "intercept": 1,
             "store_size": store_size,
-            "record_length": math.log(np.clip(np.median(candidates.lengths) if len(evidence) else 0, 100, 1_500)),
+            "record_length": math.log(np.clip(np.median(candidates.lengths) if len(evidence) else 0, 100, 250)),
             "question_length": math.log(np.clip(telling_words, 3, 60)),
         }
         same_for_all = {name: np.full(len(evidence), value) for name, value in circumstances.items()}
