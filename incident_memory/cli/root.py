@@ -66,7 +66,3 @@ def _options(
 ) -> None:
     """Have we seen this? Precedents, runbooks that really worked, and postmortem drafts."""
     ctx.obj = db
-
-
-def main() -> None:
-    app()

@@ -56,3 +56,10 @@ def test_help_loads_no_heavy_library():
     heavy = "{'numpy', 'scipy', 'sklearn', 'sqlalchemy', 'onnxruntime', 'fastapi', 'mcp', 'pydantic_ai', 'jinja2'}"
     done = subprocess.run([sys.executable, "-c", f"{script}print({heavy} & set(sys.modules))"], capture_output=True)
     assert done.stdout.splitlines()[-1] == b"set()"
+
+
+def test_output_is_utf_8_whatever_the_locale(memory, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    incident = memory.incidents.add("支付 is down").id
+    program = [sys.executable, "-c", "from incident_memory.cli import main; main()", "postmortem", "draft", incident]
+    assert "支付 is down" in subprocess.run(program, capture_output=True, check=True, encoding="utf-8").stdout
