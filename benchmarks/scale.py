@@ -112,7 +112,7 @@ def measure(size: int, folder: Path) -> dict[str, float]:
         "Importing its libraries, s": (sys.executable, "-c", f"import {LIBRARIES}"),
         "`--help`, s": (COMMAND, "--help"),
     }
-    rounds = [{name: seconds(lambda: run(*command)) for name, command in cold.items()} for _ in range(7)]  # noqa: B023
+    rounds = [{name: seconds(lambda: run(*command)) for name, command in cold.items()} for _ in range(21)]  # noqa: B023
     return found | {name: median(each[name] for each in rounds) for name in cold}
 
 

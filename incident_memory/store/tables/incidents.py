@@ -9,8 +9,8 @@ from sqlmodel import Field, SQLModel
 
 class IncidentRow(SQLModel, table=True):
     __tablename__ = "incident"
-    # PostgreSQL's usual index refuses a long value.
-    __table_args__ = (Index("ix_incident_external_id", "external_id", postgresql_using="hash"),)
+    # On PostgreSQL the migration makes this a hash index. Saying so here would load that dialect for every command.
+    __table_args__ = (Index("ix_incident_external_id", "external_id"),)
 
     id: str = Field(primary_key=True)
     uid: str = Field(unique=True)
