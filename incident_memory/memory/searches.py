@@ -1,6 +1,8 @@
 """`memory.searches`: asking, marking matches, and keeping the index ready."""
 
-from contextlib import AbstractContextManager
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from incident_memory.incidents.records import get_incident
@@ -13,6 +15,20 @@ from incident_memory.review.answer import ask
 from incident_memory.search.marks import record_mark
 from incident_memory.search.upkeep import kept_ready
 
+_TURNS = threading.Semaphore(2)
+_MOST_WAIT_SECONDS = 5
+
+
+@contextmanager
+def _in_turn() -> Iterator[None]:
+    """Many searches at once only fight for the interpreter, and hold up the writes. A stuck one stops nobody."""
+    has_turn = _TURNS.acquire(timeout=_MOST_WAIT_SECONDS)
+    try:
+        yield
+    finally:
+        if has_turn:
+            _TURNS.release()
+
 
 class Searches(Subject):
     @property
@@ -20,7 +36,9 @@ class Searches(Subject):
         return self._database.uid
 
     def ask(self, text: str, **fields: Any) -> Answer:
-        return ask(self._database, self._engine, Query.checked(text=text, **fields))
+        query = Query.checked(text=text, **fields)
+        with _in_turn():
+            return ask(self._database, self._engine, query)
 
     def precedents(self, incident: str) -> list[Match]:
         """At most three earlier incidents that this one repeats."""
