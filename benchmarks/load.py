@@ -136,6 +136,6 @@ def main(seconds: int, folder: Path) -> bool:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--seconds", type=int, default=120)
+    parser.add_argument("--seconds", type=int, default=320)
     with tempfile.TemporaryDirectory() as scratch:
         raise SystemExit(not main(parser.parse_args().seconds, Path(scratch)))
