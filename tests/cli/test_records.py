@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 
 def test_an_incident_is_added_edited_resolved_and_shown(run):
     run("incident", "add", "Disk full on db-2", "--service", "ledger", "--started-at", "2026-03-02T10:00Z")
@@ -58,8 +60,9 @@ def test_help_loads_no_heavy_library():
     assert done.stdout.splitlines()[-1] == b"set()"
 
 
-def test_output_is_utf_8_whatever_the_locale(memory, monkeypatch):
+@pytest.mark.parametrize("arguments", [("postmortem", "draft", "INC-1"), ("search", "支付 is down")])
+def test_the_real_command_writes_utf_8_whatever_the_locale(memory, monkeypatch, arguments):
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
-    incident = memory.incidents.add("支付 is down").id
-    program = [sys.executable, "-c", "from incident_memory.cli import main; main()", "postmortem", "draft", incident]
+    memory.incidents.add("支付 is down")
+    program = [sys.executable, "-c", "from incident_memory.cli import main; main()", *arguments]
     assert "支付 is down" in subprocess.run(program, capture_output=True, check=True, encoding="utf-8").stdout

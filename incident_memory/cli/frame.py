@@ -1,0 +1,49 @@
+"""What surrounds every command: the common options, and expected failures as a message and an exit status."""
+
+from importlib.metadata import version
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from incident_memory.cli.terminal import fail
+from incident_memory.errors import IncidentMemoryError, ServiceError
+
+
+def empty_app() -> typer.Typer:
+    return typer.Typer(
+        cls=_Root,
+        callback=_options,
+        name="incident-memory",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+
+
+class _Root(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except IncidentMemoryError as error:
+            fail(str(error))
+            raise typer.Exit(1 if isinstance(error, ServiceError) else 2) from None
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(version("incident-memory"))
+        raise typer.Exit
+
+
+def _options(
+    ctx: typer.Context,
+    db: Annotated[str | None, typer.Option(help="The store: a file path or a database URL.")] = None,
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Have we seen this? Precedents, runbooks that really worked, and postmortem drafts."""
+    ctx.obj = db
