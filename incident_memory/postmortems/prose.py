@@ -36,7 +36,7 @@ def running_text(text: str) -> str:
 
 
 def sentence(text: str) -> str:
-    return text if not text or text[-1] in ".!?…。" else f"{text}."
+    return text if not text or text[-1] in ".!?…。" else f"{text.removesuffix(':')}."
 
 
 def _inert(line: str) -> str:

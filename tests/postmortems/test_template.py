@@ -113,7 +113,7 @@ def test_a_template_that_is_broken_or_reaches_outside_is_refused_by_name(tmp_pat
 
 
 def test_a_list_stays_one_where_there_is_room_and_reads_as_sentences_where_not(memory):
-    listed = {"impact": "- Nobody could pay\n- Refunds were late", "fix": "- Rolled back\n- Raised the pool size"}
+    listed = {"impact": "- Nobody could pay\n- Refunds were late", "fix": "- Rolled back\n- Raised the pool size:"}
     markdown = memory.postmortems.draft(memory.incidents.add(**INCIDENT | listed).id).markdown
     assert listed["impact"] in markdown
     assert "Rolled back. Raised the pool size." in markdown
