@@ -12,7 +12,7 @@ from incident_memory.incidents.changes import edited
 from incident_memory.llm.choice import why_no_model
 from incident_memory.memory.subject import Subject
 from incident_memory.model.base import utc_now
-from incident_memory.model.markup import html_document, markdown_to_html
+from incident_memory.model.markup import html_document
 from incident_memory.model.postmortem import (
     Addressed,
     Audience,
@@ -23,7 +23,6 @@ from incident_memory.model.postmortem import (
     DraftText,
     Findings,
     NewFeedback,
-    Preview,
     Refinement,
     Version,
 )
@@ -102,11 +101,6 @@ class Postmortems(Subject):
 
         told = DraftText.checked(markdown=markdown, audience=audience)
         return Findings(problems=check(told.markdown, self._record(incident), told.audience))
-
-    def preview(self, incident: str, markdown: str, *, audience: str = "internal") -> Preview:
-        """Unsaved text, checked and as HTML."""
-        problems = self.check(incident, markdown, audience=audience).problems
-        return Preview(problems=problems, html=markdown_to_html(markdown))
 
     def html(self, draft: Draft) -> str:
         """A whole page, for saving."""

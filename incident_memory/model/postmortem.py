@@ -83,10 +83,6 @@ class Findings(Value):
     problems: list[Problem]
 
 
-class Preview(Findings):
-    html: str = Field(description="A fragment that is safe to put into a page.")
-
-
 class Score(Value):
     criterion: Criterion
     score: int

@@ -105,14 +105,6 @@ class History:
         return max([now, *(_touched_at(row) + timedelta(microseconds=1) for row in self._rows)])
 
 
-def has_draft(session: Session, incident_id: str) -> bool:
-    return History(session, incident_id).current(Audience.INTERNAL) is not None
-
-
-def drafted_incidents(session: Session) -> set[str]:
-    return set(session.exec(select(DraftRow.incident_id).where(DraftRow.audience == Audience.INTERNAL).distinct()))
-
-
 def judged_drafts(session: Session, audience: Audience) -> list[tuple[Refinement, Feedback]]:
     """Every refinement that an editor has given a word on."""
     rows = session.exec(select(DraftRow).where(DraftRow.audience == audience, col(DraftRow.feedback).is_not(None)))

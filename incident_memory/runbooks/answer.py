@@ -15,12 +15,6 @@ from incident_memory.store.database import Database
 _CAUSES_COMPARED = 3
 
 
-def ask(database: Database, engine: Engine, query: Query) -> Answer:
-    question, recall = recalled(database, engine, query)
-    with database.read() as session:
-        return answer(session, question, recall)
-
-
 def recalled(database: Database, engine: Engine, query: Query) -> tuple[Question, Recall]:
     if query.exclude:
         with database.read() as session:
