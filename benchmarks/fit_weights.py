@@ -18,9 +18,9 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from incident_memory.model.search import Mode
-from incident_memory.search.backtest import example_of
-from incident_memory.search.fitting import Example, fit_weights, judged
-from incident_memory.search.ranker import RANKERS, WEIGHTS_FILE, Cutoffs, Ranker
+from incident_memory.search.evaluation.backtest import example_of
+from incident_memory.search.evaluation.fitting import Example, fit_weights, judged
+from incident_memory.search.ranking.ranker import RANKERS, WEIGHTS_FILE, Cutoffs, Ranker
 
 EVIDENCE = {
     Mode.HYBRID: ("text_similarity", "coverage", "passage_similarity", "topic_similarity"),
@@ -49,8 +49,8 @@ class Trial(NamedTuple):
 
 def trials(name: str, data: Path, stores: Path) -> dict[Mode, list[Trial]]:
     """Each question, also in smaller stores. A ticket is asked again with its duplicates hidden, as a first."""
-    engine, shelf, questions, teams = labelled.load(name, data, stores)
-    index, embedder, rng = shelf.latest(), engine.model.get(), random.Random(1)
+    engine, records, questions, teams = labelled.load(name, data, stores)
+    index, embedder, rng = records.latest(), engine.model.get(), random.Random(1)
     embedder.embed = functools.cache(embedder.embed)
     started = {index.id_at(row): index.started[row] for row in np.flatnonzero(index.alive)}
     varied = set(rng.sample(range(len(questions)), min(len(questions), MOST_VARIED))) if name != "runbooks" else ()

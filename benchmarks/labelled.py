@@ -10,7 +10,7 @@ from sqlmodel import select
 from incident_memory import IncidentMemory
 from incident_memory.model.search import Query
 from incident_memory.search.engine import Engine
-from incident_memory.search.shelf import Shelf
+from incident_memory.search.record_index import RecordIndex
 from incident_memory.store.database import Database
 
 NAMES = ("postmortems", "runbooks", "hadoop", "seamonkey", "titanium")
@@ -18,7 +18,7 @@ NAMES = ("postmortems", "runbooks", "hadoop", "seamonkey", "titanium")
 
 class LabelledSet(NamedTuple):
     engine: Engine
-    shelf: Shelf
+    records: RecordIndex
     questions: list[tuple[Query, set[str]]]
     """Each with the ids of its true precedents; none when it has no precedent."""
     teams: list[set[str]]
@@ -41,8 +41,8 @@ def load(name: str, data: Path, stores: Path) -> LabelledSet:
         memory.searches.prepare()
     database = Database(str(store))
     engine = Engine(database, memory.settings)
-    shelf = engine.runbooks if name == "runbooks" else engine.incidents
-    table = shelf.feed.table
+    records = engine.runbooks if name == "runbooks" else engine.incidents
+    table = records.feed.table
     with database.read() as session:
         rows = session.exec(select(table.id, table.external_id if tickets.exists() else table.source)).all()
     ids = {theirs.rpartition("documents/")[2]: ours for ours, theirs in rows}
@@ -55,7 +55,7 @@ def load(name: str, data: Path, stores: Path) -> LabelledSet:
     teams = defaultdict(set)
     for file, ours in ids.items():
         teams[file.partition("/")[0]].add(ours)
-    return LabelledSet(engine, shelf, questions, list(teams.values()) if name == "postmortems" else [])
+    return LabelledSet(engine, records, questions, list(teams.values()) if name == "postmortems" else [])
 
 
 def duplicate_links(folder: Path) -> dict[str, set[str]]:

@@ -23,7 +23,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from synthetic import alerts, store_random_vectors, write_history
 
 from incident_memory import IncidentMemory
-from incident_memory.search.model_source import ModelSource
+from incident_memory.search.embedding.model import ModelSource
 from incident_memory.settings.search import ENGLISH_MODEL
 
 QUERIES = 400

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import insert
 
-from incident_memory.search.feed import INCIDENTS
-from incident_memory.search.passages import passages
-from incident_memory.search.vectors import pack
+from incident_memory.search.embedding.vectors import pack
+from incident_memory.search.index.feed import INCIDENTS
+from incident_memory.search.text.passages import passages
 from incident_memory.settings.search import ENGLISH_MODEL
 from incident_memory.store.database import Database, writing_revision
 from incident_memory.store.tables.search import EmbeddingRow

@@ -14,12 +14,12 @@ from incident_memory.store.tables.access import SignInRow, TokenRow
 _STANDING = col(TokenRow.revoked_at).is_(None)
 
 
-def issue_token(session: Session, told: NewToken, *, now: datetime) -> IssuedToken:
-    if _named(session, told.name):
-        raise ConflictError(f'there is already a token named "{told.name}"; revoke it first, or choose another name')
+def issue_token(session: Session, new: NewToken, *, now: datetime) -> IssuedToken:
+    if _named(session, new.name):
+        raise ConflictError(f'there is already a token named "{new.name}"; revoke it first, or choose another name')
     secret = f"im_{secrets.token_urlsafe(32)}"
-    session.add(TokenRow(**dict(told), digest=_digest(secret), created_at=now, revoked_at=None))
-    return IssuedToken(**dict(told), created_at=now, revoked_at=None, token=secret)
+    session.add(TokenRow(**dict(new), digest=_digest(secret), created_at=now, revoked_at=None))
+    return IssuedToken(**dict(new), created_at=now, revoked_at=None, token=secret)
 
 
 def revoke_token(session: Session, name: str, *, now: datetime) -> Token:

@@ -68,9 +68,9 @@ def download_postmortem(
 
 
 @router.post(f"{_DRAFT}/check", responses=refusals(404))
-def check_postmortem(id: str, told: DraftText, memory: Memory) -> Findings:
+def check_postmortem(id: str, body: DraftText, memory: Memory) -> Findings:
     """Checks any text against the incident's record, and stores nothing."""
-    return memory.postmortems.check(id, told.markdown, audience=told.audience)
+    return memory.postmortems.check(id, body.markdown, audience=body.audience)
 
 
 @router.get(f"{_DRAFT}/versions", responses=refusals(404))
@@ -79,9 +79,9 @@ def list_postmortem_versions(id: str, memory: Memory) -> Versions:
 
 
 @router.post(f"{_DRAFT}/versions", status_code=201, responses=refusals(404, 409))
-def edit_postmortem(id: str, told: DraftEdit, memory: Memory, who: Who) -> Draft:
+def edit_postmortem(id: str, body: DraftEdit, memory: Memory, who: Who) -> Draft:
     """Saves a person's text. 409 when somebody saved or accepted another version since `base_version`."""
-    return memory.postmortems.edit(id, told.markdown, base_version=told.base_version, actor=who.name)
+    return memory.postmortems.edit(id, body.markdown, base_version=body.base_version, actor=who.name)
 
 
 @router.post(f"{_DRAFT}/versions/{{version}}/accept", responses=refusals(404))
@@ -91,8 +91,8 @@ def accept_postmortem(id: str, version: int, memory: Memory, who: Who) -> Draft:
 
 
 @router.post(f"{_DRAFT}/versions/{{version}}/feedback", responses=refusals(404))
-def give_postmortem_feedback(id: str, version: int, told: NewFeedback, memory: Memory) -> Draft:
-    return memory.postmortems.give_feedback(id, told.feedback, version)
+def give_postmortem_feedback(id: str, version: int, body: NewFeedback, memory: Memory) -> Draft:
+    return memory.postmortems.give_feedback(id, body.feedback, version)
 
 
 @router.get("/postmortems/bar")

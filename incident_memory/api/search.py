@@ -15,6 +15,6 @@ def search(query: Query, memory: Memory) -> Answer:
 
 
 @router.post("/marks", status_code=201, responses=refusals(404))
-def mark(told: NewMark, memory: Memory, who: Who) -> Mark:
+def mark(body: NewMark, memory: Memory, who: Who) -> Mark:
     """Say that a match is the same failure, or is not. The same alert is then answered accordingly."""
-    return memory.searches.mark(**told.given(), actor=who.name)
+    return memory.searches.mark(**body.given(), actor=who.name)

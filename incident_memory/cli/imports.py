@@ -9,7 +9,7 @@ import typer
 from incident_memory.cli.options import Db, IncidentId, Json, open_memory
 from incident_memory.cli.terminal import notice, progress_bars, show, show_json
 from incident_memory.errors import InvalidInputError
-from incident_memory.model.progress import Progress
+from incident_memory.model.base import Progress
 
 if TYPE_CHECKING:
     from incident_memory.model.imports import ImportReport

@@ -12,11 +12,11 @@ from incident_memory.cli.terminal import plain, show, show_json, table
 from incident_memory.errors import InvalidInputError, describe_invalid
 from incident_memory.model.ledger import Entry, EntryKind, Head, Heads, Verification
 from incident_memory.model.phrasing import counted, shortened
-from incident_memory.sources.text import decoded
+from incident_memory.sources.files import decoded
 
 commands = typer.Typer(help="Verify and read the incidents' hash chains.", no_args_is_help=True)
 
-_TOLD = ("event", "runbook_id", "outcome", "said", "name", "incident_id", "reason", "override")
+_SHOWN_DETAILS = ("event", "runbook_id", "outcome", "said", "name", "incident_id", "reason", "override")
 
 
 @commands.command()
@@ -84,7 +84,7 @@ def _kept_heads(path: Path) -> list[Head]:
 
 def _row(entry: Entry) -> tuple[object, ...]:
     details = entry.details
-    told = ("reason",) if entry.kind == EntryKind.REFUSAL else _TOLD
-    what = ", ".join(str(details[name]) for name in told if details.get(name))
+    shown = ("reason",) if entry.kind == EntryKind.REFUSAL else _SHOWN_DETAILS
+    what = ", ".join(str(details[name]) for name in shown if details.get(name))
     actor = f"{entry.actor or ''} (agent)".strip() if entry.agent else entry.actor
     return entry.position, str(entry.at)[:19].replace("T", " "), entry.kind, actor, shortened(what, 200) or None

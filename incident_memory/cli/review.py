@@ -8,7 +8,7 @@ from rich.padding import Padding
 from incident_memory.cli.options import TIME_HELP, Db, IncidentId, Json, given, open_memory
 from incident_memory.cli.terminal import notice, plain, show, show_document, show_json, table
 from incident_memory.errors import InvalidInputError
-from incident_memory.model.review import RECENT_DAYS, Section
+from incident_memory.model.review import RECENT_DAYS, ReportSection
 
 commands = typer.Typer()
 
@@ -62,7 +62,7 @@ def tick(
         show(f"{'Done' if item.done else 'Open'}: {item.text} ({item.incident_id} no. {item.number})")
 
 
-def _show_section(section: Section) -> None:
+def _show_section(section: ReportSection) -> None:
     show(*([""] if section.level > 1 else []), plain(section.title, _HEADINGS[section.level]), *section.lines)
     if section.rows:
         show(Padding.indent(table(section.columns or ["", ""], section.rows), 2))

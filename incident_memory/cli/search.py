@@ -14,7 +14,7 @@ from incident_memory.cli.options import TIME_HELP, Db, Json, given, open_memory
 from incident_memory.cli.terminal import notice, progress_bars, show, show_json
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.search import MAX_QUERY
-from incident_memory.sources.text import decoded
+from incident_memory.sources.files import decoded
 
 if TYPE_CHECKING:
     from incident_memory.memory import IncidentMemory

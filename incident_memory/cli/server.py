@@ -80,7 +80,7 @@ def _serve(memory: "IncidentMemory", host: str, port: int) -> None:
 
     from incident_memory.app import create_app
     from incident_memory.serving.guard import HOW_TO_OPEN, is_loopback
-    from incident_memory.serving.logs import log_as_json
+    from incident_memory.serving.observer import log_as_json
 
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]

@@ -155,7 +155,7 @@ def _json(reply: httpx2.Response) -> Any:
 
 
 def _refusal(reply: httpx2.Response) -> ServiceError:
-    said = shortened(text(inside(_json(reply), "error", "message")) or reply.reason_phrase, 200)
+    reason = shortened(text(inside(_json(reply), "error", "message")) or reply.reason_phrase, 200)
     advice = f"; {_ADVICE[reply.status_code]}" if reply.status_code in _ADVICE else ""
     kind = GoneError if reply.status_code == 404 else ServiceError
-    return kind(f"PagerDuty answered {reply.status_code} ({said}){advice}")
+    return kind(f"PagerDuty answered {reply.status_code} ({reason}){advice}")

@@ -14,7 +14,7 @@ def edited(incident: Incident, changes: IncidentChanges) -> NewIncident:
         given["status"] = Status.RESOLVED
     elif changes.status is None:
         given["status"] = Status.OPEN if "resolved_at" in given and incident.resolved_at else incident.status
-    return NewIncident.checked(**dict(incident.as_told()) | given)
+    return NewIncident.checked(**dict(incident.as_input()) | given)
 
 
 def appended(incident: Incident, changes: IncidentChanges) -> NewIncident:

@@ -15,15 +15,15 @@ from incident_memory.store.tables.incidents import IncidentRow
 
 
 def open_once(
-    session: Session, told: NewIncident, key: str, *, now: datetime, severity_words: Mapping[str, Severity]
+    session: Session, new: NewIncident, key: str, *, now: datetime, severity_words: Mapping[str, Severity]
 ) -> Incident:
     """Its uid follows from the key and what was told, so a second sending finds it on any server."""
-    uid = blake2b(f"{key} {told.model_dump_json()}".encode(), digest_size=16).hexdigest()
+    uid = blake2b(f"{key} {new.model_dump_json()}".encode(), digest_size=16).hexdigest()
     if row := session.exec(select(IncidentRow).where(IncidentRow.uid == uid)).first():
         return incident_of(row)
     if entries_of(session, uid):
         raise ConflictError("the incident that this page opened has since been deleted or merged; reload the page")
-    row = session.get_one(IncidentRow, open_incident(session, told, now=now, severity_words=severity_words).id)
+    row = session.get_one(IncidentRow, open_incident(session, new, now=now, severity_words=severity_words).id)
     row.uid = uid
     session.flush()
     return incident_of(row)

@@ -12,7 +12,7 @@ from incident_memory.model.base import storable
 from incident_memory.model.incident import Incident, NewIncident, Status
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.severity import Severity, read_severity
-from incident_memory.store import ids
+from incident_memory.store import bookkeeping
 from incident_memory.store.database import writing_revision
 from incident_memory.store.tables.bookkeeping import TombstoneRow
 from incident_memory.store.tables.incidents import IncidentRow
@@ -22,12 +22,12 @@ SERIES = "INC"
 
 
 def create_incident(
-    session: Session, told: NewIncident, *, now: datetime, severity_words: Mapping[str, Severity]
+    session: Session, new: NewIncident, *, now: datetime, severity_words: Mapping[str, Severity]
 ) -> Incident:
     """Store it as told. A source's own id of the form INC-12 is kept when it is free, so people need learn no other."""
     incident = Incident(
-        **_settled(told, severity_words),
-        id=free_id(session, told.external_id),
+        **_settled(new, severity_words),
+        id=free_id(session, new.external_id),
         uid=uuid4().hex,
         created_at=now,
         updated_at=now,
@@ -37,24 +37,24 @@ def create_incident(
 
 
 def open_incident(
-    session: Session, told: NewIncident, *, now: datetime, severity_words: Mapping[str, Severity]
+    session: Session, new: NewIncident, *, now: datetime, severity_words: Mapping[str, Severity]
 ) -> Incident:
     """As `create_incident`, for one entered here: if it is still going on and has no start, it starts now."""
-    if not (told.started_at or told.resolved_at or told.status is Status.RESOLVED):
-        told = told.model_copy(update={"started_at": now})
-    return create_incident(session, told, now=now, severity_words=severity_words)
+    if not (new.started_at or new.resolved_at or new.status is Status.RESOLVED):
+        new = new.model_copy(update={"started_at": now})
+    return create_incident(session, new, now=now, severity_words=severity_words)
 
 
-def draft_incident(told: NewIncident, *, now: datetime, severity_words: Mapping[str, Severity]) -> Incident:
+def draft_incident(new: NewIncident, *, now: datetime, severity_words: Mapping[str, Severity]) -> Incident:
     """The incident that a file describes, without storing it."""
-    return Incident(**_settled(told, severity_words), id="FILE", uid="FILE", created_at=now, updated_at=now)
+    return Incident(**_settled(new, severity_words), id="FILE", uid="FILE", created_at=now, updated_at=now)
 
 
 def rewrite_incident(
-    session: Session, incident: Incident, told: NewIncident, *, now: datetime, severity_words: Mapping[str, Severity]
+    session: Session, incident: Incident, new: NewIncident, *, now: datetime, severity_words: Mapping[str, Severity]
 ) -> Incident:
     """Replace everything but its identity. Nothing is written when nothing differs."""
-    fields = _settled(told, severity_words)
+    fields = _settled(new, severity_words)
     if fields["severity_raw"] == incident.severity_raw:
         # A word keeps the meaning it had when stored, also in a process that lacks that entry of `severity_words`.
         fields["severity"] = fields["severity"] or incident.severity
@@ -112,19 +112,19 @@ def incident_of(row: IncidentRow) -> Incident:
 
 def free_id(session: Session, wanted: str | None) -> str:
     """The wanted id if it is of our form and was never used here, otherwise the next one."""
-    return ids.free_id(session, IncidentRow, SERIES, wanted)
+    return bookkeeping.free_id(session, IncidentRow, SERIES, wanted)
 
 
-def _settled(told: NewIncident, severity_words: Mapping[str, Severity]) -> dict[str, Any]:
-    if told.status is Status.OPEN and told.resolved_at:
+def _settled(new: NewIncident, severity_words: Mapping[str, Severity]) -> dict[str, Any]:
+    if new.status is Status.OPEN and new.resolved_at:
         raise InvalidInputError("status is open, but there is a resolved_at; leave one of them out")
-    timeline = told.timeline
+    timeline = new.timeline
     if all(entry.at for entry in timeline):
         timeline = sorted(timeline, key=lambda entry: entry.at or datetime.min)  # noqa: DTZ901
-    return dict(told) | {
-        "severity": read_severity(told.severity, severity_words),
-        "severity_raw": told.severity,
-        "status": told.status or (Status.RESOLVED if told.resolved_at else Status.OPEN),
+    return dict(new) | {
+        "severity": read_severity(new.severity, severity_words),
+        "severity_raw": new.severity,
+        "status": new.status or (Status.RESOLVED if new.resolved_at else Status.OPEN),
         "timeline": timeline,
     }
 

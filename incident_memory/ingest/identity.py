@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from pathlib import Path
 
+from incident_memory.incidents.three_way import FieldDigests
 from incident_memory.ingest.origins import Origin
-from incident_memory.ingest.three_way import Said
 
 SAME_TEXT = 0.6
 SAME_TITLE = 0.8
@@ -41,19 +41,19 @@ def same_place(origin: Origin, place: str) -> bool:
     return place in origin.places and Path(place).is_absolute()
 
 
-def same_numbered(origin: Origin, place: str, said: Said, own_id: str) -> bool:
+def same_numbered(origin: Origin, place: str, digests: FieldDigests, own_id: str) -> bool:
     """Two teams' files both have an incident 7, so an id alone does not settle it."""
-    if same_place(origin, place) or agree(origin.said, said, "title") or agree(origin.said, said, "started_at"):
+    if same_place(origin, place) or agree(origin.said, digests, "title") or agree(origin.said, digests, "started_at"):
         return True
-    return not own_id.isdigit() and not ("started_at" in said and "started_at" in origin.said)
+    return not own_id.isdigit() and not ("started_at" in digests and "started_at" in origin.said)
 
 
-def same_document(origin: Origin, place: str, said: Said, text: str, stored_text: str) -> bool:
+def same_document(origin: Origin, place: str, digests: FieldDigests, text: str, stored_text: str) -> bool:
     """For a document that shares its file name or its title with one read before, but not its whole text."""
     if same_place(origin, place):
         return True
-    same_title, alike = agree(origin.said, said, "title"), _overlap(text, stored_text) >= SAME_TEXT
-    if said.get("started_at") != origin.said.get("started_at") and "started_at" in origin.said:
+    same_title, alike = agree(origin.said, digests, "title"), _overlap(text, stored_text) >= SAME_TEXT
+    if digests.get("started_at") != origin.said.get("started_at") and "started_at" in origin.said:
         return False
     if place in origin.places or all(map(is_gone, origin.places)):
         same_name = Path(place).name in {Path(earlier).name for earlier in origin.places}
@@ -67,7 +67,7 @@ def same_row(origin: Origin, place: str, title: str, stored_title: str) -> bool:
     return place in origin.places and alike and re.findall(r"\d+", title) == re.findall(r"\d+", stored_title)
 
 
-def agree(one: Said, other: Said, name: str) -> bool:
+def agree(one: FieldDigests, other: FieldDigests, name: str) -> bool:
     return name in one and one[name] == other.get(name)
 
 

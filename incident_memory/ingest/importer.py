@@ -7,28 +7,26 @@ from typing import TypeVar
 
 from sqlmodel import Session
 
+from incident_memory.documents.context import Context
 from incident_memory.errors import InvalidInputError
 from incident_memory.incidents.records import get_incident
 from incident_memory.ingest import chat
 from incident_memory.ingest.archive.lines import is_archive, read_lines
 from incident_memory.ingest.archive.restoring import Restoring
-from incident_memory.ingest.batches import batched
 from incident_memory.ingest.identity import Run
 from incident_memory.ingest.runbooks import store_runbooks
 from incident_memory.ingest.storing import Storing
 from incident_memory.ingest.tally import Tally
 from incident_memory.ingest.walking import unzipped
-from incident_memory.ledger.chains import Pen
-from incident_memory.model.base import utc_now
+from incident_memory.ledger.chains import LedgerWriter
+from incident_memory.model.base import Progress, utc_now
 from incident_memory.model.imports import ImportOptions, ImportReport, Skipped
-from incident_memory.model.progress import Progress
 from incident_memory.settings import Settings
 from incident_memory.sources import registry
-from incident_memory.sources.context import Context
 from incident_memory.sources.files import SourceFile
 from incident_memory.sources.records.columns import chosen_columns
 from incident_memory.sources.slack import Channel
-from incident_memory.store.database import Database
+from incident_memory.store.database import Database, batched
 
 T = TypeVar("T")
 STAGE = "Importing, kB"
@@ -108,7 +106,9 @@ class Importer:
         return False
 
     def _restore(self, file: SourceFile) -> None:
-        restoring = Restoring(Pen(self._settings.ledger_key, utc_now()), self.tally, dry_run=self.options.dry_run)
+        restoring = Restoring(
+            LedgerWriter(self._settings.ledger_key, utc_now()), self.tally, dry_run=self.options.dry_run
+        )
         for batch in batched(self._read([file], read_lines)):
             with self.writing() as session:
                 restoring.restore(session, batch)

@@ -9,8 +9,8 @@ from uuid import uuid4
 
 from sqlmodel import Session, col, insert, select
 
-from incident_memory.ingest.batches import batched
 from incident_memory.model.imports import digest_of
+from incident_memory.store.database import batched
 from incident_memory.store.tables.imports import OriginNameRow, OriginRow
 
 MOST_PLACES = 50

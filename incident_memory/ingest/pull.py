@@ -5,13 +5,13 @@ from datetime import datetime, timedelta
 
 from incident_memory.connectors.pagerduty import PAGE, GoneError, PagerDuty, created_at
 from incident_memory.errors import ServiceError
-from incident_memory.ingest.batches import batched
 from incident_memory.ingest.importer import Importer
 from incident_memory.model.imports import Reading
 from incident_memory.model.incident import Status
 from incident_memory.sources.records.pagerduty import key_of
 from incident_memory.sources.records.values import text
-from incident_memory.store.state import load_state, save_state
+from incident_memory.store.bookkeeping import load_state, save_state
+from incident_memory.store.database import batched
 
 STATE = "pagerduty"
 OVERLAP = timedelta(minutes=10)
@@ -61,9 +61,9 @@ class Pull:
 
     def _store(self, readings: Iterable[Reading]) -> None:
         batch = list(readings)
-        for told in (reading.incident for reading in batch):
-            self._read.add(own_id := told.external_id or "")
-            (self._open.add if told.status is Status.OPEN else self._open.discard)(own_id)
+        for incoming in (reading.incident for reading in batch):
+            self._read.add(own_id := incoming.external_id or "")
+            (self._open.add if incoming.status is Status.OPEN else self._open.discard)(own_id)
         with self._importer.writing() as session:
             self._importer.storing(session).store(batch)
             save_state(session, STATE, {"since": self._since and self._since.isoformat(), "open": sorted(self._open)})

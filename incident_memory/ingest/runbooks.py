@@ -19,22 +19,24 @@ from incident_memory.runbooks.records import create_runbook, get_runbook, rewrit
 def store_runbooks(session: Session, runbooks: Sequence[NewRunbook], *, now: datetime, tally: Tally, run: Run) -> None:
     origins = Origins(session, (name for runbook in runbooks for name in _names(runbook)))
     for runbook in runbooks:
-        told, secrets = masked(runbook)
+        incoming, secrets = masked(runbook)
         tally.secrets += secrets
-        place, digest = told.source or "", digest_of(told.model_dump_json(exclude={"source"}))
-        origin = _origin(session, origins.named(*_names(runbook)), told, digest, run)
+        place, digest = incoming.source or "", digest_of(incoming.model_dump_json(exclude={"source"}))
+        origin = _origin(session, origins.named(*_names(runbook)), incoming, digest, run)
         run.claimed.add(origin.uid)
         if origin.places.get(place) == digest:
             tally.changes[Change.UNCHANGED] += 1
             continue
         if origin.runbook_id:
             current = get_runbook(session, origin.runbook_id)
-            told = told.model_copy(update={"service": told.service or current.service})
-            change = Change.UNCHANGED if rewrite_runbook(session, current, told, now=now) == current else Change.UPDATED
+            incoming = incoming.model_copy(update={"service": incoming.service or current.service})
+            change = (
+                Change.UNCHANGED if rewrite_runbook(session, current, incoming, now=now) == current else Change.UPDATED
+            )
         else:
-            origin.runbook_id, change = create_runbook(session, told, now=now).id, Change.CREATED
+            origin.runbook_id, change = create_runbook(session, incoming, now=now).id, Change.CREATED
         tally.changes[change] += 1
-        origin.said, origin.places = {"title": digest_of(told.title)}, {place: digest}
+        origin.said, origin.places = {"title": digest_of(incoming.title)}, {place: digest}
         origins.keep(origin, _names(runbook))
     origins.save()
 
@@ -44,12 +46,12 @@ def _names(runbook: NewRunbook) -> list[str]:
     return [f"runbook:{name}" for name in names]
 
 
-def _origin(session: Session, candidates: list[Origin], told: NewRunbook, digest: str, run: Run) -> Origin:
-    place, said = told.source or "", {"title": digest_of(told.title)}
+def _origin(session: Session, candidates: list[Origin], incoming: NewRunbook, digest: str, run: Run) -> Origin:
+    place, said = incoming.source or "", {"title": digest_of(incoming.title)}
     free = [o for o in candidates if o.runbook_id and o.uid not in run.claimed and not run.read_elsewhere(o, place)]
     for origin in sorted(free, key=lambda origin: _nearness(origin, place, digest), reverse=True):
         body = get_runbook(session, origin.runbook_id or "").body
-        if digest in origin.places.values() or identity.same_document(origin, place, said, told.body, body):
+        if digest in origin.places.values() or identity.same_document(origin, place, said, incoming.body, body):
             return origin
     return Origin("runbook")
 

@@ -14,8 +14,8 @@ from incident_memory.model.runbook import NewRunbook, OutcomeRequest
 from incident_memory.runbooks.outcomes import record_outcome
 from incident_memory.runbooks.records import create_runbook
 from incident_memory.settings import Settings
+from incident_memory.store.bookkeeping import load_state, save_state
 from incident_memory.store.database import Database
-from incident_memory.store.state import load_state, save_state
 
 _LOADED = "seed"
 _TIMING = ("days_ago", "at", "minutes_ago", "minutes")

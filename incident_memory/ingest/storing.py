@@ -8,8 +8,9 @@ from typing import NamedTuple
 from sqlmodel import Session
 
 from incident_memory.errors import InvalidInputError
+from incident_memory.incidents import three_way
 from incident_memory.incidents.records import create_incident, get_incident, rewrite_incident
-from incident_memory.ingest import identity, three_way, ties
+from incident_memory.ingest import identity, ties
 from incident_memory.ingest.identity import Run
 from incident_memory.ingest.masking import masked
 from incident_memory.ingest.origins import Origin, Origins
@@ -56,13 +57,13 @@ class Storing:
         return results
 
     def _tallied(self, reading: Reading) -> Stored | None:
-        told, secrets = masked(reading.incident)
+        incoming, secrets = masked(reading.incident)
         if reading.supplement:
-            told = told.model_copy(update={"title": ""})
-        elif told.resolved_at and not told.status:
-            told = told.model_copy(update={"status": Status.RESOLVED})
+            incoming = incoming.model_copy(update={"title": ""})
+        elif incoming.resolved_at and not incoming.status:
+            incoming = incoming.model_copy(update={"status": Status.RESOLVED})
         try:
-            stored = self._stored(reading, told)
+            stored = self._stored(reading, incoming)
         except InvalidInputError as error:
             self.tally.skip(reading.where, str(error))
             return None
@@ -70,15 +71,15 @@ class Storing:
             self.tally.changes[stored.change] += 1
             self.tally.secrets += secrets
             if not reading.supplement:
-                self.tally.note_gaps(told, reading.where)
+                self.tally.note_gaps(incoming, reading.where)
             for assumption in reading.assumptions:
                 self.tally.warn(assumption, reading.where)
         return stored
 
-    def _stored(self, reading: Reading, told: NewIncident) -> Stored | None:
-        said = three_way.said_by(told)
-        digest = digest_of(told.model_dump_json(exclude={"source"}, exclude_defaults=True))
-        origin = self._origin(reading, told, said)
+    def _stored(self, reading: Reading, incoming: NewIncident) -> Stored | None:
+        said = three_way.field_digests(incoming)
+        digest = digest_of(incoming.model_dump_json(exclude={"source"}, exclude_defaults=True))
+        origin = self._origin(reading, incoming, said)
         self.run.claimed.add(origin.uid)
         if reason := self._why_left_out(origin, reading, digest):
             self.tally.skip(reading.where, reason, failed=False)
@@ -89,11 +90,11 @@ class Storing:
         if origin.incident_id:
             current = get_incident(self.session, origin.incident_id)
             is_moved = digest in origin.places.values() and reading.place not in origin.places
-            changed = self._moved(current, reading) if is_moved else self._merged(current, origin, reading, told)
+            changed = self._moved(current, reading) if is_moved else self._merged(current, origin, reading, incoming)
             stored = self._rewritten(current, changed)
             self._suggest_merge(current, reading)
         else:
-            origin.said, stored = said, self._first_stored(reading, told)
+            origin.said, stored = said, self._first_stored(reading, incoming)
         origin.incident_id = stored.incident_id
         origin.as_of = max(filter(None, (origin.as_of, reading.as_of)), default=None)
         origin.heard(reading.place, digest)
@@ -110,11 +111,11 @@ class Storing:
             return "its incident was deleted here"
         return f"it adds to {reading.key}, which is not here" if reading.supplement else None
 
-    def _first_stored(self, reading: Reading, told: NewIncident) -> Stored:
+    def _first_stored(self, reading: Reading, incoming: NewIncident) -> Stored:
         if not (partner := ties.partner_of(self.session, self._origins, reading)):
-            created = create_incident(self.session, told, now=self.now, severity_words=self.severity_words)
+            created = create_incident(self.session, incoming, now=self.now, severity_words=self.severity_words)
             return Stored(created.id, Change.CREATED)
-        here = three_way.said_by(partner.as_told())
+        here = three_way.field_digests(partner.as_input())
         is_untouched = any(
             all(origin.said.get(name) == here.get(name) for name in ("title", "service", "severity"))
             for origin in self._origins.of(partner.id)
@@ -122,11 +123,11 @@ class Storing:
         self.tally.warn("a page and the postmortem about it became one incident", reading.where)
         is_document = reading.key.startswith(f"{DOCUMENT}:")
         return self._rewritten(
-            partner, ties.tied(partner, told, told_is_document=is_document, is_untouched=is_untouched)
+            partner, ties.tied(partner, incoming, is_document=is_document, is_untouched=is_untouched)
         )
 
-    def _rewritten(self, current: Incident, told: NewIncident) -> Stored:
-        after = rewrite_incident(self.session, current, told, now=self.now, severity_words=self.severity_words)
+    def _rewritten(self, current: Incident, incoming: NewIncident) -> Stored:
+        after = rewrite_incident(self.session, current, incoming, now=self.now, severity_words=self.severity_words)
         return Stored(current.id, Change.UNCHANGED if after is current else Change.UPDATED)
 
     def _suggest_merge(self, current: Incident, reading: Reading) -> None:
@@ -137,41 +138,43 @@ class Storing:
                 f"it now names {partner.id}; `incident merge {current.id} {partner.id}` joins them", reading.where
             )
 
-    def _origin(self, reading: Reading, told: NewIncident, said: three_way.Said) -> Origin:
+    def _origin(self, reading: Reading, incoming: NewIncident, said: three_way.FieldDigests) -> Origin:
         kind, _, own_id = reading.key.partition(":")
         for origin in identity.own_place_first(self._origins.named(reading.key), reading.place):
             if kind != "id" or identity.same_numbered(origin, reading.place, said, own_id):
                 return origin
         for origin in identity.own_place_first(self._origins.named(*reading.hints), reading.place):
             is_taken = origin.uid in self.run.claimed or origin.uid in self._spoken_for
-            if not is_taken and origin.source_kind == kind and self._is_changed_form(origin, reading, told, said):
+            if not is_taken and origin.source_kind == kind and self._is_changed_form(origin, reading, incoming, said):
                 return origin
         return Origin(kind, incident_id=self._into)
 
-    def _is_changed_form(self, origin: Origin, reading: Reading, told: NewIncident, said: three_way.Said) -> bool:
+    def _is_changed_form(
+        self, origin: Origin, reading: Reading, incoming: NewIncident, said: three_way.FieldDigests
+    ) -> bool:
         if not origin.incident_id or self.run.read_elsewhere(origin, reading.place):
             return False
         stored = get_incident(self.session, origin.incident_id)
         if origin.source_kind == DOCUMENT:
-            return identity.same_document(origin, reading.place, said, told.description, stored.description)
+            return identity.same_document(origin, reading.place, said, incoming.description, stored.description)
         if origin.source_kind == "row":
-            return identity.same_row(origin, reading.place, told.title, stored.title)
+            return identity.same_row(origin, reading.place, incoming.title, stored.title)
         return identity.agree(origin.said, said, "started_at") and origin.source_kind == "id"
 
     def _moved(self, current: Incident, reading: Reading) -> NewIncident:
         source = (identity.is_gone(current.source) and reading.incident.source) or current.source
-        return current.as_told().model_copy(update={"source": source})
+        return current.as_input().model_copy(update={"source": source})
 
-    def _merged(self, current: Incident, origin: Origin, reading: Reading, told: NewIncident) -> NewIncident:
+    def _merged(self, current: Incident, origin: Origin, reading: Reading, incoming: NewIncident) -> NewIncident:
         is_same_file = bool(reading.place) and reading.place in origin.places
         if origin.as_of and not is_same_file and (not reading.as_of or reading.as_of < origin.as_of):
-            told = _news_only(told, origin.said)
-        if told.source == reading.place and origin.source_kind != DOCUMENT and not identity.is_gone(current.source):
-            told = told.model_copy(update={"source": current.source})
-        result = three_way.merged(self._moved(current, reading), origin.said, told, partial=reading.partial)
+            incoming = _news_only(incoming, origin.said)
+        if incoming.source == reading.place and origin.source_kind != DOCUMENT and not identity.is_gone(current.source):
+            incoming = incoming.model_copy(update={"source": current.source})
+        result = three_way.merged(self._moved(current, reading), origin.said, incoming, partial=reading.partial)
         if kept := [name for name in result.kept if name != "source"]:
             self.tally.warn(f"{', '.join(kept)} changed both there and here; what is here was kept", reading.where)
-        origin.said = three_way.remembered(origin.said, three_way.said_by(told), partial=reading.partial)
+        origin.said = three_way.remembered(origin.said, three_way.field_digests(incoming), partial=reading.partial)
         return result.incident
 
 
@@ -179,9 +182,9 @@ def _names(reading: Reading) -> list[str]:
     return [reading.key, *reading.hints, *ties.own_names(reading)]
 
 
-def _news_only(told: NewIncident, before: three_way.Said) -> NewIncident:
+def _news_only(incoming: NewIncident, before: three_way.FieldDigests) -> NewIncident:
     """An older word may fill gaps, but changes nothing that a newer one settled."""
-    settled = {name for name, value in told if name in before and not isinstance(value, list)}
+    settled = {name for name, value in incoming if name in before and not isinstance(value, list)}
     if "status" in settled:
         settled.add("resolved_at")
-    return told.model_copy(update={name: None if name != "description" else "" for name in settled})
+    return incoming.model_copy(update={name: None if name != "description" else "" for name in settled})

@@ -4,8 +4,8 @@ from datetime import timedelta
 
 from sqlmodel import Session, col, or_, select
 
+from incident_memory.incidents.merging import combined
 from incident_memory.incidents.records import get_incident, incident_of
-from incident_memory.ingest.merging import combined
 from incident_memory.ingest.origins import Origins
 from incident_memory.model.imports import Reading
 from incident_memory.model.incident import Incident, NewIncident, Status
@@ -27,24 +27,28 @@ def sought_names(reading: Reading) -> list[str]:
 
 
 def partner_of(session: Session, origins: Origins, reading: Reading) -> Incident | None:
-    told, kind = reading.incident, reading.key.partition(":")[0]
+    incoming, kind = reading.incident, reading.key.partition(":")[0]
     declared, mentioned = (
         [get_incident(session, each) for each in dict.fromkeys(o.incident_id for o in origins.named(*names)) if each]
         for names in _sought(reading)
     )
-    if found := [each for each in declared if _apart(told, each) <= DECLARED_WITHIN]:
-        return min(found, key=lambda each: _apart(told, each))
+    if found := [each for each in declared if _apart(incoming, each) <= DECLARED_WITHIN]:
+        return min(found, key=lambda each: _apart(incoming, each))
     free = [each for each in mentioned if kind not in origins.kinds_of(each.id)]
     is_clear = len(mentioned) == 1
-    near = [e for e in free if _apart(told, e) <= MENTIONED_WITHIN and (is_clear or (told.started_at and e.started_at))]
-    return min(near, key=lambda each: _apart(told, each), default=None) or _entered_here(session, origins, reading)
+    near = [
+        e
+        for e in free
+        if _apart(incoming, e) <= MENTIONED_WITHIN and (is_clear or (incoming.started_at and e.started_at))
+    ]
+    return min(near, key=lambda each: _apart(incoming, each), default=None) or _entered_here(session, origins, reading)
 
 
-def tied(current: Incident, told: NewIncident, *, told_is_document: bool, is_untouched: bool) -> NewIncident:
+def tied(current: Incident, incoming: NewIncident, *, is_document: bool, is_untouched: bool) -> NewIncident:
     """The postmortem's word stands over the page's, but not over what a person wrote here."""
-    first, second = (told, current.as_told()) if told_is_document and is_untouched else (current.as_told(), told)
+    first, second = (incoming, current.as_input()) if is_document and is_untouched else (current.as_input(), incoming)
     status = Status.RESOLVED if Status.RESOLVED in (first.status, second.status) else Status.OPEN
-    page, document = (current, told) if told_is_document else (told, current)
+    page, document = (current, incoming) if is_document else (incoming, current)
     names = {"source": document.source, "external_id": page.external_id or document.external_id}
     both = combined(first.model_copy(update={"status": status}), second)
     return both.model_copy(update=names)
@@ -77,5 +81,5 @@ def _entered_here(session: Session, origins: Origins, reading: Reading) -> Incid
     return None
 
 
-def _apart(told: NewIncident, stored: Incident) -> timedelta:
-    return abs(told.started_at - stored.started_at) if told.started_at and stored.started_at else timedelta()
+def _apart(incoming: NewIncident, stored: Incident) -> timedelta:
+    return abs(incoming.started_at - stored.started_at) if incoming.started_at and stored.started_at else timedelta()

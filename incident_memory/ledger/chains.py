@@ -12,8 +12,7 @@ from sqlmodel import Session, col, select
 from incident_memory.errors import ConflictError
 from incident_memory.ledger.hashing import Key, canonical, entry_digest, head_seal, key_id
 from incident_memory.model.ledger import Actor, Chain, Entry, EntryKind, Head
-from incident_memory.store.ids import next_number
-from incident_memory.store.state import load_state, save_state
+from incident_memory.store.bookkeeping import load_state, next_number, save_state
 from incident_memory.store.tables.ledger import LedgerEntryRow, LedgerHeadRow
 
 SERIES = "ledger chain"
@@ -23,7 +22,7 @@ _BATCH = 500
 
 
 @dataclass(frozen=True)
-class Pen:
+class LedgerWriter:
     """Who writes, when, and under which key."""
 
     key: Key
@@ -33,7 +32,7 @@ class Pen:
 
 def append(
     session: Session,
-    pen: Pen,
+    ledger: LedgerWriter,
     chain: str,
     incident_id: str,
     kind: EntryKind,
@@ -41,26 +40,26 @@ def append(
     subject: str | None = None,
 ) -> None:
     head = session.get(LedgerHeadRow, chain)
-    _require_key(session, head, pen.key)
+    _require_key(session, head, ledger.key)
     last = session.exec(select(func.max(LedgerEntryRow.position)).where(LedgerEntryRow.chain == chain)).one() or 0
     if not (head or last):
         next_number(session, SERIES)
     entry = Entry(
         position=max(last, head.length if head else 0) + 1,
-        at=pen.now.isoformat(),
+        at=ledger.now.isoformat(),
         kind=kind.value,
-        actor=pen.actor.name,
-        agent=pen.actor.agent,
+        actor=ledger.actor.name,
+        agent=ledger.actor.agent,
         subject=subject,
         payload=canonical(to_jsonable_python(payload)),
-        key_id=key_id(pen.key),
-        previous=_link(head, pen.key) if head else chain,
+        key_id=key_id(ledger.key),
+        previous=_link(head, ledger.key) if head else chain,
         digest="",
     )
-    digest = entry_digest(chain, entry, pen.key)
+    digest = entry_digest(chain, entry, ledger.key)
     session.add(LedgerEntryRow(chain=chain, digest=digest, **entry.model_dump(exclude={"digest"})))
     moved = Head(chain=chain, incident_id=incident_id, length=entry.position, digest=digest)
-    session.merge(LedgerHeadRow(**dict(moved), key_id=entry.key_id, seal=head_seal(moved, pen.key)))
+    session.merge(LedgerHeadRow(**dict(moved), key_id=entry.key_id, seal=head_seal(moved, ledger.key)))
 
 
 def entries_of(session: Session, chain: str, kinds: Collection[EntryKind] | None = None) -> list[Entry]:

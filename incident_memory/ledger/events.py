@@ -1,37 +1,38 @@
 """What other subjects enter in the ledger, each in the transaction that makes the change."""
 
+from datetime import datetime
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 from sqlmodel import Session, col
 
-from incident_memory.ledger.chains import Pen, append, find_entries
-from incident_memory.model.incident import Incident
+from incident_memory.ledger.chains import LedgerWriter, append, find_entries
+from incident_memory.model.incident import Incident, Status
 from incident_memory.model.ledger import EntryKind
 from incident_memory.store.tables.incidents import IncidentRow
 from incident_memory.store.tables.ledger import LedgerEntryRow, LedgerHeadRow
 from incident_memory.store.tables.runbooks import OutcomeRow, RetractionRow, RunbookRow
 
 
-def enter_outcome(session: Session, pen: Pen, outcome: OutcomeRow) -> None:
+def enter_outcome(session: Session, ledger: LedgerWriter, outcome: OutcomeRow) -> None:
     runbook = session.get_one(RunbookRow, outcome.runbook_id)
     payload = outcome_facts(outcome, runbook.uid) | {"runbook_id": runbook.id}
-    append(session, pen, *_chain_of(session, outcome), EntryKind.OUTCOME, payload, outcome.uid)
+    append(session, ledger, *_chain_of(session, outcome), EntryKind.OUTCOME, payload, outcome.uid)
 
 
-def enter_retraction(session: Session, pen: Pen, outcome: OutcomeRow, retraction: RetractionRow) -> None:
+def enter_retraction(session: Session, ledger: LedgerWriter, outcome: OutcomeRow, retraction: RetractionRow) -> None:
     payload = retraction_facts(retraction)
-    append(session, pen, *_chain_of(session, outcome), EntryKind.RETRACTION, payload, outcome.uid)
+    append(session, ledger, *_chain_of(session, outcome), EntryKind.RETRACTION, payload, outcome.uid)
 
 
-def enter_merge(session: Session, pen: Pen, *, kept: Incident, gone: Incident) -> None:
+def enter_merge(session: Session, ledger: LedgerWriter, *, kept: Incident, gone: Incident) -> None:
     """Both chains go on existing, and each names the other."""
-    append(session, pen, gone.uid, gone.id, EntryKind.MERGED_INTO, {"incident_id": kept.id}, kept.uid)
-    append(session, pen, kept.uid, kept.id, EntryKind.MERGED, {"incident_id": gone.id}, gone.uid)
+    append(session, ledger, gone.uid, gone.id, EntryKind.MERGED_INTO, {"incident_id": kept.id}, kept.uid)
+    append(session, ledger, kept.uid, kept.id, EntryKind.MERGED, {"incident_id": gone.id}, gone.uid)
 
 
-def enter_deletion(session: Session, pen: Pen, incident: Incident) -> None:
-    append(session, pen, incident.uid, incident.id, EntryKind.DELETED, {"incident_id": incident.id})
+def enter_deletion(session: Session, ledger: LedgerWriter, incident: Incident) -> None:
+    append(session, ledger, incident.uid, incident.id, EntryKind.DELETED, {"incident_id": incident.id})
 
 
 def outcome_facts(outcome: OutcomeRow, runbook_uid: str) -> dict[str, Any]:
@@ -52,3 +53,10 @@ def _chain_of(session: Session, outcome: OutcomeRow) -> tuple[str, str]:
         head = session.get(LedgerHeadRow, chain)
         return chain, head.incident_id if head else chain
     return outcome.uid, f"outcome {outcome.id}"
+
+
+def enter_signal(
+    session: Session, ledger: LedgerWriter, incident: Incident, status: Status, at: datetime | None
+) -> None:
+    signal = "resolved" if status is Status.RESOLVED else "firing again"
+    append(session, ledger, incident.uid, incident.id, EntryKind.SIGNAL, {"said": signal, "at": at})

@@ -59,9 +59,9 @@ def _verify(
         message = "entry 1 is missing, with the whole chain that the exported head names"
         problems.append(Break(incident_id=head.incident_id, position=1, fault=Fault.MISSING, message=message))
     # What a broken chain says is no evidence against the record, so only an incident's first break is told.
-    told = {problem.incident_id for problem in problems if problem.fault is not Fault.UNKEYED}
+    reported = {problem.incident_id for problem in problems if problem.fault is not Fault.UNKEYED}
     for problem in sorted(claims.disagreements(session, set(living), *outcomes), key=lambda each: each.position or 0):
-        if problem.incident_id not in told:
+        if problem.incident_id not in reported:
             problems.append(problem)
-            told.add(problem.incident_id)
+            reported.add(problem.incident_id)
     return Verification(ok=not problems, keyed=bool(key), chains=len(lengths), entries=sum(lengths), problems=problems)

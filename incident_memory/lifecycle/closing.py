@@ -2,8 +2,8 @@
 
 from sqlmodel import Session
 
-from incident_memory.ledger.chains import Pen
-from incident_memory.lifecycle.paths import plain_event
+from incident_memory.ledger.chains import LedgerWriter
+from incident_memory.lifecycle.graph import plain_event
 from incident_memory.model.incident import Incident
 from incident_memory.model.procedure import Action, Procedure
 from incident_memory.model.search import Match
@@ -17,10 +17,10 @@ def closes(procedure: Procedure, event: str) -> bool:
 
 
 def write_postmortem(
-    session: Session, incident: Incident, *, precedents: list[Match], settings: Settings, pen: Pen
+    session: Session, incident: Incident, *, precedents: list[Match], settings: Settings, ledger: LedgerWriter
 ) -> str:
     from incident_memory.postmortems.drafting import store_template_draft
 
-    stored = store_template_draft(session, incident, precedents, settings, now=pen.now, actor=pen.actor.name)
+    stored = store_template_draft(session, incident, precedents, settings, now=ledger.now, actor=ledger.actor.name)
     kept = "" if stored.current else "; the version that a person edited stays the current one"
     return f"Drafted the postmortem as version {stored.version}{kept}."

@@ -7,7 +7,7 @@ from sqlmodel import Session
 
 from incident_memory.errors import ConflictError
 from incident_memory.ledger.chains import entries_of
-from incident_memory.lifecycle.paths import ways_to_events
+from incident_memory.lifecycle.graph import ways_to_events
 from incident_memory.lifecycle.payloads import fields_of, meaning_of
 from incident_memory.model.incident import Incident
 from incident_memory.model.ledger import Entry, EntryKind
@@ -81,8 +81,8 @@ def _entries(session: Session, chain: str, seen: set[str]) -> list[Entry]:
 
 
 def _taken(entry: Entry) -> StepTaken:
-    told = {name: value for name, value in entry.details.items() if name in StepTaken.model_fields}
-    return StepTaken.model_validate(told | {"at": entry.at, "actor": entry.actor, "agent": entry.agent})
+    known = {name: value for name, value in entry.details.items() if name in StepTaken.model_fields}
+    return StepTaken.model_validate(known | {"at": entry.at, "actor": entry.actor, "agent": entry.agent})
 
 
 def _unverified(steps: list[Entry]) -> Entry | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from incident_memory.errors import InvalidInputError
-from incident_memory.lifecycle.paths import leaving, plain_event, routes_from
+from incident_memory.lifecycle.graph import leaving, plain_event, routes_from
 from incident_memory.model.base import storable
 from incident_memory.model.procedure import Action, Guard, Procedure, Transition
 
@@ -65,15 +65,15 @@ def _transitions(machine: str, state: str, body: dict[str, Any]) -> list[Transit
         raise InvalidInputError(f'state "{state}" advances by itself (an empty event); every move must be a step')
     if len({plain_event(event) for event in events}) < len(events):
         raise InvalidInputError(f'state "{state}" has two events that differ only in letter case or separators')
-    return [_transition(machine, state, event, told) for event, told in events.items()]
+    return [_transition(machine, state, event, written) for event, written in events.items()]
 
 
-def _transition(machine: str, state: str, event: str, told: object) -> Transition:
+def _transition(machine: str, state: str, event: str, written: object) -> Transition:
     where = f'event "{event}" of state "{state}"'
     if "*" in event:
         raise InvalidInputError(f"{where} is a wildcard, which is not supported")
-    told = _single(told, f"{where} has several transitions; give each its own event")
-    body = _supported({"target": told} if isinstance(told, str) else told, _TRANSITION, where)
+    written = _single(written, f"{where} has several transitions; give each its own event")
+    body = _supported({"target": written} if isinstance(written, str) else written, _TRANSITION, where)
     target = _name(_single(body.get("target"), f"{where} has several targets"), f"the target of {where}")
     action = _listed(Action, body.get("actions"), "action", where)
     description = body.get("description")
@@ -105,8 +105,8 @@ def _check_graph(procedure: Procedure) -> None:
             raise InvalidInputError(f'state "{state}" is a dead end: no state of `"type": "final"` can be reached')
 
 
-def _supported(told: object, keys: set[str], where: str) -> dict[str, Any]:
-    body = _object(told, where)
+def _supported(written: object, keys: set[str], where: str) -> dict[str, Any]:
+    body = _object(written, where)
     for key, value in body.items():
         if key in keys or value in ({}, []):
             continue
@@ -116,30 +116,35 @@ def _supported(told: object, keys: set[str], where: str) -> dict[str, Any]:
     return body
 
 
-def _listed(names: type[_Name], told: object, noun: str, where: str) -> _Name | None:
-    told = _single(told, f"{where} has several {noun}s, which is not supported")
-    name = told["type"] if isinstance(told, dict) and told.keys() == {"type"} else told
+def _listed(names: type[_Name], written: object, noun: str, where: str) -> _Name | None:
+    written = _single(written, f"{where} has several {noun}s, which is not supported")
+    name = written["type"] if isinstance(written, dict) and written.keys() == {"type"} else written
     if name is not None and name not in list(names):
         raise InvalidInputError(f"{where} has the {noun} {json.dumps(name)}; the known ones are {', '.join(names)}")
     return None if name is None else names(str(name))
 
 
-def _single(told: object, refusal: str) -> object:
-    if isinstance(told, list) and len(told) > 1:
+def _single(written: object, refusal: str) -> object:
+    if isinstance(written, list) and len(written) > 1:
         raise InvalidInputError(refusal)
-    return next(iter(told), None) if isinstance(told, list) else told
+    return next(iter(written), None) if isinstance(written, list) else written
 
 
-def _object(told: object, where: str) -> dict[str, Any]:
-    if not isinstance(told, dict):
+def _object(written: object, where: str) -> dict[str, Any]:
+    if not isinstance(written, dict):
         raise InvalidInputError(f"{where} must be a JSON object")
-    return told
+    return written
 
 
-def _name(told: object, where: str) -> str:
-    if not (isinstance(told, str) and told.isprintable() and told == told.strip() and 0 < len(told) <= MAX_NAME):
+def _name(written: object, where: str) -> str:
+    if not (
+        isinstance(written, str)
+        and written.isprintable()
+        and written == written.strip()
+        and 0 < len(written) <= MAX_NAME
+    ):
         raise InvalidInputError(f"{where} must be a name of 1 to {MAX_NAME} characters, with no space around it")
-    return told
+    return written
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

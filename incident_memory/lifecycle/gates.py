@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from incident_memory.errors import InvalidInputError
 from incident_memory.lifecycle.course import Course, lies_ahead
-from incident_memory.lifecycle.paths import plain_event
+from incident_memory.lifecycle.graph import plain_event
 from incident_memory.lifecycle.payloads import checked_payload
 from incident_memory.model.incident import Incident
 from incident_memory.model.ledger import Actor

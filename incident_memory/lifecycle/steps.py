@@ -8,10 +8,10 @@ from typing import Any
 from sqlmodel import Session, col, select
 
 from incident_memory.incidents.records import rewrite_incident
-from incident_memory.ledger.chains import Pen, append
+from incident_memory.ledger.chains import LedgerWriter, append
 from incident_memory.lifecycle.course import Course
 from incident_memory.lifecycle.gates import Allowed, Refused, decide
-from incident_memory.lifecycle.paths import leaving
+from incident_memory.lifecycle.graph import leaving
 from incident_memory.lifecycle.payloads import filled
 from incident_memory.model.incident import Incident
 from incident_memory.model.ledger import Entry, EntryKind
@@ -29,19 +29,21 @@ _REFUSED_FIELDS = 20
 @dataclass(frozen=True)
 class Stepping:
     session: Session
-    pen: Pen
+    ledger: LedgerWriter
     severity_words: Mapping[str, Severity]
     write_postmortem: Callable[[Session, Incident], str]
     """Sees to it that the incident has a postmortem, and says what it did."""
 
     def take(self, incident: Incident, course: Course, request: StepRequest) -> StepResult:
-        decision = decide(incident, course, request, self.pen.actor)
+        decision = decide(incident, course, request, self.ledger.actor)
         if isinstance(decision, Refused):
             return self._refuse(incident, course, request, decision.reason)
         step = decision.step
         runbook = get_runbook(self.session, decision.payload["runbook"]) if "runbook" in decision.payload else None
-        told = filled(incident, step, decision.payload, _aside(decision, runbook), self.pen.now)
-        incident = rewrite_incident(self.session, incident, told, now=self.pen.now, severity_words=self.severity_words)
+        entered = filled(incident, step, decision.payload, _aside(decision, runbook), self.ledger.now)
+        incident = rewrite_incident(
+            self.session, incident, entered, now=self.ledger.now, severity_words=self.severity_words
+        )
         if not course.begun:
             self._enter(incident, EntryKind.BEGAN, course.procedure.model_dump(exclude_none=True))
         kind = EntryKind.OVERRIDE if decision.override else EntryKind.STEP
@@ -83,15 +85,15 @@ class Stepping:
         for earlier in find_outcomes(self.session, *same):
             if not earlier.retraction:
                 return [f"Outcome {earlier.id} ({runbook_id}: {earlier.outcome}) was recorded already, and stands."]
-        actor = self.pen.actor
-        told = OutcomeRequest(incident_id=incident.id, outcome=result, note=note, actor=actor.name)
+        actor = self.ledger.actor
+        entered = OutcomeRequest(incident_id=incident.id, outcome=result, note=note, actor=actor.name)
         outcome = record_outcome(
-            self.session, runbook_id, told, now=self.pen.now, ledger_key=self.pen.key, agent=actor.agent
+            self.session, runbook_id, entered, now=self.ledger.now, ledger_key=self.ledger.key, agent=actor.agent
         )
         return [f"Recorded outcome {outcome.id}: {runbook_id} {result} ({outcome.delta:+.1f})."]
 
     def _enter(self, incident: Incident, kind: EntryKind, details: Mapping[str, Any]) -> None:
-        append(self.session, self.pen, incident.uid, incident.id, kind, details)
+        append(self.session, self.ledger, incident.uid, incident.id, kind, details)
 
 
 def _aside(decision: Allowed, runbook: Runbook | None) -> str:
@@ -103,5 +105,5 @@ def _aside(decision: Allowed, runbook: Runbook | None) -> str:
 def _details(state: str, decision: Allowed, runbook: Runbook | None) -> dict[str, Any]:
     step = decision.step
     move = {"event": step.event, "action": step.action, "source": state, "target": step.target}
-    told = {"payload": decision.payload, "override": decision.override, "skipped": decision.skipped}
-    return move | told | ({"runbook_uid": runbook.uid} if runbook else {})
+    entered = {"payload": decision.payload, "override": decision.override, "skipped": decision.skipped}
+    return move | entered | ({"runbook_uid": runbook.uid} if runbook else {})

@@ -9,7 +9,7 @@ from decimal import Decimal
 from genai_prices import calc_price
 from genai_prices.types import AbstractUsage
 
-from incident_memory.llm.failures import ModelError
+from incident_memory.llm.choice import ModelError
 from incident_memory.model.trace import Failure
 from incident_memory.settings.postmortems import Provider
 

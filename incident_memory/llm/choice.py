@@ -1,11 +1,12 @@
-"""Which provider and models the settings name. Nothing here loads a provider's library."""
+"""Which provider and models the settings name, and how asking one fails. No provider's library is loaded here."""
 
 import os
 from dataclasses import dataclass, field
 from enum import StrEnum
 from importlib.util import find_spec
 
-from incident_memory.errors import InvalidInputError
+from incident_memory.errors import InvalidInputError, ServiceError
+from incident_memory.model.trace import Failure
 from incident_memory.settings import Settings
 from incident_memory.settings.postmortems import Provider
 
@@ -87,3 +88,22 @@ def _model(settings: Settings, provider: Provider, tier: Tier) -> str:
     if not name:
         raise InvalidInputError("set INCIDENT_MEMORY_LLM_MODEL to the name of a model that the local server has")
     return name
+
+
+_WORDS = {
+    Failure.TIMEOUT: "the model timed out",
+    Failure.RATE_LIMITED: "the provider's rate limit was hit (429)",
+    Failure.REFUSED: "the model refused",
+    Failure.CUT_OFF: "the model's reply was cut off",
+    Failure.INVALID: "the model's reply was invalid JSON, or not in the form asked for",
+    Failure.UNAVAILABLE: "the model could not be used",
+    Failure.OVER_BUDGET: "the cost ceiling would have been passed",
+}
+
+
+class ModelError(ServiceError):
+    """Its message holds no secret, and reads on after "because"."""
+
+    def __init__(self, kind: Failure, detail: str = "") -> None:
+        super().__init__(f"{_WORDS[kind]} ({detail})" if detail else _WORDS[kind])
+        self.kind = kind

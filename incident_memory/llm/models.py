@@ -15,8 +15,7 @@ from pydantic_ai.usage import UsageLimits
 
 from incident_memory.llm import providers
 from incident_memory.llm.budget import Budget
-from incident_memory.llm.choice import Tier, chosen
-from incident_memory.llm.failures import ModelError
+from incident_memory.llm.choice import ModelError, Tier, chosen
 from incident_memory.llm.watched import WatchedModel
 from incident_memory.model.trace import Failure, Trace
 from incident_memory.settings import Settings

@@ -15,8 +15,7 @@ from pydantic_ai.usage import RequestUsage
 from pydantic_core import to_json, to_jsonable_python
 
 from incident_memory.llm.budget import Budget, price
-from incident_memory.llm.choice import Choice
-from incident_memory.llm.failures import ModelError
+from incident_memory.llm.choice import Choice, ModelError
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.secrets import mask_secrets
 from incident_memory.model.trace import Call, Failure
@@ -109,8 +108,8 @@ class WatchedModel(WrapperModel):
             case exceptions.ModelHTTPError(status_code=401 | 403):
                 return ModelError(Failure.UNAVAILABLE, f"HTTP {error.status_code}: the API key was not accepted")
             case exceptions.ModelHTTPError():
-                said = shortened(self._masked(_complaint(error.body)), 160)
-                return ModelError(Failure.UNAVAILABLE, f"HTTP {error.status_code}: {said}")
+                reason = shortened(self._masked(_complaint(error.body)), 160)
+                return ModelError(Failure.UNAVAILABLE, f"HTTP {error.status_code}: {reason}")
             case exceptions.ContentFilterError():
                 return ModelError(Failure.REFUSED)
             case exceptions.ModelConnectionError():

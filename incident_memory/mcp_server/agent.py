@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 from mcp import Client
 
 from incident_memory.errors import InvalidInputError
-from incident_memory.llm.choice import why_no_model
-from incident_memory.llm.failures import ModelError
-from incident_memory.mcp_server.hands import Hands
+from incident_memory.llm.choice import ModelError, why_no_model
+from incident_memory.mcp_server.client import ToolClient
 from incident_memory.mcp_server.script import follow_script
 from incident_memory.mcp_server.server import create_server
 from incident_memory.memory import IncidentMemory
@@ -37,12 +36,12 @@ def run_with_model(memory: IncidentMemory, incident: str, watcher: Watcher) -> A
     from incident_memory.llm.models import with_models
     from incident_memory.mcp_server.pilot import pilot
 
-    async def work(models: "Models") -> tuple[Hands, str, Trace, bool]:
+    async def work(models: "Models") -> tuple[ToolClient, str, Trace, bool]:
         failures = []
 
-        async def policy(hands: Hands) -> str:
+        async def policy(client: ToolClient) -> str:
             try:
-                return await pilot(models, hands)
+                return await pilot(models, client)
             except ModelError as error:
                 failures.append(error)
                 return f"Stopped because {error}."
@@ -57,24 +56,24 @@ async def _connected(
     incident_id: str,
     actor: str,
     watcher: Watcher,
-    policy: Callable[[Hands], Coroutine[Any, Any, str]],
-) -> tuple[Hands, str]:
-    async with Client(create_server(memory, actor)) as client:
-        hands = Hands(client, incident_id, watcher)
-        return hands, await policy(hands)
+    policy: Callable[[ToolClient], Coroutine[Any, Any, str]],
+) -> tuple[ToolClient, str]:
+    async with Client(create_server(memory, actor)) as connection:
+        client = ToolClient(connection, incident_id, watcher)
+        return client, await policy(client)
 
 
 def _run(
-    memory: IncidentMemory, hands: Hands, report: str, trace: Trace | None = None, failed: bool = False
+    memory: IncidentMemory, client: ToolClient, report: str, trace: Trace | None = None, failed: bool = False
 ) -> AgentRun:
-    standing = memory.live.state(hands.incident_id)
+    standing = memory.live.state(client.incident_id)
     return AgentRun(
         incident_id=standing.incident_id,
         state=standing.state,
         finished=standing.finished,
         failed=failed or not (trace or standing.finished),
         report=report,
-        calls=hands.calls,
+        calls=client.calls,
         ledger=memory.ledger.verify(standing.incident_id),
         trace=trace,
     )

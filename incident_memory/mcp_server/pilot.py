@@ -7,7 +7,7 @@ from mcp.types import Tool as Listed
 from pydantic_ai import Tool
 
 from incident_memory.llm.models import Models
-from incident_memory.mcp_server.hands import Hands
+from incident_memory.mcp_server.client import ToolClient
 from incident_memory.mcp_server.server import INSTRUCTIONS
 
 MOST_ROUNDS = 24
@@ -20,21 +20,21 @@ _TASK = (
 )
 
 
-async def pilot(models: Models, hands: Hands) -> str:
-    listed = (await hands.client.list_tools()).tools
+async def pilot(models: Models, client: ToolClient) -> str:
+    listed = (await client.connection.list_tools()).tools
     return await models.ask(
         "agent",
         str,
         instructions=_TASK + INSTRUCTIONS,
-        prompt=f"The incident is {hands.incident_id}.",
-        tools=[_offered(tool, hands) for tool in listed if tool.name != "open_incident"],
+        prompt=f"The incident is {client.incident_id}.",
+        tools=[_offered(tool, client) for tool in listed if tool.name != "open_incident"],
         tool_rounds=MOST_ROUNDS,
     )
 
 
-def _offered(listed: Listed, hands: Hands) -> Tool[None]:
+def _offered(listed: Listed, client: ToolClient) -> Tool[None]:
     async def use(**arguments: Any) -> Any:
-        return _within(await hands.use(listed.name, **arguments))
+        return _within(await client.use(listed.name, **arguments))
 
     return Tool.from_schema(use, listed.name, listed.description, listed.input_schema, sequential=True)
 

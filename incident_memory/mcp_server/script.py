@@ -1,6 +1,6 @@
 """A scripted policy that needs no model: it tries to resolve too early, then takes the legal steps to the end."""
 
-from incident_memory.mcp_server.hands import Hands
+from incident_memory.mcp_server.client import ToolClient
 from incident_memory.model.procedure import Action, Move, Standing
 from incident_memory.model.triage import OnePager
 
@@ -9,27 +9,27 @@ MOST_STEPS = 50
 _ASIDE = (Action.FALSE_ALARM, Action.VERIFICATION_FAILED, Action.REOPEN)
 
 
-async def follow_script(hands: Hands, *, inventing: bool) -> str:
+async def follow_script(client: ToolClient, *, inventing: bool) -> str:
     """Only on an invented incident does it make up a cause and a runbook's success from the precedents."""
-    incident = hands.incident_id
-    standing = await _standing(hands)
-    page = await hands.use("triage", incident=incident)
+    incident = client.incident_id
+    standing = await _standing(client)
+    page = await client.use("triage", incident=incident)
     facts = _invented(OnePager.model_validate(page)) if inventing and "error" not in page else {}
     if premature := _premature(standing):
-        await hands.use("step", incident=incident, event=premature.event)
+        await client.use("step", incident=incident, event=premature.event)
     for _ in range(MOST_STEPS):
         if standing.finished or not (move := _onward(standing)):
             break
         payload = {field.name: facts.pop(field.name) for field in move.fields if field.name in facts}
-        result = await hands.use("step", incident=incident, event=move.event, payload=payload or {"note": NOTE})
+        result = await client.use("step", incident=incident, event=move.event, payload=payload or {"note": NOTE})
         if result.get("outcome") != "allowed":
-            return f"Stopped: {hands.calls[-1].result}."
-        standing = await _standing(hands)
+            return f"Stopped: {client.calls[-1].result}."
+        standing = await _standing(client)
     return f"{incident} is {standing.state}."
 
 
-async def _standing(hands: Hands) -> Standing:
-    reply = await hands.client.call_tool("state", {"incident": hands.incident_id})
+async def _standing(client: ToolClient) -> Standing:
+    reply = await client.connection.call_tool("state", {"incident": client.incident_id})
     return Standing.model_validate(reply.structured_content)
 
 

@@ -1,7 +1,7 @@
 """`memory.access`: tokens, sign-ins, and who a request comes from."""
 
 from incident_memory.access import tokens
-from incident_memory.access.proxy import vouched_for
+from incident_memory.access.single_sign_on import vouched_for
 from incident_memory.errors import UnauthorizedError
 from incident_memory.memory.subject import Subject
 from incident_memory.model.access import Caller, IssuedToken, NewToken, Token
@@ -12,9 +12,9 @@ _BAD_TOKEN = "that token is unknown or revoked; `incident-memory token create NA
 
 class Access(Subject):
     def create_token(self, name: str, role: str, *, is_agent: bool = False) -> IssuedToken:
-        told = NewToken.checked(name=name, role=role, is_agent=is_agent)
+        new = NewToken.checked(name=name, role=role, is_agent=is_agent)
         with self._database.write() as session:
-            return tokens.issue_token(session, told, now=utc_now())
+            return tokens.issue_token(session, new, now=utc_now())
 
     def revoke_token(self, name: str) -> Token:
         with self._database.write() as session:

@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from incident_memory.errors import InvalidInputError
 from incident_memory.incidents.records import get_incident
-from incident_memory.ledger.chains import Pen
+from incident_memory.ledger.chains import LedgerWriter
 from incident_memory.memory.subject import Subject
-from incident_memory.model.base import utc_now
+from incident_memory.model.base import Progress, no_progress, utc_now
 from incident_memory.model.imports import ImportOptions, ImportReport
 from incident_memory.model.incident import Incident
 from incident_memory.model.ledger import Actor
-from incident_memory.model.progress import Progress, no_progress
 
 if TYPE_CHECKING:
     from incident_memory.ingest.importer import Importer
@@ -58,16 +57,16 @@ class Imports(Subject):
 
     def merge(self, kept: str, absorbed: str, *, actor: str | None = None) -> Incident:
         """Fold `absorbed` into `kept`, with its timeline, outcomes and drafts."""
-        from incident_memory.ingest.merging import merge_incidents
+        from incident_memory.incidents.merging import merge_incidents
 
-        pen = Pen(self._settings.ledger_key, utc_now(), Actor.checked(name=actor))
+        ledger = LedgerWriter(self._settings.ledger_key, utc_now(), Actor.checked(name=actor))
         with self._database.write() as session:
             both = get_incident(session, kept), get_incident(session, absorbed)
-            return merge_incidents(session, *both, pen=pen, severity_words=self._settings.severity_words)
+            return merge_incidents(session, *both, ledger=ledger, severity_words=self._settings.severity_words)
 
     def export(self) -> Iterator[str]:
         """The whole store as JSON Lines, without line ends."""
-        from incident_memory.ingest.archive.writing import archive_lines
+        from incident_memory.ingest.archive.lines import archive_lines
 
         with self._database.read() as session:
             yield from archive_lines(session)

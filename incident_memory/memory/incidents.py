@@ -8,7 +8,7 @@ from typing import Any
 from incident_memory.incidents import records
 from incident_memory.incidents.changes import appended, edited, resolved
 from incident_memory.incidents.listing import list_incidents
-from incident_memory.ledger.chains import Pen
+from incident_memory.ledger.chains import LedgerWriter
 from incident_memory.ledger.events import enter_deletion
 from incident_memory.memory.subject import Subject
 from incident_memory.model.base import utc_now
@@ -18,9 +18,9 @@ from incident_memory.model.ledger import Actor
 
 class Incidents(Subject):
     def add(self, title: str, **fields: Any) -> Incident:
-        told = NewIncident.checked(title=title, **fields)
+        new = NewIncident.checked(title=title, **fields)
         with self._database.write() as session:
-            return records.open_incident(session, told, now=utc_now(), severity_words=self._settings.severity_words)
+            return records.open_incident(session, new, now=utc_now(), severity_words=self._settings.severity_words)
 
     def get(self, incident: str) -> Incident:
         with self._database.read() as session:
@@ -47,7 +47,9 @@ class Incidents(Subject):
     def delete(self, incident: str, *, actor: str | None = None) -> Incident:
         with self._database.write() as session:
             found = records.get_incident(session, incident)
-            enter_deletion(session, Pen(self._settings.ledger_key, utc_now(), Actor.checked(name=actor)), found)
+            enter_deletion(
+                session, LedgerWriter(self._settings.ledger_key, utc_now(), Actor.checked(name=actor)), found
+            )
             records.delete_incident(session, found.id)
             return found
 

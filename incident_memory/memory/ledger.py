@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from incident_memory.errors import InvalidInputError
 from incident_memory.incidents.records import get_incident
-from incident_memory.ledger.chains import Pen, entries_of, read_heads
+from incident_memory.ledger.chains import LedgerWriter, entries_of, read_heads
 from incident_memory.ledger.transfer import seal_chains
 from incident_memory.ledger.verification import verify_incident, verify_store
 from incident_memory.memory.subject import Subject
@@ -36,4 +36,4 @@ class Ledger(Subject):
         if not self._settings.ledger_key:
             raise InvalidInputError("there is no key to seal with; set INCIDENT_MEMORY_LEDGER_KEY")
         with self._database.write() as session:
-            return seal_chains(session, Pen(self._settings.ledger_key, utc_now(), Actor.checked(name=actor)))
+            return seal_chains(session, LedgerWriter(self._settings.ledger_key, utc_now(), Actor.checked(name=actor)))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from sqlmodel import Session
 
 from incident_memory.incidents.records import get_incident
-from incident_memory.ledger.chains import Pen
+from incident_memory.ledger.chains import LedgerWriter
 from incident_memory.memory.subject import Subject
 from incident_memory.model.base import utc_now
 from incident_memory.model.incident import Incident
@@ -50,9 +50,9 @@ class Live(Subject):
             found, course = self._course(session, incident)
         precedents = self._engine.precedents(found) if closes(course.procedure, request.event) else []
         with self._database.write() as session:
-            pen = Pen(self._settings.ledger_key, utc_now(), who)
-            writer = partial(write_postmortem, precedents=precedents, settings=self._settings, pen=pen)
-            stepping = Stepping(session, pen, self._settings.severity_words, writer)
+            ledger = LedgerWriter(self._settings.ledger_key, utc_now(), who)
+            writer = partial(write_postmortem, precedents=precedents, settings=self._settings, ledger=ledger)
+            stepping = Stepping(session, ledger, self._settings.severity_words, writer)
             return stepping.take(*self._course(session, incident), request)
 
     @cached_property

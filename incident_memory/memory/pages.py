@@ -15,28 +15,28 @@ from incident_memory.model.incident import Incident, IncidentChanges, NewInciden
 from incident_memory.model.runbook import Outcome, RunbookDetail
 from incident_memory.model.search import Answer, Query
 from incident_memory.review.answer import STILL_THIS_ONE, ask
-from incident_memory.runbooks.curve import rating_curve
+from incident_memory.runbooks.elo import rating_curve
 from incident_memory.runbooks.outcomes import find_outcomes
 from incident_memory.runbooks.records import get_runbooks
-from incident_memory.search.ranked import alert_of
+from incident_memory.search.ranking.question import alert_of
 from incident_memory.store.tables.runbooks import OutcomeRow
 
 
 class Pages(Subject):
     def open_once(self, key: str, **fields: Any) -> Incident:
         """As `incidents.add`, but the same key and fields give the same incident again."""
-        told = NewIncident.checked(**fields)
+        new = NewIncident.checked(**fields)
         with self._database.write() as session:
-            return open_once(session, told, key, now=utc_now(), severity_words=self._settings.severity_words)
+            return open_once(session, new, key, now=utc_now(), severity_words=self._settings.severity_words)
 
     def edit_as_seen(self, seen: Incident, **fields: Any) -> Incident:
         """As `incidents.edit`, unless the incident has changed since it was read."""
-        told = edited(seen, IncidentChanges.checked(**fields))
+        new = edited(seen, IncidentChanges.checked(**fields))
         with self._database.write() as session:
             if records.get_incident(session, seen.id) != seen:
                 raise ConflictError(f"{seen.id} changed at this very moment; nothing was saved, so save again")
             words = self._settings.severity_words
-            return records.rewrite_incident(session, seen, told, now=utc_now(), severity_words=words)
+            return records.rewrite_incident(session, seen, new, now=utc_now(), severity_words=words)
 
     def answer_for(self, incident: Incident) -> Answer | None:
         """A search for its symptoms: now if it is open, else as of its start. None if it has no word to search by."""

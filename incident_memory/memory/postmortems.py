@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from sqlmodel import Session
 
+from incident_memory.documents.rendering import html_document
 from incident_memory.incidents import records
 from incident_memory.incidents.changes import edited
 from incident_memory.llm.choice import why_no_model
 from incident_memory.memory.subject import Subject
-from incident_memory.model.base import utc_now
-from incident_memory.model.markup import html_document
+from incident_memory.model.base import Progress, no_progress, utc_now
 from incident_memory.model.postmortem import (
     Addressed,
     Audience,
@@ -26,9 +26,8 @@ from incident_memory.model.postmortem import (
     Refinement,
     Version,
 )
-from incident_memory.model.progress import Progress, no_progress
 from incident_memory.postmortems.bar import bar_report, rubric
-from incident_memory.postmortems.versions import History, judged_drafts
+from incident_memory.postmortems.versions import DraftVersions, judged_drafts
 from incident_memory.store.tables.postmortems import DraftRow
 
 if TYPE_CHECKING:
@@ -65,13 +64,14 @@ class Postmortems(Subject):
 
     def versions(self, incident: str) -> list[Version]:
         with self._database.read() as session:
-            return History(session, records.get_incident(session, incident).id).versions()
+            return DraftVersions(session, records.get_incident(session, incident).id).versions()
 
     def edit(self, incident: str, markdown: str, *, base_version: int, actor: str | None = None) -> Draft:
         """Save a person's text as a new version; a `ConflictError` if somebody else did since `base_version`."""
-        told = DraftEdit.checked(markdown=markdown, base_version=base_version)
+        checked = DraftEdit.checked(markdown=markdown, base_version=base_version)
         return self._on_history(
-            incident, lambda _, history: history.add_edit(told.markdown, told.base_version, now=utc_now(), actor=actor)
+            incident,
+            lambda _, history: history.add_edit(checked.markdown, checked.base_version, now=utc_now(), actor=actor),
         )
 
     def accept(self, incident: str, version: int | None = None, *, actor: str | None = None) -> Draft:
@@ -79,28 +79,28 @@ class Postmortems(Subject):
         from incident_memory.postmortems.acceptance import learned
         from incident_memory.postmortems.record import load_record
 
-        def accept(session: Session, history: History) -> DraftRow:
+        def accept(session: Session, history: DraftVersions) -> DraftRow:
             row, found = history.find(version), records.get_incident(session, incident)
             history.accept(row, now=utc_now(), actor=actor)
             if row.audience == Audience.INTERNAL:
                 record = load_record(session, found, [], self._settings)
-                told = edited(found, learned(record, row.markdown, history.texts_before(row)))
+                checked = edited(found, learned(record, row.markdown, history.texts_before(row)))
                 words = self._settings.severity_words
-                records.rewrite_incident(session, found, told, now=utc_now(), severity_words=words)
+                records.rewrite_incident(session, found, checked, now=utc_now(), severity_words=words)
             return row
 
         return self._on_history(incident, accept)
 
     def give_feedback(self, incident: str, feedback: str, version: int | None = None) -> Draft:
         """Say whether a refined draft, by default the last, was "accepted" or had to be "rewritten"."""
-        told = NewFeedback.checked(feedback=feedback)
-        return self._on_history(incident, lambda _, history: history.give_feedback(version, told.feedback))
+        checked = NewFeedback.checked(feedback=feedback)
+        return self._on_history(incident, lambda _, history: history.give_feedback(version, checked.feedback))
 
     def check(self, incident: str | Path, markdown: str, *, audience: str = "internal") -> Findings:
         from incident_memory.postmortems.checks.checker import check
 
-        told = DraftText.checked(markdown=markdown, audience=audience)
-        return Findings(problems=check(told.markdown, self._record(incident), told.audience))
+        checked = DraftText.checked(markdown=markdown, audience=audience)
+        return Findings(problems=check(checked.markdown, self._record(incident), checked.audience))
 
     def html(self, draft: Draft) -> str:
         """A whole page, for saving."""
@@ -115,11 +115,13 @@ class Postmortems(Subject):
         """What to set before a draft can be refined; None when it can."""
         return why_no_model(self._settings)
 
-    def _on_history(self, incident: str, act: Callable[[Session, History], DraftRow], *, writing: bool = True) -> Draft:
+    def _on_history(
+        self, incident: str, act: Callable[[Session, DraftVersions], DraftRow], *, writing: bool = True
+    ) -> Draft:
         from incident_memory.postmortems.drafting import presented
 
         with self._database.write() if writing else self._database.read() as session:
-            history = History(session, records.get_incident(session, incident).id)
+            history = DraftVersions(session, records.get_incident(session, incident).id)
             row = act(session, history)
             version, markdown = history.version_of(row), row.markdown
             refinement = Refinement(**row.refinement) if row.refinement else None

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from incident_memory.incidents.records import get_incident, rewrite_incident
 from incident_memory.memory.subject import Subject
 from incident_memory.model.base import utc_now
-from incident_memory.model.review import FollowUp, RecurringFailure, Report, ReviewScope, Section, Tick
+from incident_memory.model.review import FollowUp, RecurringFailure, Report, ReportSection, ReviewScope, Tick
 from incident_memory.review.follow_ups import follow_up_of, meant_number, ticked
 
 if TYPE_CHECKING:
@@ -27,13 +27,13 @@ class Review(Subject):
         with self._database.read() as session:
             return report_of(session, history, period, wanted.limit, search)
 
-    def outline(self, report: Report) -> list[Section]:
+    def outline(self, report: Report) -> list[ReportSection]:
         from incident_memory.review.outline import outline_of
 
         return outline_of(report)
 
     def markdown(self, report: Report) -> str:
-        from incident_memory.review.markdown import markdown_of
+        from incident_memory.review.outline import markdown_of
 
         return markdown_of(self.outline(report))
 

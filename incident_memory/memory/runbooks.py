@@ -5,23 +5,23 @@ from datetime import datetime
 from incident_memory.memory.subject import Subject
 from incident_memory.model.base import utc_now
 from incident_memory.model.runbook import NewRunbook, Outcome, OutcomeRequest, RatedRunbook, Retraction, RunbookDetail
-from incident_memory.runbooks import outcomes, records, standings
+from incident_memory.runbooks import outcomes, records, trust
 
 
 class Runbooks(Subject):
     def add(self, title: str, body: str, *, service: str | None = None, source: str | None = None) -> RunbookDetail:
-        told = NewRunbook.checked(title=title, body=body, service=service, source=source)
+        new = NewRunbook.checked(title=title, body=body, service=service, source=source)
         with self._database.write() as session:
-            return standings.runbook_detail(session, records.create_runbook(session, told, now=utc_now()), utc_now())
+            return trust.runbook_detail(session, records.create_runbook(session, new, now=utc_now()), utc_now())
 
     def get(self, runbook: str) -> RunbookDetail:
         with self._database.read() as session:
-            return standings.runbook_detail(session, records.get_runbook(session, runbook), utc_now())
+            return trust.runbook_detail(session, records.get_runbook(session, runbook), utc_now())
 
     def list(self) -> list[RatedRunbook]:
         """Highest rating first."""
         with self._database.read() as session:
-            return standings.rank_runbooks(session, utc_now())
+            return trust.rank_runbooks(session, utc_now())
 
     def record_outcome(
         self,

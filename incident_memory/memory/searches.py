@@ -8,8 +8,7 @@ from typing import Any
 from incident_memory.incidents.records import get_incident
 from incident_memory.memory.subject import Subject
 from incident_memory.model.backtest import Backtest
-from incident_memory.model.base import utc_now
-from incident_memory.model.progress import Progress, no_progress
+from incident_memory.model.base import Progress, no_progress, utc_now
 from incident_memory.model.search import Answer, Mark, Match, NewMark, Query
 from incident_memory.review.answer import ask
 from incident_memory.search.marks import record_mark
@@ -48,20 +47,20 @@ class Searches(Subject):
 
     def mark(self, precedent_id: str, same: bool, *, actor: str | None = None, **about: Any) -> Mark:
         """Say whether a match is the same failure as the `text` that was searched for, or as `incident_id`."""
-        told = NewMark.checked(precedent_id=precedent_id, same=same, **about)
+        new = NewMark.checked(precedent_id=precedent_id, same=same, **about)
         with self._database.write() as session:
-            return record_mark(session, told, now=utc_now(), actor=actor)
+            return record_mark(session, new, now=utc_now(), actor=actor)
 
     def backtest(self, *, limit: int = 1000, tune: bool = False, progress: Progress = no_progress) -> Backtest:
         """Replay the latest `limit` incidents and marked searches. With `tune`, then try to fit the weights."""
-        from incident_memory.search import backtest, tuning
+        from incident_memory.search.evaluation import backtest, tuning
 
         report = backtest.backtest(self._database, self._engine, most=limit, progress=progress)
         tuned = tuning.tune(self._database, self._engine, progress) if tune else None
         return report.model_copy(update={"tuning": tuned})
 
     def forget_tuning(self) -> None:
-        from incident_memory.search.tuning import forget_tuning
+        from incident_memory.search.evaluation.tuning import forget_tuning
 
         forget_tuning(self._database)
 

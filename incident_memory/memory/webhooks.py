@@ -15,7 +15,7 @@ from incident_memory.model.webhooks import Backlog, Receipt, Sender
 class Webhooks(Subject):
     def receive(self, sender: Sender, body: bytes, headers: Mapping[str, str], *, loopback: bool) -> Receipt:
         """Verify and store a delivery. Once this returns, no restart can lose it or the work that it queued."""
-        from incident_memory.ingest.webhooks.intake import take_in
+        from incident_memory.alerts.intake import take_in
 
         self._authenticate(sender, body, headers, loopback)
         return take_in(self._database, self._settings, sender, body)
@@ -31,15 +31,15 @@ class Webhooks(Subject):
     def working(self) -> AbstractContextManager[None]:
         """For a server: work through the queue in the background until the block ends."""
         # The first delivery must not spend its sender's deadline on imports.
-        import incident_memory.ingest.webhooks.intake
+        import incident_memory.alerts.intake
         import incident_memory.triage.slash  # noqa: F401
-        from incident_memory.ingest.webhooks.worker import working
+        from incident_memory.jobs.worker import working
         from incident_memory.triage.desk import Desk
 
         return working(self._database, Desk(self._database, self._engine, self._settings).handlers())
 
     def backlog(self) -> Backlog:
-        from incident_memory.ingest.webhooks.jobs import backlog
+        from incident_memory.jobs.queue import backlog
 
         with self._database.read() as session:
             return backlog(session)

@@ -1,6 +1,7 @@
 """The base of all values, and the field types that keep text and time storable in any database."""
 
 import re
+from collections.abc import Callable
 from datetime import UTC, date, datetime
 from typing import Annotated, Any, Self
 
@@ -86,3 +87,11 @@ MaybeMoment = Annotated[Moment | None, BeforeValidator(_blank_is_none)]
 
 def utc_now() -> datetime:
     return datetime.now(UTC)
+
+
+Progress = Callable[[str, int, int | None], None]
+"""Called with the stage's name, how much of it is done, and its total when that is known."""
+
+
+def no_progress(stage: str, done: int, total: int | None) -> None:
+    """For callers that show none."""

@@ -27,7 +27,7 @@ def _known_zone(name: str | None) -> str | None:
 ZoneName = Annotated[MaybeLine, AfterValidator(_known_zone)]
 
 
-class Role(StrEnum):
+class SectionRole(StrEnum):
     """What a section or a labelled line of a postmortem holds."""
 
     SUMMARY = "summary"

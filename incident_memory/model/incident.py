@@ -84,21 +84,21 @@ class _Facts(Value):
         return self.resolved_at - self.started_at if self.started_at and self.resolved_at else None
 
 
-class _Told(_Facts):
+class _Input(_Facts):
     severity: MaybeLine = Field(None, description="Any word: `P1`, `critical` and the like are mapped.")
     status: Annotated[Status | None, BeforeValidator(fold_word)] = Field(
         None, description="When left out, `resolved` if it has a `resolved_at`."
     )
 
 
-class NewIncident(_Told):
+class NewIncident(_Input):
     """An incident as a person or a source tells it. Only the title is required."""
 
     title: Line
     external_id: MaybeLine = Field(None, validation_alias=AliasChoices("external_id", "id"))
 
 
-class IncidentChanges(_Told):
+class IncidentChanges(_Input):
     """Only the fields that are given change; a list replaces the stored one."""
 
     title: Line = Field(default_factory=str)
@@ -125,7 +125,7 @@ class Incident(_Facts):
         mitigation = last.get(TimelineKind.MITIGATION)
         return last.get(TimelineKind.FIX) or (mitigation and f"Last mitigation: {mitigation}")
 
-    def as_told(self) -> NewIncident:
+    def as_input(self) -> NewIncident:
         fields = {name: getattr(self, name) for name in NewIncident.model_fields}
         return NewIncident(**fields | {"severity": self.severity_raw or self.severity})
 

@@ -51,7 +51,7 @@ class Audience(StrEnum):
     CUSTOMER = "customer"
 
 
-class Origin(StrEnum):
+class DraftOrigin(StrEnum):
     TEMPLATE = "template"
     MODEL = "model"
     PERSON = "person"
@@ -121,7 +121,7 @@ class Version(Value):
     incident_id: str | None = Field(description="Null for a draft made from a file, which is not stored.")
     version: int | None
     audience: Audience
-    origin: Origin
+    origin: DraftOrigin
     current: bool = Field(description="The last that a person edited or accepted; failing that, the last.")
     approved: bool | None = Field(None, description="Null unless a model refined it.")
     feedback: Feedback | None = None

@@ -178,7 +178,7 @@ class Report(_Seldom):
     notices: list[str]
 
 
-class Section(_Seldom):
+class ReportSection(_Seldom):
     """A part of the review as it is read. Rows without columns are pairs of a name and a text."""
 
     title: str

@@ -8,7 +8,7 @@ from incident_memory.model.postmortem import Audience, Section
 from incident_memory.postmortems.actions import read_actions
 from incident_memory.postmortems.document import Part, Shape, read_parts
 from incident_memory.postmortems.record import Record
-from incident_memory.postmortems.view import View
+from incident_memory.postmortems.view import TemplateView
 
 _REWORDED = 0.75
 
@@ -42,7 +42,9 @@ def _actions(record: Record, parts: list[Part], shown: list[Part]) -> list[Actio
         elif close := get_close_matches(item.text, [text for text in recorded if text in seen], 1, _REWORDED):
             was = recorded.pop(close[0])
         was = was or item
-        owner = was.owner if item.owner in (None, View(record, Audience.INTERNAL).shown(was).owner) else item.owner
+        owner = (
+            was.owner if item.owner in (None, TemplateView(record, Audience.INTERNAL).shown(was).owner) else item.owner
+        )
         items.append(ActionItem(text=item.text, owner=owner, due=item.due or was.due, done=item.done or was.done))
     return items + [item for read, item in recorded.items() if not stated or item.done or read not in seen]
 
@@ -59,5 +61,5 @@ def _stated_actions(record: Record, parts: list[Part]) -> list[ActionItem]:
 
 def _as_read(text: str, record: Record) -> str:
     """What is read back from a draft that shows this text of the record."""
-    (part,) = read_parts(f"- {View(record, Audience.INTERNAL).line(text)}", record.names)
+    (part,) = read_parts(f"- {TemplateView(record, Audience.INTERNAL).line(text)}", record.names)
     return " ".join(word for block in part.blocks for word in block.text.split())

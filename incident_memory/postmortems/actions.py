@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from incident_memory.documents.actions import action_in, is_done
 from incident_memory.model.incident import ActionItem
 from incident_memory.model.postmortem import Section
 from incident_memory.postmortems.checks.clocks import days_in, readings
 from incident_memory.postmortems.document import Block, Part, Shape
-from incident_memory.sources.documents.actions import action_in, is_done
 
 UNSET = "to be set"
 _OURS = re.compile(r"(.+) \((?=\w)(?:owner: ([^,]*?),? ?)?(?:due ([\d-]{10}|to be set),? ?)?(done)?\)")
@@ -70,7 +70,9 @@ def _list_items(blocks: Sequence[Block], depth: int) -> Iterator[tuple[str, int]
 def _from_row(row: Block, near: date | None) -> ActionItem:
     columns = {key: next((name for name in row.cells if like.search(name)), "") for key, like in _COLUMNS.items()}
     cell = {key: row.cells.get(name, "") for key, name in columns.items()}
-    text = max((said for name, said in row.cells.items() if name not in columns.values()), key=len, default=row.text)
+    text = max(
+        (wording for name, wording in row.cells.items() if name not in columns.values()), key=len, default=row.text
+    )
     stated = action_of(text, near)
     return ActionItem(
         text=stated.text,
@@ -87,14 +89,14 @@ def action_of(text: str, near: date | None) -> ActionItem:
         owner, due = _somebody(ours[2] or ""), _first_day(ours[3] or "", near)
         return ActionItem(text=ours[1], owner=owner, due=due, done=bool(ours[4]) or text.lower().startswith("[x]"))
     item = action_in(text, lambda day: next(iter(readings(day, near)), None))
-    said, owner, due = item.text, _somebody(item.owner or ""), item.due
-    if not item.owner and (aside := _ASIDE.search(said)):
+    wording, owner, due = item.text, _somebody(item.owner or ""), item.due
+    if not item.owner and (aside := _ASIDE.search(wording)):
         inside = next(group for group in aside.groups() if group)
         owner, due = _team(inside.split(",")[0]), due or _first_day(inside, near)
-        said = (said[aside.end() :] if aside[1] else said[: aside.start()]) if owner else said
+        wording = (wording[aside.end() :] if aside[1] else wording[: aside.start()]) if owner else wording
     if not owner and (acting := _ACTING_TEAM.match(text)):
         owner = acting[1]
-    return ActionItem(text=said.strip() or text, owner=owner, due=due, done=item.done)
+    return ActionItem(text=wording.strip() or text, owner=owner, due=due, done=item.done)
 
 
 def _team(aside: str) -> str | None:

@@ -10,10 +10,10 @@ from itertools import pairwise
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from incident_memory.model.imports import Role
+from incident_memory.documents.names import Names
+from incident_memory.documents.stamps import stamp_at
+from incident_memory.model.imports import SectionRole
 from incident_memory.model.postmortem import Section
-from incident_memory.sources.documents.names import Names
-from incident_memory.sources.stamps import stamp_at
 
 _QUESTION = "Question for the editor:"
 WHOLE = "document"
@@ -26,12 +26,12 @@ _NUMBERING = re.compile(r"^\d\d?(?:(?:\.\d\d?)*[.):]|(?:\.\d\d?)*(?= [A-Z][a-z])
 _LABEL = 7
 """A label ranks below every level of heading."""
 _SECTIONS = {
-    Role.SUMMARY: Section.SUMMARY,
-    Role.IMPACT: Section.IMPACT,
-    Role.TIMELINE: Section.TIMELINE,
-    Role.CAUSE: Section.ROOT_CAUSE,
-    Role.FACTORS: Section.ROOT_CAUSE,
-    Role.ACTIONS: Section.ACTION_ITEMS,
+    SectionRole.SUMMARY: Section.SUMMARY,
+    SectionRole.IMPACT: Section.IMPACT,
+    SectionRole.TIMELINE: Section.TIMELINE,
+    SectionRole.CAUSE: Section.ROOT_CAUSE,
+    SectionRole.FACTORS: Section.ROOT_CAUSE,
+    SectionRole.ACTIONS: Section.ACTION_ITEMS,
 }
 _PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
@@ -72,8 +72,8 @@ class Part:
 
     @property
     def content(self) -> list[Block]:
-        said = [block for block in self.blocks if block.shape not in (Shape.HEADING, Shape.QUESTION)]
-        return [block for block in said if not _PLACEHOLDER.fullmatch(block.text[:200])]
+        body = [block for block in self.blocks if block.shape not in (Shape.HEADING, Shape.QUESTION)]
+        return [block for block in body if not _PLACEHOLDER.fullmatch(block.text[:200])]
 
 
 def read_parts(markdown: str, names: Names) -> list[Part]:
@@ -163,7 +163,12 @@ def _labelled_part(label: Block, above: Part, headed: set[Section], names: Names
         return None
     if (sections := _sections(label.text, names, exactly=True)) and not headed.intersection(sections):
         return Part(sections[0], sections, label)
-    ends_it = under_a_label and names.exactly(label.text) in (Role.BACKGROUND, Role.FIX, Role.LESSONS, Role.STATUS)
+    ends_it = under_a_label and names.exactly(label.text) in (
+        SectionRole.BACKGROUND,
+        SectionRole.FIX,
+        SectionRole.LESSONS,
+        SectionRole.STATUS,
+    )
     return Part(_slug(label), (), label) if ends_it else None
 
 

@@ -9,14 +9,14 @@ from sqlmodel import Session
 from incident_memory.errors import InvalidInputError
 from incident_memory.incidents.records import get_incident
 from incident_memory.llm.choice import why_no_model
+from incident_memory.model.base import Progress, no_progress
 from incident_memory.model.incident import Incident
-from incident_memory.model.postmortem import Audience, Draft, DraftRequest, Origin, Refinement, Version
-from incident_memory.model.progress import Progress, no_progress
+from incident_memory.model.postmortem import Audience, Draft, DraftOrigin, DraftRequest, Refinement, Version
 from incident_memory.model.search import Match
 from incident_memory.postmortems.checks.checker import check
 from incident_memory.postmortems.record import Record, load_record
 from incident_memory.postmortems.template import render
-from incident_memory.postmortems.versions import History
+from incident_memory.postmortems.versions import DraftVersions
 from incident_memory.settings import Settings
 
 
@@ -57,11 +57,11 @@ def store_template_draft(
 
 def store_drafts(session: Session, record: Record, made: Made, *, now: datetime, actor: str | None) -> Version:
     """The template's draft is kept beside a refined one, so that an editor can always go back to it."""
-    history = History(session, get_incident(session, record.incident.id).id)
+    history = DraftVersions(session, get_incident(session, record.incident.id).id)
     row = history.add_template(made.template, made.audience, now=now, actor=actor)
     if made.refinement:
         kept = {"refinement": made.refinement.model_dump(mode="json"), "logs_shown": made.logs_shown or None}
-        row = history.add(made.markdown, made.audience, Origin.MODEL, now=now, actor=actor, **kept)
+        row = history.add(made.markdown, made.audience, DraftOrigin.MODEL, now=now, actor=actor, **kept)
     return history.version_of(row)
 
 
@@ -70,7 +70,7 @@ def unstored(audience: Audience, refinement: Refinement | None, now: datetime) -
         incident_id=None,
         version=None,
         audience=audience,
-        origin=Origin.MODEL if refinement else Origin.TEMPLATE,
+        origin=DraftOrigin.MODEL if refinement else DraftOrigin.TEMPLATE,
         current=True,
         approved=refinement.approved if refinement else None,
         created_at=now,

@@ -6,14 +6,13 @@ import sys
 from contextlib import nullcontext
 from pathlib import Path
 
+from incident_memory.documents.context import Context
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.incident import Incident, NewIncident
 from incident_memory.postmortems.notes import read_notes
 from incident_memory.settings import Settings
-from incident_memory.sources.context import Context
-from incident_memory.sources.documents.postmortem import read_postmortem
-from incident_memory.sources.files import MAX_DOCUMENT, MEGABYTE
-from incident_memory.sources.text import decoded
+from incident_memory.sources.files import MAX_DOCUMENT, MEGABYTE, decoded
+from incident_memory.sources.writeups.postmortem import read_postmortem
 
 _NOTES = re.compile(r"^[#*\t ]*(?:log|chat)\b(?: \(.*\))?[:*\t \r]*$", re.IGNORECASE | re.MULTILINE)
 _FINISHED = re.compile(r"^[#*\t ]*(?:\d+\. )?(?:\w+ )?(?:summary|overview|time ?line)\b", re.IGNORECASE | re.MULTILINE)

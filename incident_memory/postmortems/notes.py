@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta, tzinfo
 
+from incident_memory.documents.kinds import kind_of
+from incident_memory.documents.stamps import Stamp, stamp_at
+from incident_memory.documents.zones import zone_in, zone_named
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.base import utc_now
 from incident_memory.model.incident import ActionItem, ChatMessage, NewIncident, Responder, TimelineEntry, TimelineKind
 from incident_memory.model.phrasing import shortened
 from incident_memory.postmortems.actions import action_of
 from incident_memory.postmortems.checks.clocks import clocks_in, days_in, readings
-from incident_memory.sources.kinds import kind_of
-from incident_memory.sources.stamps import Stamp, stamp_at
-from incident_memory.sources.zones import zone_in, zone_named
 
 _OUT_OF_ORDER = timedelta(hours=3)
 """A time this little before the line above was written down late. One further back is on the next day."""
@@ -144,11 +144,11 @@ def _timeline(lines: Lines, day: date | None, zone: tzinfo, name: str) -> list[T
                 at = last = _moment(stamp, day, last, _zone(stamp.zone, zone))
             elif (clock := next(clocks_in(text), None)) and not clock.start:
                 raise InvalidInputError(f'"{text[: clock.end]}" is not a time; write it like 14:05, or 00:05')
-        said = _AFTER_A_TIME.sub("", text[stamp.end :]).rstrip(" |") if stamp else _unbulleted(line)
+        what = _AFTER_A_TIME.sub("", text[stamp.end :]).rstrip(" |") if stamp else _unbulleted(line)
         if not stamp and entries and line[0].isspace() and not _BULLET.match(line):
-            entries[-1] = (entries[-1][0], f"{entries[-1][1]} {said}")
-        elif at or re.search(r"\w", said):
-            entries.append((at, said))
+            entries[-1] = (entries[-1][0], f"{entries[-1][1]} {what}")
+        elif at or re.search(r"\w", what):
+            entries.append((at, what))
     return [TimelineEntry(at=at, kind=kind_of(text), text=text) for at, text in entries]
 
 

@@ -126,32 +126,36 @@ def _pattern(form: str) -> re.Pattern[str]:
 
 
 def _is_a_name(text: str, match: re.Match[str], form: _Form) -> bool:
-    said, before, after = (
+    written, before, after = (
         text[match.start() : match.end()],
         text[max(0, match.start() - 40) : match.start()],
         text[match.end() : match.end() + 40],
     )
-    if "@" in said:
+    if "@" in written:
         return True
     in_an_identifier = re.search(r"\w[-.]$|/$", before) or re.match(r"[-./=]\w", after)
-    if said.islower() and (in_an_identifier or (_INFLECTED.fullmatch(said) and _folded(form.person.name) != said)):
+    if written.islower() and (
+        in_an_identifier or (_INFLECTED.fullmatch(written) and _folded(form.person.name) != written)
+    ):
         return False
     if not form.may_be_a_word:
         return True
-    if not said.istitle() or re.match(r"['’]t\b|-\w", after) or _is_a_month(said, before, after):
+    if not written.istitle() or re.match(r"['’]t\b|-\w", after) or _is_a_month(written, before, after):
         return False
     if not _SENTENCE_START.search(before) or _OWNER_LABEL.search(before):
         return True
-    return _acts(said, after) or (said.lower() not in english.NAMES_THAT_ARE_WORDS and not _NEXT_WORDS.match(after))
+    return _acts(written, after) or (
+        written.lower() not in english.NAMES_THAT_ARE_WORDS and not _NEXT_WORDS.match(after)
+    )
 
 
-def _is_a_month(said: str, before: str, after: str) -> bool:
+def _is_a_month(written: str, before: str, after: str) -> bool:
     last_word = "".join(re.findall(r"(\w+)[\s-]$", before)).lower()
     dated = last_word in english.BEFORE_A_MONTH or re.search(r"(?<![:\d])\d\d?(?:st|nd|rd|th)? $", before)
-    return said.lower() in english.MONTH_NAMES and bool(dated or re.match(r"\.? \d", after))
+    return written.lower() in english.MONTH_NAMES and bool(dated or re.match(r"\.? \d", after))
 
 
-def _acts(said: str, after: str) -> bool:
+def _acts(written: str, after: str) -> bool:
     """At the start of a sentence only what follows tells "Mark restarted it" from "Mark the node as bad"."""
     if re.match(r"['’]s\b|,| \(|:|\s*$|\)", after):
         return True
@@ -159,7 +163,7 @@ def _acts(said: str, after: str) -> bool:
     if verb in english.SAID_OF_A_PERSON or verb == "to":
         return True
     if re.fullmatch(r"\w{3,}(?:[^siu]s|ing)", verb):
-        return said in ("Will", "May") or then in english.AFTER_A_VERB
+        return written in ("Will", "May") or then in english.AFTER_A_VERB
     return verb.endswith("ed") and not re.match(r" \w+ed \w+s as\b", after)
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from sqlmodel import Session, col, select
 
+from incident_memory.documents.names import Names
 from incident_memory.incidents.records import get_incidents
 from incident_memory.model.incident import Incident, TimelineEntry, TimelineKind
 from incident_memory.model.runbook import RunbookUse
@@ -14,7 +15,6 @@ from incident_memory.model.search import Match
 from incident_memory.postmortems.people import People
 from incident_memory.runbooks.outcomes import runbooks_used
 from incident_memory.settings import Settings
-from incident_memory.sources.documents.names import Names
 from incident_memory.store.tables.incidents import IncidentRow
 from incident_memory.store.tables.postmortems import DraftRow
 
@@ -77,8 +77,8 @@ class Record:
     def texts(self) -> Iterator[str]:
         """What people wrote down about it; logs apart."""
         incident = self.incident
-        told = (incident.title, incident.description, incident.impact, incident.fix, incident.error_signature)
-        yield from filter(None, told)
+        single = (incident.title, incident.description, incident.impact, incident.fix, incident.error_signature)
+        yield from filter(None, single)
         yield from incident.root_causes
         for entries in (incident.timeline, incident.action_items, incident.chat):
             yield from (entry.text for entry in entries)

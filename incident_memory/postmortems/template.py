@@ -12,9 +12,9 @@ from incident_memory.errors import InvalidInputError
 from incident_memory.model.postmortem import MAX_DRAFT, Audience
 from incident_memory.postmortems.document import question
 from incident_memory.postmortems.record import Record
-from incident_memory.postmortems.view import View
+from incident_memory.postmortems.view import TemplateView
 from incident_memory.settings import Settings
-from incident_memory.sources.text import decoded
+from incident_memory.sources.files import decoded
 
 _OURS = Path(__file__).parent / "templates"
 
@@ -37,7 +37,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 def render(record: Record, audience: Audience, settings: Settings) -> str:
     own = settings.postmortem_customer_template if audience is Audience.CUSTOMER else settings.postmortem_template
     path = own.expanduser() if own else _OURS / f"{audience}.md.j2"
-    variables = View(record, audience).variables() | {"question": question}
+    variables = TemplateView(record, audience).variables() | {"question": question}
     try:
         pieces, size = [], 0
         for piece in _Sandbox().from_string(decoded(path.read_bytes())).generate(variables):

@@ -7,11 +7,11 @@ from uuid import uuid4
 from sqlmodel import Session, col, select
 
 from incident_memory.errors import ConflictError, InvalidInputError, NotFoundError
-from incident_memory.model.postmortem import Audience, Feedback, Origin, Refinement, Version
+from incident_memory.model.postmortem import Audience, DraftOrigin, Feedback, Refinement, Version
 from incident_memory.store.tables.postmortems import DraftRow
 
 
-class History:
+class DraftVersions:
     def __init__(self, session: Session, incident_id: str) -> None:
         self._session = session
         self._incident_id = incident_id
@@ -41,10 +41,10 @@ class History:
         return max(reversed(touched), key=_touched_at) if touched else next(reversed(rows), None)
 
     def add_template(self, markdown: str, audience: Audience, *, now: datetime, actor: str | None) -> DraftRow:
-        made = [row for row in self._rows if (row.audience, row.origin) == (audience, Origin.TEMPLATE)]
+        made = [row for row in self._rows if (row.audience, row.origin) == (audience, DraftOrigin.TEMPLATE)]
         if made and made[-1].markdown == markdown:
             return made[-1]
-        return self.add(markdown, audience, Origin.TEMPLATE, now=now, actor=actor)
+        return self.add(markdown, audience, DraftOrigin.TEMPLATE, now=now, actor=actor)
 
     def add_edit(self, markdown: str, base_version: int, *, now: datetime, actor: str | None) -> DraftRow:
         base = self.find(base_version)
@@ -58,9 +58,9 @@ class History:
                 f"version {self.number_of(current)} was saved{f' by {current.actor}' if current.actor else ''} after "
                 f"version {base_version}, which you started from; nothing was saved. Bring your changes into that one"
             )
-        return self.add(markdown, Audience(base.audience), Origin.PERSON, now=now, actor=actor)
+        return self.add(markdown, Audience(base.audience), DraftOrigin.PERSON, now=now, actor=actor)
 
-    def add(self, markdown: str, audience: Audience, origin: Origin, *, now: datetime, **fields: Any) -> DraftRow:
+    def add(self, markdown: str, audience: Audience, origin: DraftOrigin, *, now: datetime, **fields: Any) -> DraftRow:
         row = DraftRow(
             uid=uuid4().hex,
             incident_id=self._incident_id,
@@ -112,7 +112,7 @@ def judged_drafts(session: Session, audience: Audience) -> list[tuple[Refinement
 
 
 def _is_a_persons(row: DraftRow) -> bool:
-    return row.origin == Origin.PERSON or row.accepted_at is not None
+    return row.origin == DraftOrigin.PERSON or row.accepted_at is not None
 
 
 def _touched_at(row: DraftRow) -> datetime:

@@ -18,7 +18,7 @@ _CAUSE_CUE = re.compile(r"\b(?:cause[ds]?|because|due to|culprit|traced? (?:\w+ 
 _RESULTS = {"worked": "worked", "partial": "partly worked", "failed": "failed"}
 
 
-class View:
+class TemplateView:
     def __init__(self, record: Record, audience: Audience) -> None:
         self._record = record
         self._internal = InternalNames(record) if audience is Audience.CUSTOMER else None
@@ -33,7 +33,7 @@ class View:
             "service": self.line(incident.service),
             "severity": incident.severity.value if incident.severity else self.line(incident.severity_raw),
             "description": self.line(_opening(incident.description)),
-            "impact": paragraphs(self._told(incident.impact or "")),
+            "impact": paragraphs(self._anonymous(incident.impact or "")),
             "day": str(record.days[0]) if record.days else None,
             "started": self.clock(record.start),
             "resolved": self.clock(incident.resolved_at if record.start or not record.days else None),
@@ -91,9 +91,9 @@ class View:
         }
 
     def line(self, text: str | None) -> str:
-        return one_line(self._told(text or ""))
+        return one_line(self._anonymous(text or ""))
 
-    def _told(self, text: str) -> str:
+    def _anonymous(self, text: str) -> str:
         text = self._record.people.without_names(text)
         return self._internal.removed_from(text) if self._internal else text
 

@@ -12,9 +12,9 @@ from incident_memory.model.search import Answer, Query, Verdict
 from incident_memory.review.facts import FACTS, Facts
 from incident_memory.review.follow_ups import MOST_SHOWN, open_follow_ups, with_promise
 from incident_memory.runbooks.answer import answer, recalled
-from incident_memory.search.document import wording_of_service
 from incident_memory.search.engine import Engine, Recall
-from incident_memory.search.ranked import Hit, Question
+from incident_memory.search.ranking.question import Hit, Question
+from incident_memory.search.text.document import wording_of_service
 from incident_memory.store.database import Database
 from incident_memory.store.tables.incidents import IncidentRow
 

@@ -1,6 +1,6 @@
 """Words that say that something is wrong, and never what."""
 
-from incident_memory.search.terms import count_terms
+from incident_memory.search.text.terms import count_terms
 
 BOILERPLATE = list(
     count_terms(

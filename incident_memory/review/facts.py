@@ -34,8 +34,8 @@ class Facts(NamedTuple):
         return self.started_at.timestamp() if self.started_at else float("-inf"), len(self.id), self.id
 
     def occurrence(self) -> Occurrence:
-        told = {name: getattr(self, name) for name in ("id", "title", "service", "severity", "started_at")}
-        return Occurrence(**told, minutes_to_resolve=None if self.minutes is None else int(self.minutes))
+        copied = {name: getattr(self, name) for name in ("id", "title", "service", "severity", "started_at")}
+        return Occurrence(**copied, minutes_to_resolve=None if self.minutes is None else int(self.minutes))
 
 
 _HAS_CAUSE = cast(col(IncidentRow.root_causes), Text) != "[]"

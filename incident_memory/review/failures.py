@@ -17,10 +17,10 @@ from incident_memory.review.follow_ups import open_follow_ups, with_promise
 from incident_memory.review.period import Period
 from incident_memory.review.remedies import Remedies
 from incident_memory.review.times import minutes_lost
-from incident_memory.search.document import searchable_text
-from incident_memory.search.terms import count_terms
+from incident_memory.search.text.document import searchable_text
+from incident_memory.search.text.terms import count_terms
 
-MOST_TOLD = 20
+MOST_LISTED = 20
 QUARTERS = 4
 _QUARTER = timedelta(days=RECENT_DAYS)
 _SAME_CAUSE = 0.4
@@ -43,14 +43,14 @@ class Repeat(NamedTuple):
 
 
 def failure_of(session: Session, repeat: Repeat, period: Period, remedies: Remedies) -> RecurringFailure:
-    latest = repeat.known[-MOST_TOLD:][::-1]
+    latest = repeat.known[-MOST_LISTED:][::-1]
     stored = get_incidents(session, [each.id for each in latest])
-    told = [stored[each.id] for each in latest if each.id in stored]
+    incidents = [stored[each.id] for each in latest if each.id in stored]
     starts = [each.started_at for each in repeat.known if each.started_at]
     by_quarter = _by_quarter(starts, period.now)
     follow_ups = open_follow_ups(repeat.known, period.today)
     return RecurringFailure(
-        title=_typical_title(told) or latest[0].title,
+        title=_typical_title(incidents) or latest[0].title,
         service=_commonest(each.service for each in repeat.known if each.service),
         error_signature=_commonest(each.error_signature for each in repeat.known),
         summary=with_promise(_how_often(repeat, period), follow_ups),
@@ -63,8 +63,8 @@ def failure_of(session: Session, repeat: Repeat, period: Period, remedies: Remed
         first_at=starts[0],
         last_at=starts[-1],
         incidents=[each.occurrence() for each in latest],
-        causes=causes_of(told),
-        last_fix=next((shortened(each.remedy, 500) for each in told if each.remedy), None),
+        causes=causes_of(incidents),
+        last_fix=next((shortened(each.remedy, 500) for each in incidents if each.remedy), None),
         runbooks=remedies.tried_on(repeat.known),
         open_follow_ups=follow_ups,
     )

@@ -73,7 +73,7 @@ def meant_number(incident: Incident, number: int, text: str | None) -> int:
 def ticked(incident: Incident, number: int, tick: Tick) -> NewIncident:
     items = list(incident.action_items)
     items[number - 1] = items[number - 1].model_copy(update={"done": tick.done})
-    return incident.as_told().model_copy(update={"action_items": items})
+    return incident.as_input().model_copy(update={"action_items": items})
 
 
 def _days_late(due: date | None, today: date) -> int:

@@ -8,9 +8,9 @@ from incident_memory.review.linkage import linked
 from incident_memory.review.neighbours import nearest_rows
 from incident_memory.review.pages import Pages
 from incident_memory.review.profiles import SAME, profiles_of
-from incident_memory.search.arrays import Ints, Mask
-from incident_memory.search.index import Index
-from incident_memory.search.ranker import Ranker
+from incident_memory.search.index.arrays import Ints, Mask
+from incident_memory.search.index.inverted import Index
+from incident_memory.search.ranking.ranker import Ranker
 
 ALWAYS_ANEW = 2_000
 """Up to this many pages, grouping them all takes a moment, and the result depends on the store alone."""

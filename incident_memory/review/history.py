@@ -13,12 +13,12 @@ from incident_memory.model.incident import TimelineKind
 from incident_memory.model.search import Mode
 from incident_memory.review.facts import FACTS, MINUTE, Facts
 from incident_memory.review.grouping import Grouping, grouped
-from incident_memory.review.marked import corrected, said_of_pairs
+from incident_memory.review.marked import corrected, marked_pairs
 from incident_memory.review.pages import Pages
 from incident_memory.search.engine import Engine
-from incident_memory.search.feed import INCIDENTS
+from incident_memory.search.index.feed import INCIDENTS
 from incident_memory.search.marks import all_marks
-from incident_memory.search.ranker import rankers_in_force
+from incident_memory.search.ranking.ranker import rankers_in_force
 from incident_memory.store.database import Database, latest_revision
 from incident_memory.store.tables.incidents import IncidentRow
 
@@ -64,7 +64,7 @@ class Historian:
                 history = _caught_up(session, self._history)
                 ranker, marks = rankers_in_force(session)[Mode.LEXICAL], all_marks(session)
             self._grouping = grouped(Pages(index, history.facts), ranker, self._grouping)
-            groups = corrected(self._grouping.members(index), said_of_pairs(marks), history.facts)
+            groups = corrected(self._grouping.members(index), marked_pairs(marks), history.facts)
             # The index was read first. What came in since then is read again next time.
             self._history = replace(history, groups=groups, revision=min(index.revision, history.revision))
             return self._history

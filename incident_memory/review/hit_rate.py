@@ -6,15 +6,15 @@ from collections.abc import Hashable
 from sqlalchemy import func
 from sqlmodel import select
 
+from incident_memory.model.base import no_progress
 from incident_memory.model.phrasing import counted
-from incident_memory.model.progress import no_progress
 from incident_memory.model.review import HitRate
 from incident_memory.review.history import History
 from incident_memory.review.period import Period
-from incident_memory.search.backtest import Replay, figures, result_of
 from incident_memory.search.engine import Engine
-from incident_memory.search.history import Case, history_cases
-from incident_memory.search.ranker import rankers_in_force
+from incident_memory.search.evaluation.backtest import Replay, figures, result_of
+from incident_memory.search.evaluation.cases import LabelledQuery, history_cases
+from incident_memory.search.ranking.ranker import rankers_in_force
 from incident_memory.store.database import Database
 from incident_memory.store.tables.runbooks import OutcomeRow, RetractionRow
 from incident_memory.store.tables.search import MarkRow
@@ -44,10 +44,10 @@ class HitRates:
         index = self._engine.incidents.latest()
         texts = (int(index.fold_keys[index.alive].sum()), int(index.unembedded.sum()))
         with self._database.read() as session:
-            said = [
+            counts = [
                 session.exec(select(func.count()).select_from(t)).one() for t in (MarkRow, OutcomeRow, RetractionRow)
             ]
-            return *texts, *said, str(rankers_in_force(session))
+            return *texts, *counts, str(rankers_in_force(session))
 
     def _replayed(self, during: frozenset[str], period: Period) -> HitRate:
         with self._database.read() as session:
@@ -62,7 +62,7 @@ class HitRates:
         return HitRate(summary=_summary(rate, len(results)), hit_rate=rate, repeats=len(results), labels=labels)
 
 
-def _is_in(case: Case, period: Period) -> bool:
+def _is_in(case: LabelledQuery, period: Period) -> bool:
     return case.query.before is not None and case.query.before < period.until and period.is_about(case.query.service)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from incident_memory.review.neighbours import likely_pairs
 from incident_memory.review.profiles import SAME, Profiles
-from incident_memory.search.arrays import Ints
+from incident_memory.search.index.arrays import Ints
 
 
 def linked(profiles: Profiles, services: Ints) -> Ints:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array
 
 from incident_memory.review.sparse import in_parts, largest, rows_of, with_values
-from incident_memory.search.arrays import Ints
+from incident_memory.search.index.arrays import Ints
 
 KEY_TERMS = 12
 REACH = 6

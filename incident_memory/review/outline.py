@@ -1,6 +1,7 @@
 """The review as headings, sentences and tables, so that the terminal and Markdown say the same."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -11,7 +12,7 @@ from incident_memory.model.review import (
     RecurringFailure,
     Remedy,
     Report,
-    Section,
+    ReportSection,
     Spread,
     Times,
     Top,
@@ -23,10 +24,10 @@ _IDS_SHOWN = 6
 _RUNBOOK_COLUMNS = ["Runbook", "Worked/partial/failed", "Last used", "Title"]
 
 
-def outline_of(report: Report) -> list[Section]:
+def outline_of(report: Report) -> list[ReportSection]:
     about = f" of {report.service}" if report.service else ""
     last_day = (report.until - timedelta.resolution).date()
-    head = Section(
+    head = ReportSection(
         level=1,
         title=f"Review{about}, {report.since.date()} to {last_day}",
         lines=[f"{report.summary}.", *report.notices],
@@ -45,25 +46,25 @@ def outline_of(report: Report) -> list[Section]:
         _listed("Failing runbooks", report.failing_runbooks, _RUNBOOK_COLUMNS, _runbook),
         _listed("Stale runbooks", report.stale_runbooks, _RUNBOOK_COLUMNS, _runbook),
         _listed("Repeats that no runbook has helped", report.without_runbook, ["Latest", "Times", "Failure"], _unaided),
-        Section(
+        ReportSection(
             title="Times", columns=["", "Of", "Known", "Median", "Middle half", "90% within"], rows=list(_times(report))
         ),
-        Section(title="The search", lines=[report.search.summary, *_labels(report)]),
+        ReportSection(title="The search", lines=[report.search.summary, *_labels(report)]),
     ]
 
 
 def _listed(
     title: str, top: Top[Any], columns: list[str] | None = None, row: Callable[[Any], list[str]] | None = None
-) -> Section:
+) -> ReportSection:
     if not top.total:
-        return Section(title=title, lines=["None."])
+        return ReportSection(title=title, lines=["None."])
     shown = f"{top.total:,}" if top.total == len(top.items) else f"{len(top.items)} of {top.total:,}"
-    return Section(
+    return ReportSection(
         title=f"{title} ({shown})", columns=columns or [], rows=[row(each) for each in top.items] if row else []
     )
 
 
-def _failure(place: int, failure: RecurringFailure) -> Section:
+def _failure(place: int, failure: RecurringFailure) -> ReportSection:
     lost = f"{_minutes(failure.minutes_lost)} lost" if failure.minutes_lost else None
     ids = [each.id for each in failure.incidents[:_IDS_SHOWN]]
     more = failure.total_count - len(ids)
@@ -80,7 +81,7 @@ def _failure(place: int, failure: RecurringFailure) -> Section:
         *(["Runbook", _remedy(each)] for each in failure.runbooks[:_SHOWN]),
         *(["Still open", _promise(each)] for each in failure.open_follow_ups[:_SHOWN]),
     ]
-    return Section(
+    return ReportSection(
         level=3, title=f"{place}. {failure.title}", lines=[f"{failure.summary}."], rows=[row for row in rows if row[1]]
     )
 
@@ -145,3 +146,24 @@ def _labels(report: Report) -> list[str]:
 
 def _minutes(minutes: float | None) -> str:
     return "-" if minutes is None else spoken_duration(timedelta(minutes=round(minutes)))
+
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>|~&#$]")
+
+
+def markdown_of(sections: Sequence[ReportSection]) -> str:
+    return "\n\n".join(block for section in sections for block in _blocks(section)) + "\n"
+
+
+def _blocks(section: ReportSection) -> list[str]:
+    rows = [[_text(cell) for cell in row] for row in section.rows]
+    if section.columns and rows:
+        body = [f"| {' | '.join(row)} |" for row in (section.columns, ["---"] * len(section.columns), *rows)]
+    else:
+        body = [f"- **{name}:** {text}" for name, text in rows]
+    heading = f"{'#' * section.level} {_text(section.title)}"
+    return [heading, *map(_text, section.lines), *(["\n".join(body)] if body else [])]
+
+
+def _text(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))

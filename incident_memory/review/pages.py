@@ -10,14 +10,13 @@ from scipy.sparse import csc_array, csr_array, vstack
 from incident_memory.review.boilerplate import BOILERPLATE
 from incident_memory.review.facts import Facts
 from incident_memory.review.sparse import with_values
-from incident_memory.search.arrays import Floats, Ints, Mask
-from incident_memory.search.candidates import PRIOR_RECORDS
-from incident_memory.search.document import wording_of_service
-from incident_memory.search.index import Index
-from incident_memory.search.segment import Segment
-from incident_memory.search.signature import comparable
-from incident_memory.search.terms import count_terms
-from incident_memory.search.visibility import view_of
+from incident_memory.search.index.arrays import Floats, Ints, Mask
+from incident_memory.search.index.inverted import Index, visible_rows
+from incident_memory.search.index.segment import Segment
+from incident_memory.search.ranking.candidates import PRIOR_RECORDS
+from incident_memory.search.text.document import wording_of_service
+from incident_memory.search.text.signature import comparable
+from incident_memory.search.text.terms import count_terms
 
 _GENERIC = re.compile(
     r"\S{1,9}|\S*(?:exception|error)|(?:http )?(?:500 )?internal server error|http \d+", re.IGNORECASE
@@ -30,7 +29,7 @@ class Pages:
     def __init__(self, index: Index, facts: Mapping[str, Facts]) -> None:
         self.index = index
         self._facts = facts
-        self._is_page = view_of(index).rows
+        self._is_page = visible_rows(index).rows
         self.rows = np.flatnonzero(self._is_page)
 
     @cached_property

@@ -8,7 +8,7 @@ from typing import Self
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.review import RECENT_DAYS, ReviewScope
 from incident_memory.review.facts import Facts
-from incident_memory.search.document import wording_of_service
+from incident_memory.search.text.document import wording_of_service
 
 _folded = lru_cache(1 << 12)(wording_of_service)
 

@@ -12,9 +12,9 @@ from scipy.sparse import csr_array, hstack, vstack
 
 from incident_memory.review.pages import Pages
 from incident_memory.review.sparse import in_parts, rows_of, with_values
-from incident_memory.search.arrays import Floats, Ints, Mask
-from incident_memory.search.candidates import K1, PRIOR_RECORDS, B
-from incident_memory.search.ranker import Ranker
+from incident_memory.search.index.arrays import Floats, Ints, Mask
+from incident_memory.search.ranking.candidates import K1, PRIOR_RECORDS, B
+from incident_memory.search.ranking.ranker import Ranker
 
 SAME = 1.0
 """Evidence is scaled for each page so that this much makes one failure."""

@@ -11,7 +11,7 @@ from incident_memory.review.facts import Facts
 from incident_memory.review.period import Period
 from incident_memory.runbooks.outcomes import standing_uses
 from incident_memory.runbooks.records import get_runbooks
-from incident_memory.runbooks.standings import rated
+from incident_memory.runbooks.trust import rated
 
 
 class Remedies:

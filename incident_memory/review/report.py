@@ -26,8 +26,8 @@ Found = TypeVar("Found")
 
 
 def report_of(session: Session, history: History, period: Period, limit: int, search: HitRate) -> Report:
-    def top(found: Sequence[Found], told: Callable[[Found], object] = lambda each: each) -> dict[str, object]:
-        return {"total": len(found), "items": [told(each) for each in found[:limit]]}
+    def top(found: Sequence[Found], described: Callable[[Found], object] = lambda each: each) -> dict[str, object]:
+        return {"total": len(found), "items": [described(each) for each in found[:limit]]}
 
     def failure(repeat: Repeat) -> RecurringFailure:
         return failure_of(session, repeat, period, remedies)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array, csr_array
 
-from incident_memory.search.arrays import Ints, Mask
+from incident_memory.search.index.arrays import Ints, Mask
 
 _AT_ONCE = 5_000
 

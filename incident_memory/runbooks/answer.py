@@ -7,9 +7,9 @@ from incident_memory.model.search import Answer, Query
 from incident_memory.runbooks.outcomes import runbooks_used
 from incident_memory.runbooks.recommendation import recommend
 from incident_memory.search.engine import Engine, Recall
-from incident_memory.search.explanation import look_alike_warning
-from incident_memory.search.matches import matches_of
-from incident_memory.search.ranked import Question
+from incident_memory.search.ranking.explanation import look_alike_warning
+from incident_memory.search.ranking.matches import matches_of
+from incident_memory.search.ranking.question import Question
 from incident_memory.store.database import Database
 
 _CAUSES_COMPARED = 3

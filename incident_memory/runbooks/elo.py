@@ -1,10 +1,10 @@
 """A runbook's rating: Elo against the severity of each incident, fading while it goes unused."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from incident_memory.model.runbook import Result
+from incident_memory.model.runbook import RatingPoint, Result
 from incident_memory.model.severity import Severity
 
 BASELINE = 1200.0
@@ -24,7 +24,7 @@ class Use(NamedTuple):
     incident_id: str | None = None
 
 
-class Move(NamedTuple):
+class RatingChange(NamedTuple):
     use: Use
     previous_rating: float
     new_rating: float
@@ -40,14 +40,30 @@ def decayed(rating: float, idle: timedelta) -> float:
     return BASELINE + (rating - BASELINE) * float(0.5 ** max(idle / HALF_LIFE, 0))
 
 
-def replay(uses: Iterable[Use]) -> list[Move]:
+def replay(uses: Iterable[Use]) -> list[RatingChange]:
     """Decay comes before each update, so one use cannot revive a stale rating."""
-    moves: list[Move] = []
+    moves: list[RatingChange] = []
     for use in sorted(uses):
         previous = rating_at(moves, use.used_at)
-        moves.append(Move(use, previous, updated(previous, use.severity, use.result)))
+        moves.append(RatingChange(use, previous, updated(previous, use.severity, use.result)))
     return moves
 
 
-def rating_at(moves: list[Move], now: datetime) -> float:
+def rating_at(moves: list[RatingChange], now: datetime) -> float:
     return decayed(moves[-1].new_rating, now - moves[-1].use.used_at) if moves else BASELINE
+
+
+_STEP = timedelta(days=7)
+_MOST_STEPS = 60
+
+
+def rating_curve(history: Sequence[RatingPoint], until: datetime) -> list[tuple[datetime, float]]:
+    """Points close enough to be joined by straight lines."""
+    curve = []
+    ends = [*(point.at for point in history[1:]), until]
+    for point, end in zip(history, ends, strict=False):
+        idle = max(end - point.at, timedelta())
+        steps = min(idle // _STEP + 1, _MOST_STEPS)
+        curve.append((point.at, point.previous_rating))
+        curve += [(point.at + idle * n / steps, decayed(point.new_rating, idle * n / steps)) for n in range(steps + 1)]
+    return curve

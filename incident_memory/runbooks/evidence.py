@@ -12,8 +12,8 @@ from incident_memory.runbooks.ranking import Candidate
 def evidence(candidate: Candidate) -> str:
     """Such as "worked 4 of 5 times on the precedents, last in March; failed on INC-88"."""
     if candidate.uses_here:
-        said = [_record(candidate.uses_here, " on the precedents", candidate.now), _failures(candidate.uses_here)]
-        return "; ".join(filter(None, [*said, "the alert links to it" if candidate.linked else None]))
+        record = [_record(candidate.uses_here, " on the precedents", candidate.now), _failures(candidate.uses_here)]
+        return "; ".join(filter(None, [*record, "the alert links to it" if candidate.linked else None]))
     why = "the alert links to it" if candidate.linked else "its text matches"
     return f"{why}; {_record(candidate.uses, ' on other incidents', candidate.now) if candidate.uses else 'never used'}"
 

@@ -10,14 +10,14 @@ from sqlmodel import Session, col
 
 from incident_memory.errors import ConflictError, InvalidInputError, NotFoundError
 from incident_memory.incidents.records import get_incident
-from incident_memory.ledger.chains import Pen
+from incident_memory.ledger.chains import LedgerWriter
 from incident_memory.ledger.events import enter_outcome, enter_retraction
 from incident_memory.ledger.hashing import Key
 from incident_memory.model.ledger import Actor
 from incident_memory.model.runbook import NewOutcome, Outcome, OutcomeRequest, Result, Retraction, RunbookUse
 from incident_memory.model.severity import Severity
 from incident_memory.runbooks.elo import Use, replay
-from incident_memory.store.ids import next_number
+from incident_memory.store.bookkeeping import next_number
 from incident_memory.store.tables.runbooks import OutcomeRow, RetractionRow, RunbookRow
 
 SERIES = "outcome"
@@ -26,16 +26,16 @@ _STANDING = ~select(col(RetractionRow.outcome_id)).where(col(RetractionRow.outco
 
 
 def record_outcome(
-    session: Session, runbook_id: str, told: OutcomeRequest, *, now: datetime, ledger_key: Key, agent: bool = False
+    session: Session, runbook_id: str, request: OutcomeRequest, *, now: datetime, ledger_key: Key, agent: bool = False
 ) -> Outcome:
     """Append a use. Its two ratings are those of its own place in the replay, also when it is back-dated."""
-    incident = get_incident(session, told.incident_id)
-    key = told.idempotency_key
+    incident = get_incident(session, request.incident_id)
+    key = request.idempotency_key
     if key and (earlier := find_outcomes(session, col(OutcomeRow.idempotency_key) == key)):
-        return _same_request(earlier[0], runbook_id, incident.id, told)
-    if told.used_at and told.used_at > now + CLOCK_SKEW:
-        raise InvalidInputError(f"used_at: {told.used_at.isoformat()} is in the future; leave it out to mean now")
-    use = Use(told.used_at or now, next_number(session, SERIES), told.outcome, incident.severity, incident.id)
+        return _same_request(earlier[0], runbook_id, incident.id, request)
+    if request.used_at and request.used_at > now + CLOCK_SKEW:
+        raise InvalidInputError(f"used_at: {request.used_at.isoformat()} is in the future; leave it out to mean now")
+    use = Use(request.used_at or now, next_number(session, SERIES), request.outcome, incident.severity, incident.id)
     move = next(move for move in replay([*standing_uses(session, [runbook_id])[runbook_id], use]) if move.use is use)
     row = OutcomeRow(
         id=use.outcome_id,
@@ -45,15 +45,15 @@ def record_outcome(
         outcome=use.result,
         severity=use.severity,
         used_at=use.used_at,
-        note=told.note,
-        actor=told.actor,
+        note=request.note,
+        actor=request.actor,
         previous_rating=move.previous_rating,
         new_rating=move.new_rating,
         idempotency_key=key,
         recorded_at=now,
     )
     session.add(row)
-    enter_outcome(session, Pen(ledger_key, now, Actor(name=told.actor, agent=agent)), row)
+    enter_outcome(session, LedgerWriter(ledger_key, now, Actor(name=request.actor, agent=agent)), row)
     return outcome_of(row, None)
 
 
@@ -65,7 +65,7 @@ def retract_outcome(session: Session, outcome_id: int, retraction: Retraction, *
     if not (standing := session.get(RetractionRow, outcome_id)):
         standing = RetractionRow(outcome_id=outcome_id, **dict(retraction))
         session.add(standing)
-        enter_retraction(session, Pen(ledger_key, retraction.at, Actor(name=retraction.actor)), row, standing)
+        enter_retraction(session, LedgerWriter(ledger_key, retraction.at, Actor(name=retraction.actor)), row, standing)
     return outcome_of(row, standing)
 
 
@@ -121,8 +121,8 @@ def _counting(before: datetime | None) -> list[ColumnElement[bool]]:
     return [_STANDING, col(OutcomeRow.used_at) < before] if before else [_STANDING]
 
 
-def _same_request(earlier: Outcome, runbook_id: str, incident_id: str, told: NewOutcome) -> Outcome:
-    asked = (runbook_id, incident_id, told.outcome, told.used_at or earlier.used_at, told.note)
+def _same_request(earlier: Outcome, runbook_id: str, incident_id: str, request: NewOutcome) -> Outcome:
+    asked = (runbook_id, incident_id, request.outcome, request.used_at or earlier.used_at, request.note)
     if asked != (earlier.runbook_id, earlier.incident_id, earlier.outcome, earlier.used_at, earlier.note):
         raise ConflictError(f"that idempotency key belongs to outcome {earlier.id}, which differs; use a new key")
     return earlier

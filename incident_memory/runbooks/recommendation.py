@@ -11,9 +11,9 @@ from incident_memory.runbooks.links import linked_runbooks, links_in
 from incident_memory.runbooks.outcomes import standing_uses
 from incident_memory.runbooks.ranking import Candidate, ranked
 from incident_memory.runbooks.records import get_runbooks
-from incident_memory.runbooks.standings import rated
+from incident_memory.runbooks.trust import rated
 from incident_memory.search.engine import Recall
-from incident_memory.search.ranked import Hit, Question
+from incident_memory.search.ranking.question import Hit, Question
 from incident_memory.store.tables.runbooks import OutcomeRow, RunbookRow
 
 LEAST_TEXT_CONFIDENCE = 0.03

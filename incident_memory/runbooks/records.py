@@ -11,22 +11,22 @@ from incident_memory.errors import InvalidInputError, NotFoundError
 from incident_memory.model.base import storable
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.runbook import NewRunbook, Runbook
-from incident_memory.store import ids
+from incident_memory.store import bookkeeping
 from incident_memory.store.database import writing_revision
 from incident_memory.store.tables.runbooks import RunbookRow
 
 SERIES = "RB"
 
 
-def create_runbook(session: Session, told: NewRunbook, *, now: datetime) -> Runbook:
-    runbook = Runbook(**dict(told), id=free_id(session), uid=uuid4().hex, created_at=now, updated_at=now)
+def create_runbook(session: Session, new: NewRunbook, *, now: datetime) -> Runbook:
+    runbook = Runbook(**dict(new), id=free_id(session), uid=uuid4().hex, created_at=now, updated_at=now)
     save_runbook(session, runbook)
     return runbook
 
 
-def rewrite_runbook(session: Session, runbook: Runbook, told: NewRunbook, *, now: datetime) -> Runbook:
+def rewrite_runbook(session: Session, runbook: Runbook, new: NewRunbook, *, now: datetime) -> Runbook:
     """Replace its text and keep its id, and with that its rating. Nothing is written when nothing differs."""
-    changed = runbook.model_copy(update=dict(told))
+    changed = runbook.model_copy(update=dict(new))
     if changed != runbook:
         changed = changed.model_copy(update={"updated_at": now})
         save_runbook(session, changed)
@@ -64,7 +64,7 @@ def runbook_of(row: RunbookRow) -> Runbook:
 
 
 def free_id(session: Session, wanted: str | None = None) -> str:
-    return ids.free_id(session, RunbookRow, SERIES, wanted)
+    return bookkeeping.free_id(session, RunbookRow, SERIES, wanted)
 
 
 def _names(title: str, source: str | None) -> set[str]:

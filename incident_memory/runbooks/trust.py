@@ -1,11 +1,16 @@
-"""Turns a runbook's uses into a rating, counts and a label."""
+"""How far a runbook can be trusted: its rating, counts and label, from its uses."""
 
 from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from incident_memory.model.runbook import Label, Result, Trust
-from incident_memory.runbooks.elo import BASELINE, SCORES, Move, Use, rating_at, replay
+from sqlmodel import Session, col
+
+from incident_memory.model.runbook import Label, RatedRunbook, RatingPoint, Result, Runbook, RunbookDetail, Trust
+from incident_memory.runbooks.elo import BASELINE, SCORES, RatingChange, Use, rating_at, replay
+from incident_memory.runbooks.outcomes import find_outcomes, standing_uses
+from incident_memory.runbooks.records import get_runbooks
+from incident_memory.store.tables.runbooks import OutcomeRow
 
 STALE_AFTER = timedelta(days=180)
 RECENT_USES = 5
@@ -24,7 +29,7 @@ def trust_of(uses: Iterable[Use], now: datetime) -> Trust:
     )
 
 
-def label_of(moves: list[Move], now: datetime) -> Label:
+def label_of(moves: list[RatingChange], now: datetime) -> Label:
     """The rating alone would mislead: one SEV1 success outrates three on a SEV4, and SEV1 failures cost little."""
     if not moves:
         return Label.UNTESTED
@@ -40,3 +45,24 @@ def label_of(moves: list[Move], now: datetime) -> Label:
     if len(moves) >= 3 and success >= 0.65 and rating > BASELINE:
         return Label.RELIABLE
     return Label.UNPROVEN
+
+
+def rated(runbook: Runbook, uses: Iterable[Use], now: datetime) -> RatedRunbook:
+    about = runbook.model_dump(include={"id", "title", "service", "source"})
+    return RatedRunbook(**about, **dict(trust_of(uses, now)))
+
+
+def rank_runbooks(session: Session, now: datetime) -> list[RatedRunbook]:
+    uses = standing_uses(session)
+    everyone = [rated(runbook, uses[runbook.id], now) for runbook in get_runbooks(session).values()]
+    return sorted(everyone, key=lambda runbook: (-runbook.rating, runbook.title, runbook.id))
+
+
+def runbook_detail(session: Session, runbook: Runbook, now: datetime) -> RunbookDetail:
+    uses = standing_uses(session, [runbook.id])[runbook.id]
+    history = [
+        RatingPoint(outcome_id=use.outcome_id, at=use.used_at, previous_rating=previous, new_rating=new)
+        for use, previous, new in replay(uses)
+    ]
+    outcomes = find_outcomes(session, col(OutcomeRow.runbook_id) == runbook.id)
+    return RunbookDetail(**dict(rated(runbook, uses, now)), body=runbook.body, outcomes=outcomes, history=history)

@@ -8,30 +8,28 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from incident_memory.model.base import utc_now
+from incident_memory.model.base import Progress, utc_now
 from incident_memory.model.incident import Incident
 from incident_memory.model.phrasing import counted
-from incident_memory.model.progress import Progress
 from incident_memory.model.search import Match, Mode, Profile, Query, Verdict
-from incident_memory.search.arrays import Floats
-from incident_memory.search.embedder import Embedder
-from incident_memory.search.feed import INCIDENTS, RUNBOOKS, Feed
-from incident_memory.search.hits import best_hits
+from incident_memory.search.embedding.model import Embedder, ModelSource
+from incident_memory.search.index.arrays import Floats
+from incident_memory.search.index.feed import INCIDENTS, RUNBOOKS, Feed
 from incident_memory.search.marks import marks_for
-from incident_memory.search.masking import key_of
-from incident_memory.search.matches import matches_of
-from incident_memory.search.model_source import ModelSource
-from incident_memory.search.passages import query_passage
-from incident_memory.search.ranked import Hit, Question, alert_of
-from incident_memory.search.ranker import Cutoffs, rankers_in_force, shipped_rankers
-from incident_memory.search.shelf import Shelf
-from incident_memory.search.terms import query_terms
+from incident_memory.search.ranking.hits import best_hits
+from incident_memory.search.ranking.matches import matches_of
+from incident_memory.search.ranking.question import Hit, Question, alert_of
+from incident_memory.search.ranking.ranker import Cutoffs, rankers_in_force, shipped_rankers
+from incident_memory.search.record_index import RecordIndex
+from incident_memory.search.text.passages import query_passage
+from incident_memory.search.text.terms import query_terms
+from incident_memory.search.text.wording import key_of
 from incident_memory.settings import Settings
 from incident_memory.settings.search import ENGLISH_MODEL
 from incident_memory.store.database import Database, latest_revision
 
 if TYPE_CHECKING:
-    from incident_memory.search.classic import ClassicIndex
+    from incident_memory.search.ranking.classic import ClassicIndex
 
 INDEX_FORMAT = 1
 """Raise it when terms, documents or segments change, so that saved indexes are built anew."""
@@ -72,8 +70,8 @@ class Engine:
         self._database = database
         self._settings = settings
         self.model = ModelSource(settings.embedding_model)
-        self.incidents = self._shelf(INCIDENTS)
-        self.runbooks = self._shelf(RUNBOOKS)
+        self.incidents = self._record_index(INCIDENTS)
+        self.runbooks = self._record_index(RUNBOOKS)
         self._classic: ClassicIndex | None = None
         self._lock = threading.Lock()
 
@@ -117,7 +115,7 @@ class Engine:
             return matches_of(session, sure[:3], question, sure)
 
     def classic_hits(self, question: Question, count: int) -> list[Hit]:
-        from incident_memory.search.classic import ClassicIndex
+        from incident_memory.search.ranking.classic import ClassicIndex
 
         with self._lock:
             classic = self._classic = self._classic or ClassicIndex()
@@ -135,25 +133,25 @@ class Engine:
 
     def catch_up(self, progress: Progress) -> list[str]:
         """Index and embed whatever is new, fetching the model if need be. Returns notices."""
-        shelves = (self.incidents, self.runbooks)
-        waiting = [shelf for shelf in shelves if self._indexed(shelf, progress)]
+        indexes = (self.incidents, self.runbooks)
+        waiting = [records for records in indexes if self._indexed(records, progress)]
         if not (waiting and self.model.name):
             return []
         if not (embedder := self.model.fetch(self._settings.model_wait_seconds)):
             return [f"Search is lexical only: {self.model.why_missing()}."]
-        for shelf in waiting:
-            shelf.embed_all(embedder, progress)
-            self._indexed(shelf, progress)
+        for records in waiting:
+            records.embed_all(embedder, progress)
+            self._indexed(records, progress)
         return []
 
     def tidy(self) -> None:
-        for shelf in (self.incidents, self.runbooks):
-            shelf.follower.tidy(MOST_CHURN)
+        for records in (self.incidents, self.runbooks):
+            records.follower.tidy(MOST_CHURN)
 
-    def _indexed(self, shelf: Shelf, progress: Progress) -> bool:
+    def _indexed(self, records: RecordIndex, progress: Progress) -> bool:
         """Bring its saved index up to date, and say whether any record lacks vectors."""
-        index = shelf.latest(progress)
-        shelf.follower.tidy(index.size // 100)
+        index = records.latest(progress)
+        records.follower.tidy(index.size // 100)
         return bool(index.unembedded.any())
 
     def _runbook_hits(
@@ -166,9 +164,11 @@ class Engine:
         ranker = shipped_rankers()[Mode.HYBRID if by_meaning else Mode.LEXICAL]
         return best_hits(lookup, candidates, ranker, question.query.limit + 2)
 
-    def _shelf(self, feed: Feed) -> Shelf:
+    def _record_index(self, feed: Feed) -> RecordIndex:
         name = key_of(f"{INDEX_FORMAT} {self._database.uid} {self.model.name}") % 16**12
-        return Shelf(self._database, feed, self.model.name, self._settings.cache_dir / f"{feed.noun}s-{name:012x}.npz")
+        return RecordIndex(
+            self._database, feed, self.model.name, self._settings.cache_dir / f"{feed.noun}s-{name:012x}.npz"
+        )
 
 
 def _is_mostly_non_latin(text: str) -> bool:

@@ -8,15 +8,15 @@ from sqlmodel import Session, col, or_, select
 from incident_memory.errors import InvalidInputError
 from incident_memory.incidents.records import get_incident
 from incident_memory.model.search import Mark, NewMark
-from incident_memory.search.masking import key_of, wording
-from incident_memory.search.ranked import Question, alert_of
+from incident_memory.search.ranking.question import Question, alert_of
+from incident_memory.search.text.wording import key_of, wording
 from incident_memory.store.tables.search import MarkRow
 
 
-def record_mark(session: Session, told: NewMark, *, now: datetime, actor: str | None = None) -> Mark:
-    precedent = get_incident(session, told.precedent_id)
-    incident = get_incident(session, told.incident_id) if told.incident_id else None
-    text = told.text or (alert_of(incident) if incident else None)
+def record_mark(session: Session, new: NewMark, *, now: datetime, actor: str | None = None) -> Mark:
+    precedent = get_incident(session, new.precedent_id)
+    incident = get_incident(session, new.incident_id) if new.incident_id else None
+    text = new.text or (alert_of(incident) if incident else None)
     if not text:
         raise InvalidInputError("text or incident_id: say which search or incident the match was offered for")
     if incident and incident.id == precedent.id:
@@ -24,10 +24,10 @@ def record_mark(session: Session, told: NewMark, *, now: datetime, actor: str | 
     mark = Mark(
         uid=uuid4().hex,
         precedent_id=precedent.id,
-        same=told.same,
+        same=new.same,
         text=text,
         incident_id=incident.id if incident else None,
-        service=told.service or (incident.service if incident else None),
+        service=new.service or (incident.service if incident else None),
         actor=actor,
         marked_at=now,
     )

@@ -15,8 +15,8 @@ log = logging.getLogger(__name__)
 def kept_ready(engine: Engine, model_wait_seconds: float) -> Iterator[None]:
     """Searches are ready when the block starts."""
     engine.model.fetch(model_wait_seconds)
-    for shelf in (engine.incidents, engine.runbooks):
-        shelf.latest()
+    for records in (engine.incidents, engine.runbooks):
+        records.latest()
     stop = threading.Event()
     worker = threading.Thread(target=_work, args=(engine, stop), name="search-upkeep", daemon=True)
     worker.start()
@@ -33,9 +33,9 @@ def _work(engine: Engine, stop: threading.Event) -> None:
         busy = False
         try:
             embedder = engine.model.get()
-            for shelf in (engine.incidents, engine.runbooks):
-                shelf.latest()
-                busy |= bool(embedder and shelf.embed_some(embedder))
+            for records in (engine.incidents, engine.runbooks):
+                records.latest()
+                busy |= bool(embedder and records.embed_some(embedder))
             engine.tidy()
         except Exception:  # The store may be back in a moment, and this thread must still be here then.
             log.exception("Keeping the search index current failed; trying again shortly.")

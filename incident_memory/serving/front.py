@@ -7,7 +7,7 @@ from starlette.exceptions import HTTPException
 
 from incident_memory.errors import IncidentMemoryError, describe_invalid
 from incident_memory.memory import IncidentMemory
-from incident_memory.serving.guard import Guard
+from incident_memory.serving.guard import AccessCheck
 from incident_memory.serving.limits import Limits
 from incident_memory.serving.observer import Observer
 from incident_memory.serving.refusal import refusal, status_of
@@ -18,7 +18,7 @@ def put_in_front(app: FastAPI, memory: IncidentMemory, *, loopback_only: bool) -
     app.state.metrics = CollectorRegistry()
     # The last added is the first to see a request: no body is read for a caller who is turned away.
     app.add_middleware(Limits)
-    app.add_middleware(Guard, memory=memory, loopback_only=loopback_only)
+    app.add_middleware(AccessCheck, memory=memory, loopback_only=loopback_only)
     app.add_middleware(Observer, registry=app.state.metrics)
 
     @app.exception_handler(IncidentMemoryError)

@@ -19,7 +19,7 @@ HOW_TO_OPEN = "Create a token with `incident-memory token create NAME`; every re
 _ANYONE = Caller(name=None, role=Role.ADMIN)
 
 
-class Guard:
+class AccessCheck:
     def __init__(self, app: ASGIApp, memory: IncidentMemory, loopback_only: bool) -> None:
         self._app = app
         self._memory = memory

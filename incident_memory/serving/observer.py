@@ -1,10 +1,14 @@
-"""One log line and a few metrics for each request. Neither holds a query string, a header or a body."""
+"""The server's log, one JSON object a line, and its metrics. Neither holds a query string, a header or a body."""
 
+import json
 import logging
 import time
+from datetime import UTC, datetime
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from incident_memory.model.secrets import mask_secrets
 
 log = logging.getLogger("incident_memory.requests")
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
@@ -51,3 +55,22 @@ def _route_of(scope: Scope) -> str:
         return "other"
     prefix = "/api/v1"
     return prefix + declared if scope["path"].startswith(prefix) and not declared.startswith(prefix) else str(declared)
+
+
+class JsonLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "message": mask_secrets(super().format(record))[0],
+        }
+        return json.dumps(line | getattr(record, "facts", {}))
+
+
+def log_as_json() -> None:
+    """Libraries are heard from warnings up: below that, HTTP clients log URLs, and Slack's URL is its secret."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(JsonLines())
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.getLogger("incident_memory").setLevel(logging.INFO)

@@ -17,11 +17,10 @@ from pydantic_settings import (
 
 from incident_memory.errors import InvalidInputError, describe_invalid
 from incident_memory.model.severity import Severity
-from incident_memory.settings.imports import ImportSettings
+from incident_memory.settings.installation import ImportSettings, ServingSettings
 from incident_memory.settings.live import LiveSettings
 from incident_memory.settings.postmortems import PostmortemSettings
 from incident_memory.settings.search import SearchSettings
-from incident_memory.settings.serving import ServingSettings
 
 APP_NAME = "incident-memory"
 

@@ -9,7 +9,6 @@ from pathlib import PurePath
 from typing import IO
 
 from incident_memory.errors import InvalidInputError
-from incident_memory.sources.text import decoded
 
 MEGABYTE = 1_000_000
 MAX_DOCUMENT = 2 * MEGABYTE
@@ -85,3 +84,10 @@ class SourceFile:
 def _head_of(file: SourceFile) -> str:
     """Only the last is kept, or a folder of documents would be held in memory whole."""
     return decoded(file.start[:_HEAD] if file.is_wide else file.start)
+
+
+def decoded(raw: bytes) -> str:
+    """UTF-8 with or without a byte-order mark, UTF-16 with one, or Windows-1252."""
+    from bs4 import UnicodeDammit
+
+    return (UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup or "") if raw else ""

@@ -5,18 +5,18 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
+from incident_memory.documents.cleaning import is_html
+from incident_memory.documents.context import Context
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.imports import Reading, Skipped
 from incident_memory.model.runbook import NewRunbook
-from incident_memory.sources.context import Context
-from incident_memory.sources.documents import runbook
-from incident_memory.sources.documents.page import is_html
-from incident_memory.sources.documents.postmortem import read_postmortem
 from incident_memory.sources.files import MAX_DOCUMENT, MAX_WHOLE, NotHistoryError, SourceFile
 from incident_memory.sources.records import rows
 from incident_memory.sources.records.pagerduty import read_saved_log
 from incident_memory.sources.records.reader import read_records
 from incident_memory.sources.records.values import inside, items
+from incident_memory.sources.writeups import runbook
+from incident_memory.sources.writeups.postmortem import read_postmortem
 
 _MARKDOWN = {".md", ".markdown", ".mdx", ".qmd", ".rmd", ".rst", ".adoc", ".html", ".htm"}
 _TABLES = {".csv", ".tsv"}

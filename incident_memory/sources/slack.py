@@ -7,10 +7,10 @@ from decimal import Decimal
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
+from incident_memory.documents.kinds import kind_of
 from incident_memory.model.incident import ChatMessage, TimelineEntry, TimelineKind
 from incident_memory.model.phrasing import shortened
 from incident_memory.sources.files import MAX_WHOLE, SourceFile
-from incident_memory.sources.kinds import kind_of
 from incident_memory.sources.records.rows import parsed
 from incident_memory.sources.records.values import inside, items, text
 
@@ -36,11 +36,11 @@ class Channel(NamedTuple):
     @property
     def timeline(self) -> list[TimelineEntry]:
         """The first message, and those that report an event or a cause. Questions and chatter stay in the chat."""
-        kinds = [TimelineKind.NOTE if said.text.endswith("?") else kind_of(said.text) for said in self.chat]
+        kinds = [TimelineKind.NOTE if posted.text.endswith("?") else kind_of(posted.text) for posted in self.chat]
         return [
-            TimelineEntry(at=said.at, kind=kind, text=said.text)
-            for said, kind in zip(self.chat, kinds, strict=True)
-            if kind is not TimelineKind.NOTE or said is self.chat[0] or _TELLS_A_CAUSE.search(said.text)
+            TimelineEntry(at=posted.at, kind=kind, text=posted.text)
+            for posted, kind in zip(self.chat, kinds, strict=True)
+            if kind is not TimelineKind.NOTE or posted is self.chat[0] or _TELLS_A_CAUSE.search(posted.text)
         ]
 
 
@@ -68,7 +68,7 @@ def read_day(file: SourceFile, names: Mapping[str, str]) -> list[ChatMessage]:
 def channel_of(folder: str, messages: Iterable[ChatMessage]) -> Channel:
     """A reply lies in the file of its own day, and days are cut in Pacific time, so only the times give the order."""
     return Channel(
-        PurePath(folder).name, folder, sorted(set(messages), key=lambda said: (said.at or _EPOCH, said.text))
+        PurePath(folder).name, folder, sorted(set(messages), key=lambda posted: (posted.at or _EPOCH, posted.text))
     )
 
 
@@ -99,8 +99,8 @@ def _texts(message: dict[str, Any]) -> list[str]:
     """An alert bot's words may be only in its attachments or blocks."""
     found = [message.get("text"), inside(message, "comment", "comment")]
     for attachment in items(message.get("attachments")):
-        said = [inside(attachment, part) for part in ("pretext", "title", "text")]
-        found += said if any(said) else [inside(attachment, "fallback")]
+        posted = [inside(attachment, part) for part in ("pretext", "title", "text")]
+        found += posted if any(posted) else [inside(attachment, "fallback")]
     if not any(found):
         found = [inside(block, "text", "text") for block in items(message.get("blocks"))]
         found += [f"(file: {text(file)})" for file in items(message.get("files")) if text(file)]

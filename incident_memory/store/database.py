@@ -2,8 +2,10 @@
 
 import secrets
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
+from typing import TypeVar
 
 from sqlalchemy import text, update
 from sqlalchemy.exc import DBAPIError, IntegrityError
@@ -105,3 +107,13 @@ def latest_revision(session: Session) -> int:
 def revision_witness(session: Session, revision: int) -> str:
     """Equal only where the store has had the same history up to that revision."""
     return session.exec(select(WitnessRow.word).where(WitnessRow.revision == revision)).first() or ""
+
+
+BATCH = 500
+T = TypeVar("T")
+
+
+def batched(items: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch

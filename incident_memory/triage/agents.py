@@ -17,9 +17,8 @@ from incident_memory.model.base import storable
 from incident_memory.model.phrasing import counted, shortened
 from incident_memory.model.triage import Finding, Priority
 from incident_memory.settings.live import Angle
-from incident_memory.triage.angles import investigate
-from incident_memory.triage.evidence import Case
-from incident_memory.triage.findings import combined, merged, ranked
+from incident_memory.triage.angles import combined, investigate, merged, ranked
+from incident_memory.triage.evidence import Dossier
 from incident_memory.triage.page import MOST_CHECKS, Conclusion, concluded, failed_before, precedents_of, runbook_to_try
 from incident_memory.triage.stages import Stages
 
@@ -64,7 +63,7 @@ class Summary(BaseModel):
     next_checks: list[str] = Field(max_length=MOST_CHECKS)
 
 
-async def conclude(models: Models, case: Case, angles: Mapping[str, Angle], stages: Stages) -> Conclusion:
+async def conclude(models: Models, case: Dossier, angles: Mapping[str, Angle], stages: Stages) -> Conclusion:
     reports = await asyncio.gather(*(_angle(models, name, angle, case, stages) for name, angle in angles.items()))
     findings = merged(finding for report in reports for finding in report)
     with stages.optional("prioritise") as remark:
@@ -77,7 +76,7 @@ async def conclude(models: Models, case: Case, angles: Mapping[str, Angle], stag
     return Conclusion(plain.findings, summary, checks, models.trace())
 
 
-async def _angle(models: Models, name: str, angle: Angle, case: Case, stages: Stages) -> list[Finding]:
+async def _angle(models: Models, name: str, angle: Angle, case: Dossier, stages: Stages) -> list[Finding]:
     by_rule: list[Finding] = []
     with stages.optional(name) as remark:
         by_rule = investigate(name, angle, case)
@@ -93,7 +92,7 @@ async def _angle(models: Models, name: str, angle: Angle, case: Case, stages: St
     return by_rule
 
 
-def _grounded(noticed: Noticed, angle: str, case: Case) -> Finding | None:
+def _grounded(noticed: Noticed, angle: str, case: Dossier) -> Finding | None:
     known = {cited.id: cited for cited in case.evidence}
     evidence = [
         known[name] for name in dict.fromkeys(name.strip().upper() for name in noticed.evidence) if name in known
@@ -104,7 +103,7 @@ def _grounded(noticed: Noticed, angle: str, case: Case) -> Finding | None:
     return Finding(priority=Priority.P2, summary=_line(noticed.summary), angles=[angle], evidence=evidence, check=check)
 
 
-async def _prioritised(models: Models, case: Case, findings: Sequence[Finding]) -> list[Finding]:
+async def _prioritised(models: Models, case: Dossier, findings: Sequence[Finding]) -> list[Finding]:
     """A finding that the model leaves out keeps its place."""
     left = dict(enumerate(findings, 1))
     listed = [
@@ -119,7 +118,7 @@ async def _prioritised(models: Models, case: Case, findings: Sequence[Finding]) 
     return [*grouped, *left.values()]
 
 
-async def _summarised(models: Models, case: Case, plain: Conclusion) -> tuple[str, list[str]]:
+async def _summarised(models: Models, case: Dossier, plain: Conclusion) -> tuple[str, list[str]]:
     runbook = runbook_to_try(case.answer)
     prompt = _prompt(
         case,
@@ -144,12 +143,12 @@ async def _summarised(models: Models, case: Case, plain: Conclusion) -> tuple[st
     return _line(answer.summary) or plain.summary, checks or plain.next_checks
 
 
-def _prompt(case: Case, **parts: Any) -> str:
+def _prompt(case: Dossier, **parts: Any) -> str:
     incident = case.incident.model_dump(mode="json", include={"id", "title", "service", "severity", "started_at"})
     return json.dumps({"incident": incident, **parts}, ensure_ascii=False)
 
 
-def _invented(text: str, case: Case) -> list[str]:
+def _invented(text: str, case: Dossier) -> list[str]:
     shown = [case.incident.id, case.answer.model_dump_json(), *(f"{each.source} {each.text}" for each in case.evidence)]
     return sorted(set(_RECORD_ID.findall(text)) - set(_RECORD_ID.findall(" ".join(shown))))
 

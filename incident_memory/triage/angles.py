@@ -1,16 +1,16 @@
-"""Investigates one angle without a model: which evidence shows its signs, and how well that is borne out."""
+"""Investigates each angle without a model, then merges and ranks the findings."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 
 from incident_memory.model.incident import IncidentBrief
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.search import Verdict
 from incident_memory.model.triage import Evidence, EvidenceKind, Finding, Priority
-from incident_memory.search.terms import count_terms
+from incident_memory.search.text.terms import count_terms
 from incident_memory.settings.live import DEFAULT_ANGLES, Angle, LiveSettings
-from incident_memory.triage.evidence import ALARMING, Case, rule_out
+from incident_memory.triage.evidence import ALARMING, Dossier, rule_out
 
 MOST_SYMPTOMS = 2
 OFTEN = 3
@@ -23,7 +23,7 @@ def angles_in_force(settings: LiveSettings) -> dict[str, Angle]:
     return DEFAULT_ANGLES | settings.triage_angles
 
 
-def investigate(name: str, angle: Angle, case: Case) -> list[Finding]:
+def investigate(name: str, angle: Angle, case: Dossier) -> list[Finding]:
     signs = _signs(angle, name)
     findings = [*_symptoms(name, angle, signs, case), *_earlier_causes(name, signs, case)]
     return findings + ([_neighbour(name, case, *each) for each in case.neighbours] if angle.neighbours else [])
@@ -43,7 +43,7 @@ def _shown(signs: re.Pattern[str], text: str) -> list[str]:
     return list(dict.fromkeys(sign.lower() for sign in signs.findall(f"{text}\n{spaced}")))
 
 
-def _symptoms(name: str, angle: Angle, signs: re.Pattern[str], case: Case) -> Iterator[Finding]:
+def _symptoms(name: str, angle: Angle, signs: re.Pattern[str], case: Dossier) -> Iterator[Finding]:
     showing = [(seen, shown) for seen in case.observed if (shown := _shown(signs, seen.text))]
     showing.sort(key=lambda each: (each[0].source == "title", not _is_alarming(each[0]), -len(each[1]), -each[0].count))
     beyond_the_title = [each for each in showing if each[0].source != "title"]
@@ -62,7 +62,7 @@ def _symptoms(name: str, angle: Angle, signs: re.Pattern[str], case: Case) -> It
         )
 
 
-def _earlier_causes(name: str, signs: re.Pattern[str], case: Case) -> Iterator[Finding]:
+def _earlier_causes(name: str, signs: re.Pattern[str], case: Dossier) -> Iterator[Finding]:
     if causes := [cause for cause, _ in case.precedents if _shown(signs, cause.text)]:
         sure = causes[0] is case.precedents[0][0] and case.answer.verdict is Verdict.SEEN_BEFORE
         yield Finding(
@@ -74,7 +74,7 @@ def _earlier_causes(name: str, signs: re.Pattern[str], case: Case) -> Iterator[F
         )
 
 
-def _neighbour(name: str, case: Case, cited: Evidence, other: IncidentBrief) -> Finding:
+def _neighbour(name: str, case: Dossier, cited: Evidence, other: IncidentBrief) -> Finding:
     incident, service = case.incident, (other.service or "").casefold()
     same_service = bool(service) and service == (incident.service or "").casefold()
     named = re.compile(rf"(?<![\w-]){re.escape(service)}(?![\w-])", re.I) if service and not same_service else None
@@ -100,3 +100,25 @@ def _agree(seen: Evidence, cause: Evidence, service: str | None) -> bool:
     """Two words in common that say more than which service it is, or that something failed."""
     shared = count_terms(seen.text).keys() & count_terms(cause.text).keys()
     return len(shared - count_terms(f"{service or ''} {_EVERYDAY}").keys()) >= 2
+
+
+MOST_FINDINGS = 6
+
+
+def merged(findings: Iterable[Finding]) -> list[Finding]:
+    """Findings that rest first on the same evidence are one, whichever angles made them."""
+    alike: dict[str, list[Finding]] = {}
+    for finding in findings:
+        alike.setdefault(finding.evidence[0].id, []).append(finding)
+    return [combined(each) for each in alike.values()]
+
+
+def combined(findings: Sequence[Finding]) -> Finding:
+    lead = min(findings, key=lambda finding: finding.priority)
+    evidence = {cited.id: cited for finding in (lead, *findings) for cited in finding.evidence}
+    angles = dict.fromkeys(angle for finding in findings for angle in finding.angles)
+    return lead.model_copy(update={"evidence": list(evidence.values()), "angles": list(angles)})
+
+
+def ranked(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: (finding.priority, -len(finding.evidence)))[:MOST_FINDINGS]

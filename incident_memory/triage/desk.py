@@ -6,8 +6,8 @@ from os import PathLike
 
 from incident_memory.connectors.slack import BusyError
 from incident_memory.incidents.records import get_incident
-from incident_memory.ingest.webhooks.jobs import Job
-from incident_memory.ingest.webhooks.worker import Handler
+from incident_memory.jobs.queue import Job
+from incident_memory.jobs.worker import Handler
 from incident_memory.model.base import utc_now
 from incident_memory.model.incident import Incident
 from incident_memory.model.triage import OnePager, StageWatcher, TriageRequest

@@ -14,7 +14,7 @@ from incident_memory.model.phrasing import shortened, spoken_duration
 from incident_memory.model.search import Answer, Match
 from incident_memory.model.secrets import mask_secrets
 from incident_memory.model.triage import Evidence, EvidenceKind
-from incident_memory.search.masking import wording
+from incident_memory.search.text.wording import wording
 from incident_memory.store.tables.incidents import IncidentRow
 
 WIDTH = 240
@@ -30,7 +30,7 @@ _BOOKKEEPING = re.compile(r"Alert: .*|Runbook: \S+|Alert fired: .*|The alert res
 
 
 @dataclass(frozen=True)
-class Case:
+class Dossier:
     incident: Incident
     answer: Answer
     observed: list[Evidence]
@@ -42,7 +42,9 @@ class Case:
         return [*self.observed, *(cited for cited, _ in [*self.precedents, *self.neighbours])]
 
 
-def case_of(incident: Incident, answer: Answer, logs: Sequence[LogLine], neighbours: Sequence[IncidentBrief]) -> Case:
+def case_of(
+    incident: Incident, answer: Answer, logs: Sequence[LogLine], neighbours: Sequence[IncidentBrief]
+) -> Dossier:
     cited: list[Evidence] = []
 
     def cite(kind: EvidenceKind, source: str, text: str, **more: Any) -> Evidence:
@@ -58,7 +60,7 @@ def case_of(incident: Incident, answer: Answer, logs: Sequence[LogLine], neighbo
         if match.is_precedent and match.incident.root_causes
     ]
     nearby = [(cite(EvidenceKind.NEIGHBOUR, each.id, _about(each, incident)), each) for each in neighbours]
-    return Case(incident, answer, observed, precedents, nearby)
+    return Dossier(incident, answer, observed, precedents, nearby)
 
 
 def open_at_the_time(session: Session, incident: Incident, now: datetime) -> list[IncidentBrief]:
@@ -78,13 +80,13 @@ def rule_out(cause: Evidence) -> str:
 
 def _record_lines(incident: Incident) -> list[tuple[str, str]]:
     lines: dict[str, tuple[str, str]] = {}
-    for source, text in _told(incident):
+    for source, text in _texts_of(incident):
         if len(lines) < MOST_LINES and text.strip() and not _BOOKKEEPING.fullmatch(text):
             lines.setdefault(wording(text[: 4 * WIDTH]), (source, text))
     return list(lines.values())
 
 
-def _told(incident: Incident) -> Iterator[tuple[str, str]]:
+def _texts_of(incident: Incident) -> Iterator[tuple[str, str]]:
     yield "title", incident.title
     yield "error signature", incident.error_signature or ""
     lines = incident.description[: 100 * WIDTH * 4].splitlines()

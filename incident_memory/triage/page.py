@@ -10,7 +10,7 @@ from incident_memory.model.runbook import Result
 from incident_memory.model.search import Answer, Match, Recommendation, Verdict
 from incident_memory.model.trace import Trace
 from incident_memory.model.triage import Finding, OnePager
-from incident_memory.triage.evidence import Case, rule_out
+from incident_memory.triage.evidence import Dossier, rule_out
 from incident_memory.triage.stages import Stages
 
 MOST_CHECKS = 4
@@ -25,11 +25,11 @@ class Conclusion:
     trace: Trace | None = None
 
 
-def concluded(case: Case, findings: list[Finding]) -> Conclusion:
+def concluded(case: Dossier, findings: list[Finding]) -> Conclusion:
     return Conclusion(findings, _summary(case.answer), _next_checks(case, findings))
 
 
-def one_pager(case: Case, conclusion: Conclusion, stages: Stages, now: datetime) -> OnePager:
+def one_pager(case: Dossier, conclusion: Conclusion, stages: Stages, now: datetime) -> OnePager:
     answer = case.answer
     return OnePager(
         incident=IncidentBrief.of(case.incident),
@@ -68,15 +68,15 @@ def failed_before(answer: Answer) -> list[str]:
     for (runbook_id, title), notes in failures.items():
         why = next((f": {shortened(note, 160)}" for note in notes.values() if note), "")
         lines.append(f"{runbook_id} {shortened(title, 100)} failed on {', '.join(notes)}{why}")
-    told = {runbook_id for runbook_id, _ in failures}
-    avoided = [runbook for runbook in answer.runbooks if runbook.avoid and runbook.id not in told]
+    named = {runbook_id for runbook_id, _ in failures}
+    avoided = [runbook for runbook in answer.runbooks if runbook.avoid and runbook.id not in named]
     return lines + [f"{runbook.id} {shortened(runbook.title, 100)}: {runbook.evidence}" for runbook in avoided]
 
 
 def cautions(answer: Answer) -> list[str]:
     """The search's warnings, less those about a runbook that `failed_before` tells of."""
-    told = tuple(f"{line.partition(' ')[0]} " for line in failed_before(answer))
-    return [warning for warning in answer.warnings if not warning.startswith(told)]
+    named = tuple(f"{line.partition(' ')[0]} " for line in failed_before(answer))
+    return [warning for warning in answer.warnings if not warning.startswith(named)]
 
 
 def _summary(answer: Answer) -> str:
@@ -90,6 +90,6 @@ def _summary(answer: Answer) -> str:
     return f'{likeness} {best.id}, "{shortened(best.title, 120)}".{advice}'
 
 
-def _next_checks(case: Case, findings: Sequence[Finding]) -> list[str]:
+def _next_checks(case: Dossier, findings: Sequence[Finding]) -> list[str]:
     checks = [rule_out(cause) for cause, _ in case.precedents[:1]] + [each.check for each in findings if each.check]
     return list(dict.fromkeys(checks))[:MOST_CHECKS] or [_WHEN_NOTHING_SHOWS]

@@ -13,14 +13,13 @@ from incident_memory.model.triage import Finding, OnePager
 from incident_memory.model.triage_text import VERDICTS
 from incident_memory.review.answer import ask
 from incident_memory.search.engine import Engine
-from incident_memory.search.ranked import alert_of
-from incident_memory.search.terms import query_terms
+from incident_memory.search.ranking.question import alert_of
+from incident_memory.search.text.terms import query_terms
 from incident_memory.settings import Settings
 from incident_memory.settings.live import Angle
 from incident_memory.store.database import Database
-from incident_memory.triage.angles import angles_in_force, investigate
-from incident_memory.triage.evidence import Case, case_of, open_at_the_time
-from incident_memory.triage.findings import merged, ranked
+from incident_memory.triage.angles import angles_in_force, investigate, merged, ranked
+from incident_memory.triage.evidence import Dossier, case_of, open_at_the_time
 from incident_memory.triage.page import Conclusion, concluded, one_pager
 from incident_memory.triage.stages import Stages
 
@@ -86,7 +85,7 @@ def _logs(settings: Settings, incident: Incident, stages: Stages, now: datetime)
     return incident.logs
 
 
-def _by_rule(case: Case, angles: Mapping[str, Angle], stages: Stages) -> Conclusion:
+def _by_rule(case: Dossier, angles: Mapping[str, Angle], stages: Stages) -> Conclusion:
     def investigated(name: str) -> list[Finding]:
         with stages.optional(name) as remark:
             findings = investigate(name, angles[name], case)

@@ -10,7 +10,7 @@ from incident_memory.connectors import slack
 from incident_memory.connectors.pagerduty import PagerDuty
 from incident_memory.errors import InvalidInputError
 from incident_memory.incidents.records import get_incident
-from incident_memory.ingest.webhooks.jobs import Job, enqueue
+from incident_memory.jobs.queue import Job, enqueue
 from incident_memory.model.base import utc_now
 from incident_memory.model.imports import digest_of
 from incident_memory.model.incident import Incident

@@ -57,7 +57,7 @@ class Slash:
 
     def _recorded(self, command: SlashCommand, words: OutcomeWords) -> str:
         key = command.trigger and f"slack:{digest_of(command.trigger + command.text)}"
-        told = OutcomeRequest.checked(
+        request = OutcomeRequest.checked(
             incident_id=words.incident,
             outcome=words.result,
             note=words.note,
@@ -66,7 +66,7 @@ class Slash:
         )
         with self.database.write() as session:
             runbook = get_runbook(session, words.runbook)
-            outcome = record_outcome(session, runbook.id, told, now=utc_now(), ledger_key=self.settings.ledger_key)
+            outcome = record_outcome(session, runbook.id, request, now=utc_now(), ledger_key=self.settings.ledger_key)
         rating = f"Rating {outcome.previous_rating:.0f} → {outcome.new_rating:.0f}."
         return (
             f"Outcome {outcome.id}: {runbook.id} {runbook.title} on {outcome.incident_id}: {outcome.outcome}. {rating}"

@@ -4,27 +4,27 @@ import re
 from datetime import datetime
 from os import PathLike
 
+from incident_memory.alerts.fields import incident_from_alerts
 from incident_memory.connectors.pagerduty import PagerDuty
+from incident_memory.documents.context import Context
 from incident_memory.errors import InvalidInputError, NotFoundError, ServiceError
 from incident_memory.incidents.records import draft_incident, get_incident
 from incident_memory.ingest.masking import masked
 from incident_memory.ingest.storing import incident_of_key, store_reading
 from incident_memory.ingest.tally import Tally
 from incident_memory.ingest.walking import files_at
-from incident_memory.ingest.webhooks.telling import first_told
 from incident_memory.model.base import MAX_LINE, utc_now
 from incident_memory.model.imports import Reading, Skipped
 from incident_memory.model.incident import Incident, NewIncident
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.webhooks import Sender
 from incident_memory.settings import Settings
-from incident_memory.sources.context import Context
 from incident_memory.sources.files import MAX_DOCUMENT, SourceFile
 from incident_memory.sources.records.pagerduty import key_of
 from incident_memory.sources.registry import read_incidents
 from incident_memory.sources.webhooks.alerts import read_notice
 from incident_memory.sources.webhooks.fields import json_object
-from incident_memory.sources.webhooks.pagerduty import Change, read_event
+from incident_memory.sources.webhooks.pagerduty import IncidentEvent, read_event
 from incident_memory.store.database import Database
 from incident_memory.triage.stages import Stages
 
@@ -85,8 +85,8 @@ def _reading(file: SourceFile, settings: Settings) -> Reading:
         return pushed
     if file.suffixes <= {".txt", ".log"} and not re.match(r"\[?\s*\{", text):
         title, _, rest = text.partition("\n")
-        told = NewIncident(title=shortened(title, MAX_LINE), description=text if len(title) > MAX_LINE else rest)
-        return Reading(incident=told, key="")
+        incident = NewIncident(title=shortened(title, MAX_LINE), description=text if len(title) > MAX_LINE else rest)
+        return Reading(incident=incident, key="")
     found = list(read_incidents(file, Context(section_names=settings.section_names)))
     readings = [each for each in found if isinstance(each, Reading)]
     if len(readings) == 1:
@@ -100,7 +100,7 @@ def _pushed(text: str, settings: Settings) -> Reading | None:
         body = json_object(text.encode())
     except InvalidInputError:
         return None
-    if isinstance(body.get("event"), dict) and isinstance(event := read_event(body), Change):
+    if isinstance(body.get("event"), dict) and isinstance(event := read_event(body), IncidentEvent):
         return event.reading()
     if "alerts" not in body or ("title" in body and "groupKey" not in body):
         return None
@@ -110,5 +110,5 @@ def _pushed(text: str, settings: Settings) -> Reading | None:
         raise InvalidInputError("its alerts are of several names or services, which are separate incidents; keep one")
     start = min((alert.started_at for alert in alerts if alert.started_at), default=None)
     return Reading(
-        incident=first_told(alerts, settings.severity_words).model_copy(update={"started_at": start}), key=""
+        incident=incident_from_alerts(alerts, settings.severity_words).model_copy(update={"started_at": start}), key=""
     )

@@ -8,7 +8,7 @@ from difflib import unified_diff
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from incident_memory.model.markup import markdown_to_html
+from incident_memory.documents.rendering import markdown_to_html
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.postmortem import MAX_DRAFT, Problem
 from incident_memory.web.wording import with_code
@@ -19,7 +19,7 @@ _MOST_LINES_COMPARED = 3_000
 
 
 @dataclass
-class Part:
+class AnnotatedSection:
     """A heading with what stands under it, and the checker's problems there."""
 
     html: Markup
@@ -52,17 +52,17 @@ def opening(text: str, width: int) -> str:
     return shortened(running.striptags() or html.striptags(), width)
 
 
-def annotated(markdown: str, problems: Sequence[Problem], top: int = 2) -> list[Part]:
+def annotated(markdown: str, problems: Sequence[Problem], top: int = 2) -> list[AnnotatedSection]:
     """The first part has no heading, and takes the problems that belong to no line."""
     tokens = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline").parse(markdown)
     headings = [token for token in tokens if token.type == "heading_open"]
     lead, *pieces = re.split(r"(?=<h[1-6][ >])", prose(markdown, top))
-    parts = [Part(Markup(lead), 0)]
+    parts = [AnnotatedSection(Markup(lead), 0)]
     for heading, piece in zip(headings, pieces, strict=True):
         if heading.level or not heading.map:
             parts[-1].html += Markup(piece)
         else:
-            parts.append(Part(Markup(piece), heading.map[0] + 1))
+            parts.append(AnnotatedSection(Markup(piece), heading.map[0] + 1))
     for problem in problems:
         next(part for part in reversed(parts) if part.line <= (problem.line or 0)).problems.append(problem)
     return [part for part in parts if part.html or part.problems]

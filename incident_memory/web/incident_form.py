@@ -25,12 +25,14 @@ Typed = dict[str, Any]
 
 
 def shown(incident: Incident) -> Typed:
-    told = incident.as_told()
+    current = incident.as_input()
     return {
-        **{name: _text(getattr(told, name)) for name in _TEXTS},
-        **{name: _text("\n".join(getattr(told, name))) for name in _LINES},
-        "root_causes": [text for cause in told.root_causes if (text := _text(cause))],
-        **{name: _filled([_row(each, columns) for each in getattr(told, name)]) for name, columns in _TABLES.items()},
+        **{name: _text(getattr(current, name)) for name in _TEXTS},
+        **{name: _text("\n".join(getattr(current, name))) for name in _LINES},
+        "root_causes": [text for cause in current.root_causes if (text := _text(cause))],
+        **{
+            name: _filled([_row(each, columns) for each in getattr(current, name)]) for name, columns in _TABLES.items()
+        },
     }
 
 
@@ -59,8 +61,10 @@ def refuse_clashes(form: Fields, incident: Incident) -> None:
         name for name, mine in touched(form).items() if form[f"was.{name}"] != now[name] and mine != stored[name]
     ]
     if clashing:
-        told = "somebody else changed this while you were editing. Look at theirs; saving again replaces it with yours"
-        raise ConflictError("; ".join(f"{name}: {told}" for name in clashing))
+        message = (
+            "somebody else changed this while you were editing. Look at theirs; saving again replaces it with yours"
+        )
+        raise ConflictError("; ".join(f"{name}: {message}" for name in clashing))
 
 
 def fields_of(typed: Typed, incident: Incident | None = None) -> dict[str, Any]:

@@ -81,7 +81,7 @@ def retract_outcome(id: str, outcome: int, memory: Memory, who: Who) -> Response
 
 @router.post("/marks")
 def mark_match(id: str, memory: Memory, who: Who, form: Posted) -> Response:
-    precedent, same = said_of_match(form)
+    precedent, same = mark_in(form)
     mark = memory.searches.mark(precedent, same, actor=who.name, incident_id=id)
     return see(f"/incidents/{mark.incident_id}", "precedents", **{"same" if same else "different": mark.precedent_id})
 
@@ -101,7 +101,7 @@ def record_clicked(memory: IncidentMemory, who: Caller, incident: str, form: Fie
     )
 
 
-def said_of_match(form: Fields) -> tuple[str, bool]:
+def mark_in(form: Fields) -> tuple[str, bool]:
     return form.text("same") or form.text("different"), "same" in form
 
 

@@ -60,8 +60,8 @@ def accept_draft(request: Request, id: str, memory: Memory, who: Who, form: Post
     draft = _chosen(memory, id, form)
     current = memory.postmortems.get(id, audience=draft.audience)
     if current.version not in (draft.version, form.number("current")):
-        told = f"version {current.version} was saved while you were reading; nothing was accepted. Look at it first"
-        return _draft_page(request, memory, id, form, complaint=Complaint.of(ConflictError(told)))
+        message = f"version {current.version} was saved while you were reading; nothing was accepted. Look at it first"
+        return _draft_page(request, memory, id, form, complaint=Complaint.of(ConflictError(message)))
     return see(link_to(memory.postmortems.accept(id, draft.version, actor=who.name), "accepted"))
 
 

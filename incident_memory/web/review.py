@@ -35,8 +35,8 @@ def show_review(request: Request, memory: Memory, asked: Asked) -> Response:
 @router.post("/action-items/{id}/{number}")
 def tick_action_item(id: str, number: int, memory: Memory, asked: Asked, form: Posted) -> Response:
     item = memory.review.tick(id, number, text=form.text("text"), done=form.text("done") == "yes")
-    told = {"ticked": item.incident_id, "number": item.number} if item.done else {}
-    return see("/review", "action-items", **asked.only(*_SCOPE), **told)
+    flash = {"ticked": item.incident_id, "number": item.number} if item.done else {}
+    return see("/review", "action-items", **asked.only(*_SCOPE), **flash)
 
 
 def _ticked(memory: IncidentMemory, asked: Fields) -> tuple[str, int, ActionItem] | None:

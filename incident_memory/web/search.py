@@ -12,7 +12,7 @@ from incident_memory.model.search import Answer
 from incident_memory.serving.context import Memory, Who
 from incident_memory.web.forms import CORRECTABLE, Asked, Complaint, Fields, Posted
 from incident_memory.web.links import Search
-from incident_memory.web.live import record_clicked, said_of_match
+from incident_memory.web.live import mark_in, record_clicked
 from incident_memory.web.rendering import page, see
 
 router = APIRouter()
@@ -48,7 +48,7 @@ def retract_outcome(request: Request, outcome: int, memory: Memory, who: Who, fo
 
 @router.post("/search/marks")
 def mark_match(request: Request, memory: Memory, who: Who, form: Posted) -> Response:
-    search, (precedent, same) = Search.of(form), said_of_match(form)
+    search, (precedent, same) = Search.of(form), mark_in(form)
     about = {"text": search.text, "service": search.service, "incident_id": search.incident}
     mark = memory.searches.mark(precedent, same, actor=who.name, **about)
     return _back_to(request, memory, search, **{"same" if same else "different": mark.precedent_id})
@@ -72,9 +72,9 @@ def _opened(memory: IncidentMemory, search: Search, form: Fields) -> str:
     ).id
 
 
-def _back_to(request: Request, memory: IncidentMemory, search: Search, fragment: str = "", /, **said: str) -> Response:
-    link = search.link(fragment, **said) if search.text.strip() else None
-    return see(link) if link else _answered(request, memory, search, **said)
+def _back_to(request: Request, memory: IncidentMemory, search: Search, fragment: str = "", /, **flash: str) -> Response:
+    link = search.link(fragment, **flash) if search.text.strip() else None
+    return see(link) if link else _answered(request, memory, search, **flash)
 
 
 def _start(request: Request, memory: IncidentMemory, search: Search, **context: Any) -> Response:

@@ -39,5 +39,5 @@ def _failure_page(request: Request, status: int, message: str) -> Response:
     if status == 401:
         return sign_in.instead_of(request)
     heading = _HEADINGS.get(status, "That did not work")
-    told = "there is no page at this address" if message == "Not Found" else message
-    return page(request, "failure", status, heading=heading, message=told)
+    shown = "there is no page at this address" if message == "Not Found" else message
+    return page(request, "failure", status, heading=heading, message=shown)

@@ -5,8 +5,7 @@ import httpx2
 import pytest
 from pydantic import BaseModel
 
-from incident_memory.llm.choice import Tier, chosen, why_no_model
-from incident_memory.llm.failures import ModelError
+from incident_memory.llm.choice import ModelError, Tier, chosen, why_no_model
 from incident_memory.llm.models import with_models
 from incident_memory.settings import load_settings
 from tests.llm.fake_provider import KEY, PROVIDERS, FakeProvider, Reply

@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from incident_memory import IncidentMemory
+from incident_memory.documents.names import Names
 from incident_memory.errors import InvalidInputError
 from incident_memory.postmortems.document import Shape, read_parts
 from incident_memory.postmortems.prose import one_line, paragraphs
-from incident_memory.sources.documents.names import Names
 from tests.postmortems.samples import INCIDENT, NOTES
 
 

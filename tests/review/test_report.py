@@ -2,8 +2,8 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
+from incident_memory.documents.rendering import markdown_to_html
 from incident_memory.errors import InvalidInputError
-from incident_memory.model.markup import markdown_to_html
 from incident_memory.review.failures import trend_of
 
 LAG, DISK = "Kafka consumer lag rising", "WAL volume filling up"

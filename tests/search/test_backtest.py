@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from incident_memory.search.ranker import shipped_rankers
+from incident_memory.search.ranking.ranker import shipped_rankers
 
 START = datetime(2025, 1, 1, tzinfo=UTC)
 

@@ -5,7 +5,7 @@ import huggingface_hub
 import pytest
 
 from incident_memory import IncidentMemory
-from incident_memory.search.embedder import Embedder
+from incident_memory.search.embedding.model import Embedder
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from incident_memory import IncidentMemory
-from incident_memory.search import follower
+from incident_memory.search.index import follower
 
 ASKED = "zookeeper quorum lost"
 

@@ -1,6 +1,6 @@
 import pytest
 
-from incident_memory.search.signature import comparable, extract_signature
+from incident_memory.search.text.signature import comparable, extract_signature
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import json
 import logging
 
-from incident_memory.serving.logs import JsonLines
+from incident_memory.serving.observer import JsonLines
 
 
 def test_metrics_count_by_route_and_not_by_path(client, memory):

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from incident_memory.model.imports import ImportOptions, Role
-from incident_memory.sources.context import Context
-from incident_memory.sources.documents.actions import action_in
-from incident_memory.sources.documents.postmortem import read_postmortem
+from incident_memory.documents.actions import action_in
+from incident_memory.documents.context import Context
+from incident_memory.model.imports import ImportOptions, SectionRole
 from incident_memory.sources.files import NotHistoryError
+from incident_memory.sources.writeups.postmortem import read_postmortem
 
 TEMPLATES = Path(__file__).parent / "templates"
 
@@ -140,7 +140,7 @@ def test_a_timeline_runs_into_the_new_year():
 def test_users_can_name_more_sections():
     text = "# Mail\n\n## The gremlin\n\nA full disk."
     assert read(text).root_causes == []
-    context = Context(section_names={Role.CAUSE: ["Gremlin"]})
+    context = Context(section_names={SectionRole.CAUSE: ["Gremlin"]})
     assert read_postmortem(text, "mail.md", context).incident.root_causes == ["A full disk."]
 
 

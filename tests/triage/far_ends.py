@@ -12,7 +12,7 @@ from fastapi.testclient import TestClient
 
 from incident_memory import IncidentMemory
 from incident_memory.app import create_app
-from tests.ingest.webhooks.senders import eventually
+from tests.alerts.senders import eventually
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.ingest.webhooks.senders import eventually, push, sample
+from tests.alerts.senders import eventually, push, sample
 from tests.llm.fake_provider import PROVIDERS, FakeProvider, Reply
 from tests.triage.far_ends import remember_a_pool_failure
 

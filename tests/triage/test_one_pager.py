@@ -9,7 +9,7 @@ from incident_memory import IncidentMemory
 from incident_memory.errors import NotFoundError
 from incident_memory.model.webhooks import Sender
 from incident_memory.triage import pipeline
-from tests.ingest.webhooks.senders import SAMPLES, push, sample, stored
+from tests.alerts.senders import SAMPLES, push, sample, stored
 from tests.triage.far_ends import remember_a_pool_failure, stand_in
 
 START = "2026-03-10T09:05:00Z"

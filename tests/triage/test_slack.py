@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 
 from incident_memory import IncidentMemory
 from incident_memory.connectors import slack as connector
-from incident_memory.ingest.webhooks import jobs
+from incident_memory.jobs import queue as jobs
 from incident_memory.model.webhooks import Sender
 from incident_memory.triage import slash
 from incident_memory.triage.messages import plain_message
-from tests.ingest.webhooks.senders import alert, deliver, eventually, notice, push, sample
+from tests.alerts.senders import alert, deliver, eventually, notice, push, sample
 from tests.triage.far_ends import application, remember_a_pool_failure, stand_in
 
 SECRET = "signing-secret-for-tests"

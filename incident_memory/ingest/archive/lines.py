@@ -1,17 +1,24 @@
-"""Reads and checks an archive's lines."""
+"""Writes an archive's lines, and reads and checks them. The same store gives the same bytes."""
 
+import json
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from pydantic_core import to_jsonable_python
+from sqlalchemy import func, select
+from sqlmodel import Session
 
 from incident_memory.errors import InvalidInputError
-from incident_memory.ingest.archive.tables import CARRIED, FORMAT, HEADER, LEDGER
+from incident_memory.ingest.archive.tables import CARRIED, FORMAT, HEADER, LEDGER, RECORDS, ROWS, Carried
+from incident_memory.ledger.chains import read_chains
 from incident_memory.model.base import Value
 from incident_memory.model.imports import Skipped
 from incident_memory.model.ledger import Chain
 from incident_memory.model.phrasing import shortened
 from incident_memory.sources.files import SourceFile
 from incident_memory.sources.records.rows import parsed
+from incident_memory.store.database import BATCH
 
 _KIND = re.compile(rf'"kind": ?"(?:({HEADER})|incident|runbook)"')
 
@@ -57,3 +64,29 @@ def _value(kind: str, fields: dict[str, object]) -> Value:
     if carried.check:
         carried.check(dict(value))
     return value
+
+
+def archive_lines(session: Session) -> Iterator[str]:
+    """Chains come before outcomes, so that in a file cut short no outcome lacks its entry."""
+    yield _line(HEADER, {"format": FORMAT})
+    for carried in RECORDS:
+        yield from _lines(session, carried)
+    for chain in read_chains(session):
+        yield _line(LEDGER, chain.model_dump(warnings=False))
+    for carried in ROWS:
+        yield from _lines(session, carried)
+
+
+def _lines(session: Session, carried: Carried) -> Iterator[str]:
+    columns = carried.table.columns
+    order: list[Any] = list(carried.table.primary_key)
+    if carried in RECORDS:
+        order.insert(0, func.length(columns["id"]))
+    wanted = select(*(column for column in columns if column.name != "revision")).order_by(*order)
+    for row in session.connection().execute(wanted.execution_options(yield_per=BATCH)).mappings():
+        if row[carried.key[0]] not in carried.local:
+            yield _line(carried.kind, dict(row))
+
+
+def _line(kind: str, fields: dict[str, Any]) -> str:
+    return json.dumps({"kind": kind} | to_jsonable_python(fields))

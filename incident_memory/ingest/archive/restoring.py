@@ -14,7 +14,7 @@ from incident_memory.incidents import records as incidents
 from incident_memory.ingest.archive.lines import ArchiveLine
 from incident_memory.ingest.archive.tables import CARRIED, LEDGER, RECORDS, Carried, Fields
 from incident_memory.ingest.tally import Tally
-from incident_memory.ledger.chains import Pen, find_entries
+from incident_memory.ledger.chains import LedgerWriter, find_entries
 from incident_memory.ledger.transfer import enter_unrecorded, restore_chain
 from incident_memory.model.imports import Change
 from incident_memory.model.incident import Incident
@@ -23,7 +23,7 @@ from incident_memory.model.phrasing import counted
 from incident_memory.model.runbook import Runbook
 from incident_memory.runbooks import outcomes
 from incident_memory.runbooks import records as runbooks
-from incident_memory.store import ids
+from incident_memory.store import bookkeeping
 from incident_memory.store.database import writing_revision
 from incident_memory.store.tables.incidents import IncidentRow
 from incident_memory.store.tables.ledger import LedgerEntryRow
@@ -33,8 +33,8 @@ _WORTH_TELLING = ("outcome", "retraction", "mark", "draft", "alert", "ledger cha
 
 
 class Restoring:
-    def __init__(self, pen: Pen, tally: Tally, *, dry_run: bool) -> None:
-        self._pen = pen
+    def __init__(self, ledger: LedgerWriter, tally: Tally, *, dry_run: bool) -> None:
+        self._ledger = ledger
         self._tally = tally
         self._dry_run = dry_run
         self._here: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
@@ -85,7 +85,7 @@ class Restoring:
     def _chains(self, session: Session, lines: list[ArchiveLine]) -> None:
         for line in lines:
             try:
-                self._added["ledger chain"] += restore_chain(session, self._pen, cast(Chain, line.value))
+                self._added["ledger chain"] += restore_chain(session, self._ledger, cast(Chain, line.value))
             except ConflictError as error:
                 self._tally.skip(line.where, str(error))
 
@@ -102,7 +102,7 @@ class Restoring:
         for row in rows:
             theirs, key = row[name], tuple(row[part] for part in carried.key)
             if carried.kind == "counter" and key[0] not in carried.local:
-                ids.reserve_number(session, row["name"], row["value"])
+                bookkeeping.reserve_number(session, row["name"], row["value"])
             elif key in held:
                 self._fill(session, carried, held[key], row)
             elif key[0] not in carried.local and self._admitted(session, carried, row, new):
@@ -133,8 +133,8 @@ class Restoring:
             return not session.get(IncidentRow, row["id"]) and incidents.free_id(session, row["id"]) == row["id"]
         if carried.kind == "outcome":
             if session.get(OutcomeRow, row["id"]) or any(other["id"] == row["id"] for other in new):
-                row["id"] = ids.next_number(session, outcomes.SERIES)
-            ids.reserve_number(session, outcomes.SERIES, row["id"])
+                row["id"] = bookkeeping.next_number(session, outcomes.SERIES)
+            bookkeeping.reserve_number(session, outcomes.SERIES, row["id"])
             key = row["idempotency_key"]
             is_used = key and outcomes.find_outcomes(session, col(OutcomeRow.idempotency_key) == key)
             row["idempotency_key"] = None if is_used or any(other["idempotency_key"] == key for other in new) else key
@@ -155,7 +155,7 @@ class Restoring:
         for line in [] if self._dry_run else lines:
             try:
                 if (fields := dict(line.value))["id"] in self._here["outcome"]:
-                    enter_unrecorded(session, self._pen, [fields["uid"]])
+                    enter_unrecorded(session, self._ledger, [fields["uid"]])
             except ConflictError as error:
                 self._tally.warn(f"it has no entry in the ledger: {error}", line.where)
 

@@ -62,7 +62,7 @@ def _introduces(part: Part, following: Part) -> bool:
     return bool(nested and Section.SUMMARY in part.sections and following.content)
 
 
-class _Facts:
+class _KnownFacts:
     def __init__(self, record: Record, markdown: str) -> None:
         self._times = KnownTimes(record, markdown)
         self._figures = KnownFigures(record)
@@ -77,9 +77,9 @@ class _Facts:
 class _Checker:
     def __init__(self, record: Record, audience: Audience, markdown: str) -> None:
         self._record = record
-        self._facts = _Facts(record, markdown)
+        self._facts = _KnownFacts(record, markdown)
         self._earlier = [
-            (one.id, _Facts(replace(record, incident=one, uses=(), logs_shown=()), markdown))
+            (one.id, _KnownFacts(replace(record, incident=one, uses=(), logs_shown=()), markdown))
             for one in record.precedents
             if one.id in markdown
         ]

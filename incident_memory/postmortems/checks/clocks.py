@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
-from incident_memory.sources.stamps import Day, Stamp, stamps_in
-from incident_memory.sources.zones import ZONE, zone_named
+from incident_memory.documents.stamps import Day, Stamp, stamps_in
+from incident_memory.documents.zones import ZONE, zone_named
 
 MINUTES_A_DAY = 1440
 _ZONE = re.compile(rf"(?<![A-Za-z]){ZONE}")

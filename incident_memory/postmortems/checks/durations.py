@@ -31,9 +31,9 @@ class Spans:
 
     def __init__(self, record: Record) -> None:
         incident, moments = record.incident, record.moments
-        told = _told_times(record, [text for text in record.texts() if len(text) < 5_000])
-        of_impact = _told_times(record, [incident.impact or ""])
-        self._all = _seconds([*moments, *told, *(message.at for message in incident.chat if message.at)])
+        in_prose = _times_in_prose(record, [text for text in record.texts() if len(text) < 5_000])
+        of_impact = _times_in_prose(record, [incident.impact or ""])
+        self._all = _seconds([*moments, *in_prose, *(message.at for message in incident.chat if message.at)])
         detected = record.detection.at if record.detection else None
         ended = [entry.at for entry in incident.timeline if entry.kind in _ENDINGS]
         # Timeline kinds are often guessed from the words, so an entry's place counts too.
@@ -71,7 +71,7 @@ class Spans:
         return [entry.at for entry in record.incident.timeline if entry.kind is TimelineKind.DETECTION]
 
 
-def _told_times(record: Record, texts: Sequence[str]) -> list[datetime]:
+def _times_in_prose(record: Record, texts: Sequence[str]) -> list[datetime]:
     """Clock times inside sentences, each placed within twelve hours of the start."""
     if not (near := record.incident.started_at or next(iter(record.moments), None)):
         return []

@@ -67,7 +67,7 @@ _HEDGES = {
     "over": r"over|more than|at least|above|upwards of|exceed\w*|longer than|[>≥]",
     "under": r"under|less than|fewer than|within|up to|at most|below|[<≤]",
 }
-_HEDGE = {name: re.compile(rf"(?<![a-z])(?:{said}) ?[$€£]?$", re.IGNORECASE) for name, said in _HEDGES.items()}
+_HEDGE = {name: re.compile(rf"(?<![a-z])(?:{written}) ?[$€£]?$", re.IGNORECASE) for name, written in _HEDGES.items()}
 _STATUSES = {*HTTPStatus, 499, *range(520, 531)}
 _STATUS_AFTER = re.compile(
     r"s\b|[/,] ?[45]\d\d\b| (?:and|or) [45]\d\d\b| \(?(?:error|response|status|code|rate|page|ok|bad|gateway|service"
@@ -97,18 +97,20 @@ def figures_in(text: str) -> list[Figure]:
 
 
 def _unless_an_identifier(token: re.Match[str]) -> str:
-    said = token[0]
-    measures = len(said) < 40 and _MEASURE.fullmatch(said) and said != "24/7"
-    hashed = re.fullmatch(r"(?=.*[a-f])[\da-f]{7,}|\d{10,}|0\d+", said) and not token.string[: token.start()].endswith(
-        ","
-    )
-    named = re.search(r"\d|//|[_./@]", said) and (hashed or not measures)
-    return "\0" * len(said) if named else said
+    written = token[0]
+    measures = len(written) < 40 and _MEASURE.fullmatch(written) and written != "24/7"
+    hashed = re.fullmatch(r"(?=.*[a-f])[\da-f]{7,}|\d{10,}|0\d+", written) and not token.string[
+        : token.start()
+    ].endswith(",")
+    named = re.search(r"\d|//|[_./@]", written) and (hashed or not measures)
+    return "\0" * len(written) if named else written
 
 
 def _figure(found: re.Match[str], text: str) -> Figure | None:
     before, after = text[max(0, found.start() - 30) : found.start()], text[found.end() :][:50]
-    hedge = next((name for name, said in _HEDGE.items() if said.search(before)), "over" if "+" in found[0] else "")
+    hedge = next(
+        (name for name, written in _HEDGE.items() if written.search(before)), "over" if "+" in found[0] else ""
+    )
     nouns = tuple(re.findall(r"\w+", re.match(r"(?:[ -]?[^\W\d]+){0,3}", after)[0].lower()))  # type: ignore[index]
     base = Figure(
         found.start(), found.end(), Kind.COUNT, 0, nouns=nouns, hedge=hedge, spelled=not found[0][0].isdigit()

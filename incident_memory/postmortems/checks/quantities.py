@@ -31,23 +31,27 @@ class KnownFigures:
     def __init__(self, record: Record) -> None:
         incident = record.incident
         lines = [line for text in record.texts() for line in text.split("\n")]
-        told = [_read(line) for line in lines]
+        in_prose = [_read(line) for line in lines]
         logged = [_read(text) for text in dict.fromkeys([*(line.text for line in incident.logs), *record.logs_shown])]
         self._spans = Spans(record)
         self._everything = bool(_EVERYTHING.search(f"{incident.title} {incident.impact} {incident.description}"))
         parts: list[Sized] = [incident.action_items, incident.responders, incident.root_causes, record.uses]
         authors = {message.author for message in incident.chat}
         self._tallies = {*map(len, parts), len(authors), len(record.precedents), len(record.precedents) + 1}
-        stated = [figure for figures in told + logged for figure in figures]
-        groups = [*told, _read(incident.impact or ""), *_by_noun(figure for figures in told for figure in figures)]
-        self._stated = _Shelf(stated)
-        self._derived = _Shelf(figure for group in groups for figure in _derived(group))
+        stated = [figure for figures in in_prose + logged for figure in figures]
+        groups = [
+            *in_prose,
+            _read(incident.impact or ""),
+            *_by_noun(figure for figures in in_prose for figure in figures),
+        ]
+        self._stated = _FiguresBySize(stated)
+        self._derived = _FiguresBySize(figure for group in groups for figure in _derived(group))
 
     def unknown(self, text: str) -> Iterator[Figure]:
         figures = [figure for figure in figures_in(text) if _is_a_claim(figure)]
         grounded = [figure for figure in figures if self._is_grounded(figure, text)]
         # "310 of 2,000 (15.5%)": arithmetic that the draft shows may use any figures of the record.
-        shown = _Shelf(_derived(grounded) if len(grounded) < len(figures) else ())
+        shown = _FiguresBySize(_derived(grounded) if len(grounded) < len(figures) else ())
         for figure in sorted(set(figures) - set(grounded), key=lambda figure: figure.start):
             if figure.kind is Kind.DURATION or not shown.holds(figure):
                 yield figure
@@ -65,7 +69,7 @@ class KnownFigures:
         return bool(tally and figure.kind is Kind.COUNT) or self._stated.holds(figure) or self._derived.holds(figure)
 
 
-class _Shelf:
+class _FiguresBySize:
     """Figures by size."""
 
     def __init__(self, figures: Iterable[Figure]) -> None:

@@ -35,7 +35,9 @@ class KnownTimes:
         self._days: set[date] = {item.due for item in incident.action_items if item.due}
         self._span = record.days
         for line in (line for text in texts for line in text.split("\n")):
-            self._minutes.update(minute for clock in clocks_in(line) for minute in self._in_utc(clock, line, told=True))
+            self._minutes.update(
+                minute for clock in clocks_in(line) for minute in self._in_utc(clock, line, in_record=True)
+            )
             self._days.update(day for _, stated in days_in(line) for day in readings(stated, self._today))
 
     def unknown_clocks(self, text: str) -> Iterator[tuple[int, int]]:
@@ -61,9 +63,9 @@ class KnownTimes:
     def _during(self, day: date) -> bool:
         return bool(self._span and self._span[0] <= day <= self._span[1])
 
-    def _in_utc(self, clock: Clock, nearby: str, *, told: bool = False) -> set[int]:
+    def _in_utc(self, clock: Clock, nearby: str, *, in_record: bool = False) -> set[int]:
         """As written too, since notes without a zone are stored as if they were in UTC."""
-        shifts = {0} | (offsets_in(nearby, self._near) or (set() if told else self._usual))
+        shifts = {0} | (offsets_in(nearby, self._near) or (set() if in_record else self._usual))
         return {(minute - shift) % MINUTES_A_DAY for minute in clock.minutes for shift in shifts}
 
 

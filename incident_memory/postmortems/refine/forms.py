@@ -16,7 +16,7 @@ from incident_memory.postmortems.checks.wording import is_vague
 from incident_memory.postmortems.document import question
 from incident_memory.postmortems.prose import one_line, paragraphs
 from incident_memory.postmortems.record import Record
-from incident_memory.postmortems.view import View
+from incident_memory.postmortems.view import TemplateView
 
 Text = Annotated[str, AfterValidator(storable)]
 """Without a length limit: llama.cpp cannot turn a large one into a grammar, and then enforces no schema at all."""
@@ -36,13 +36,13 @@ class Prose(BaseModel):
         return paragraphs(_without_strange_links(self.text, record))
 
 
-class Event(BaseModel):
+class WrittenEvent(BaseModel):
     time: Text = Field(description="As the record gives it; empty if it gives none.")
     text: Text
 
 
 class Timeline(BaseModel):
-    events: list[Event]
+    events: list[WrittenEvent]
     blameless_language_flags: list[Text] = _FLAGS
 
     def markdown(self, record: Record) -> str:
@@ -50,20 +50,20 @@ class Timeline(BaseModel):
         return "\n".join(f"- {one_line(line)}" for line in lines)
 
 
-class Action(BaseModel):
+class ProposedAction(BaseModel):
     text: Text
     owner: Text = Field(description="A team, never a person.")
     due: date
     recorded_as: int | None = Field(description="The number of the recorded action item that this is; null if new.")
 
 
-class Actions(BaseModel):
-    items: list[Action]
+class ProposedActions(BaseModel):
+    items: list[ProposedAction]
     blameless_language_flags: list[Text] = _FLAGS
 
     def markdown(self, record: Record) -> str:
         """A model may reword and add. It cannot drop a promise, reassign it, or call it done."""
-        view = View(record, Audience.INTERNAL)
+        view = TemplateView(record, Audience.INTERNAL)
         recorded = dict(enumerate((view.shown(item) for item in record.incident.action_items if item.text.strip()), 1))
         items, proposes = [], False
         for action in self.items:
@@ -84,7 +84,7 @@ class Objection(BaseModel):
     problem: Text
 
 
-class Review(BaseModel):
+class Objections(BaseModel):
     objections: list[Objection] = Field(description="Empty when the draft meets every point.")
 
 
@@ -99,11 +99,11 @@ class Grade(BaseModel):
         return self
 
 
-Written = Prose | Timeline | Actions
+Written = Prose | Timeline | ProposedActions
 
 
 def form_of(section: Section, audience: Audience) -> type[Written]:
-    special: dict[Section, type[Written]] = {Section.TIMELINE: Timeline, Section.ACTION_ITEMS: Actions}
+    special: dict[Section, type[Written]] = {Section.TIMELINE: Timeline, Section.ACTION_ITEMS: ProposedActions}
     return special.get(section, Prose) if audience is Audience.INTERNAL else Prose
 
 

@@ -4,12 +4,11 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from incident_memory.llm.choice import Tier
-from incident_memory.llm.failures import ModelError
+from incident_memory.llm.choice import ModelError, Tier
 from incident_memory.llm.models import Models, with_models
+from incident_memory.model.base import Progress
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.postmortem import Audience, Flag, Problem, Refinement, Round, Rule, Score, Section
-from incident_memory.model.progress import Progress
 from incident_memory.model.severity import Severity
 from incident_memory.model.trace import Failure
 from incident_memory.postmortems.bar import rubric
@@ -17,10 +16,9 @@ from incident_memory.postmortems.checks.checker import check
 from incident_memory.postmortems.document import WHOLE, section_text, with_section
 from incident_memory.postmortems.record import Record
 from incident_memory.postmortems.refine import forms, prompts
-from incident_memory.postmortems.refine.evidence import Evidence
+from incident_memory.postmortems.refine.briefing import Briefing
 from incident_memory.postmortems.refine.logs import excerpt, logs_of
-from incident_memory.postmortems.refine.plan import Plan, plan_for
-from incident_memory.postmortems.refine.verdict import below_the_bar, marked, unfinished
+from incident_memory.postmortems.refine.policy import Plan, below_the_bar, marked, plan_for, unfinished
 from incident_memory.settings import Settings
 
 _LONGEST_REMARK = 600
@@ -36,7 +34,7 @@ class Refined:
 def refine(record: Record, template: str, audience: Audience, settings: Settings, progress: Progress) -> Refined:
     """Whatever the models do, this returns a draft, and says how far it can be trusted."""
     logs, notices = logs_of(record, settings)
-    evidence = Evidence(record, logs, settings.postmortem_log_budget)
+    evidence = Briefing(record, logs, settings.postmortem_log_budget)
     if evidence.logs_were_cut:
         notices.append(f"The error logs were cut to {settings.postmortem_log_budget:,} characters for the model.")
 
@@ -50,7 +48,7 @@ def refine(record: Record, template: str, audience: Audience, settings: Settings
 class _Run:
     models: Models
     record: Record
-    evidence: Evidence
+    evidence: Briefing
     template: str
     audience: Audience
     settings: Settings
@@ -80,7 +78,7 @@ class _Run:
             rounds=rounds,
             problems=self._checked(markdown, plan) + [problem for problem in problems if problem.rule.needs_a_model],
             scores=scores,
-            flags=[Flag(section=one, wording=said) for one in self.written for said in self.flags[one]],
+            flags=[Flag(section=one, wording=phrase) for one in self.written for phrase in self.flags[one]],
             notices=self.notices,
             trace=self.models.trace(),
         )
@@ -164,13 +162,13 @@ class _Run:
             return
         self.written[section] = body
         self.flags[section] = [
-            excerpt(said, _LONGEST_REMARK) for said in reply.blameless_language_flags if said.strip()
+            excerpt(phrase, _LONGEST_REMARK) for phrase in reply.blameless_language_flags if phrase.strip()
         ]
 
     async def _review(self, plan: Plan) -> list[Problem]:
         try:
             instructions = prompts.reviewing(plan.sections, self.audience)
-            reply = await self.models.ask("review", forms.Review, instructions=instructions, prompt=self._exhibit())
+            reply = await self.models.ask("review", forms.Objections, instructions=instructions, prompt=self._exhibit())
         except ModelError as error:
             return [unfinished(WHOLE, f"not reviewed, because {error}")]
         return [

@@ -4,20 +4,20 @@ import re
 from datetime import datetime, timedelta
 from typing import Any
 
+from incident_memory.documents.stamps import duration_in
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.base import MAX_LINE
 from incident_memory.model.imports import Reading, digest_of
 from incident_memory.model.incident import NewIncident, Status, TimelineKind
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.severity import read_severity
-from incident_memory.sources.documents.postmortem import sections_in
-from incident_memory.sources.documents.prose import causes_stated
 from incident_memory.sources.records import parts
 from incident_memory.sources.records.columns import Layout
 from incident_memory.sources.records.moments import Moments, is_only_a_time
 from incident_memory.sources.records.values import Record, first, is_blank, items, text, words
 from incident_memory.sources.references import is_link, names_of
-from incident_memory.sources.stamps import duration_in
+from incident_memory.sources.writeups.postmortem import sections_in
+from incident_memory.sources.writeups.prose import causes_stated
 
 Fields = dict[str, Any]
 """Raw values under the names in `columns.FIELDS`. A tool's reader may add `key`, `hints`, `names` and `partial`."""
@@ -46,21 +46,21 @@ def fields_in(record: Record, layout: Layout) -> Fields:
 
 def reading_of(fields: Fields, moments: Moments, place: str = "", where: str = "") -> Reading:
     moments.assumptions = set()
-    told = _incident(fields, moments, place)
+    incident = _incident(fields, moments, place)
     assumptions = sorted(moments.assumptions)
-    start = told.started_at.isoformat() if told.started_at else ""
+    start = incident.started_at.isoformat() if incident.started_at else ""
     hints = fields.get("hints", [])
-    if not (key := fields.get("key") or (told.external_id and f"id:{told.external_id}")):
-        key = f"row:{digest_of(f'{told.title} {start or told.description}')}"
+    if not (key := fields.get("key") or (incident.external_id and f"id:{incident.external_id}")):
+        key = f"row:{digest_of(f'{incident.title} {start or incident.description}')}"
         # The second finds it when the file is read again with another --timezone.
-        hints = [f"row:{start or told.title}", f"row:{told.title} {text(fields.get('started_at'))}"]
+        hints = [f"row:{start or incident.title}", f"row:{incident.title} {text(fields.get('started_at'))}"]
     return Reading(
-        incident=told,
+        incident=incident,
         key=key,
         place=place,
         where=where or key,
         hints=hints,
-        names=names_of(told.external_id, told.source, *fields.get("names", [])),
+        names=names_of(incident.external_id, incident.source, *fields.get("names", [])),
         as_of=_leniently(fields.get("updated_at"), moments),
         partial=fields.get("partial", False),
         assumptions=assumptions + fields.get("assumptions", []),
@@ -77,7 +77,7 @@ def _incident(fields: Fields, moments: Moments, place: str) -> NewIncident:
     start, end, status = _course(fields, moments, zone)
     labels, services, source = words(fields.get("labels")), words(fields.get("service")), text(fields.get("source"))
     fix = text(fields.get("fix")).strip()
-    told = {
+    values = {
         "title": title,
         "external_id": text(fields.get("external_id")),
         "source": source or place,
@@ -99,15 +99,15 @@ def _incident(fields: Fields, moments: Moments, place: str) -> NewIncident:
         **_gravity(fields, labels),
     }
     for name, value in sections_in(text(fields.get("postmortem")) or description, start, moments.context).items():
-        told[name] = told[name] + value if name == "timeline" else told[name] or value
-    return _with_closing_cause(NewIncident.checked(**told))
+        values[name] = values[name] + value if name == "timeline" else values[name] or value
+    return _with_closing_cause(NewIncident.checked(**values))
 
 
-def _with_closing_cause(told: NewIncident) -> NewIncident:
+def _with_closing_cause(incident: NewIncident) -> NewIncident:
     """A status page gives the cause in its closing update."""
-    closing = (entry.text for entry in reversed(told.timeline) if entry.kind is TimelineKind.RESOLUTION)
-    causes = [] if told.root_causes else causes_stated(next(closing, ""))
-    return told.model_copy(update={"root_causes": causes}) if causes else told
+    closing = (entry.text for entry in reversed(incident.timeline) if entry.kind is TimelineKind.RESOLUTION)
+    causes = [] if incident.root_causes else causes_stated(next(closing, ""))
+    return incident.model_copy(update={"root_causes": causes}) if causes else incident
 
 
 def _course(

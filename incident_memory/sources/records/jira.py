@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
+from incident_memory.documents.stamps import stamp_at
 from incident_memory.sources.records.general import Fields
 from incident_memory.sources.records.values import Record, first, inside, items, text
-from incident_memory.sources.stamps import stamp_at
 
 
 def recognises(record: Record) -> bool:

@@ -8,11 +8,11 @@ from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
 from typing import Any
 
+from incident_memory.documents.context import ORDER_FLAGS, Context
+from incident_memory.documents.stamps import Day, order_shown, stamp_at
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.phrasing import shortened
-from incident_memory.sources.context import ORDER_FLAGS, Context
 from incident_memory.sources.records.values import is_blank, text
-from incident_memory.sources.stamps import Day, order_shown, stamp_at
 
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 _NO_TIME = re.compile(r"(?i)0001-01-01.*|0000-00-00.*|0|none|unknown|ongoing|open|pending|true|false|yes|no")

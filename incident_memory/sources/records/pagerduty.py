@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
+from incident_memory.documents.context import Context
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.imports import Reading
 from incident_memory.model.incident import Incident, NewIncident, TimelineEntry, TimelineKind
-from incident_memory.sources.context import Context
 from incident_memory.sources.records.general import Fields, reading_of
 from incident_memory.sources.records.moments import Moments
 from incident_memory.sources.records.values import Record, first, inside, items, record_of, text
@@ -77,8 +77,8 @@ def read_incident(
     if occurred_at:
         record |= {"laststatuschangeat": occurred_at, "updatedat": occurred_at}
     reading = reading_of(fields_of(record), Moments(Context()))
-    told = reading.incident.model_copy(update={"timeline": [*reading.incident.timeline, *timeline]})
-    return reading.model_copy(update={"incident": told})
+    incident = reading.incident.model_copy(update={"timeline": [*reading.incident.timeline, *timeline]})
+    return reading.model_copy(update={"incident": incident})
 
 
 def read_log(entries: Iterable[Any]) -> list[TimelineEntry]:
@@ -86,8 +86,8 @@ def read_log(entries: Iterable[Any]) -> list[TimelineEntry]:
     timeline = []
     for entry in entries:
         event = text(inside(entry, "type")).partition("_log_entry")[0]
-        said = text(inside(entry, "channel", "summary")) if event == "annotate" else ""
-        if event in _LOGGED and (words := said or text(entry.get("summary"))) and entry.get("created_at"):
+        note = text(inside(entry, "channel", "summary")) if event == "annotate" else ""
+        if event in _LOGGED and (words := note or text(entry.get("summary"))) and entry.get("created_at"):
             timeline.append(TimelineEntry.checked(at=entry["created_at"], kind=_LOGGED[event], text=words))
     return sorted(timeline, key=lambda entry: entry.at.timestamp() if entry.at else 0)
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from datetime import date, datetime
 from typing import Any
 
+from incident_memory.documents.actions import action_in, is_done
+from incident_memory.documents.kinds import kind_of
+from incident_memory.documents.stamps import stamp_at
 from incident_memory.model.incident import ActionItem, ChatMessage, LogLine, Responder, TimelineEntry
-from incident_memory.sources.documents.actions import action_in, is_done
-from incident_memory.sources.kinds import kind_of
 from incident_memory.sources.records.moments import Moments
 from incident_memory.sources.records.values import Record, first, items, record_of, text, words
-from incident_memory.sources.stamps import stamp_at
 
 _AT = ("at", "displayat", "time", "timestamp", "occurredat", "createdat", "created", "date", "when", "ts")
 _TEXT = ("text", "message", "body", "description", "content", "event", "note", "summary", "title", "what", "action")

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import Any
 
+from incident_memory.documents.context import Context
+from incident_memory.documents.zones import zone_in
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.imports import Reading, Skipped
-from incident_memory.sources.context import Context
 from incident_memory.sources.files import NotHistoryError
 from incident_memory.sources.records import github, incident_io, jira, opsgenie, pagerduty, servicenow, statuspage
 from incident_memory.sources.records.columns import FIELDS, KNOWN, TIME_COLUMNS, chosen_columns, chosen_value, layout_of
@@ -15,7 +16,6 @@ from incident_memory.sources.records.general import Fields, fields_in, reading_o
 from incident_memory.sources.records.moments import Moments, UndecidedOrderError
 from incident_memory.sources.records.rows import Row
 from incident_memory.sources.records.values import column_name, items, record_of
-from incident_memory.sources.zones import zone_in
 
 TOOLS = (pagerduty, opsgenie, incident_io, statuspage, jira, servicenow, github)
 """Each has `recognises(record)`, and `fields_of(record)` for what the general reader would get wrong."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from incident_memory.sources.zones import zone_in
+from incident_memory.documents.zones import zone_in
 
 Record = dict[str, Any]
 """Values by `column_name`. A header that is repeated gives a list."""

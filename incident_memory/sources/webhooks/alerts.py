@@ -18,13 +18,13 @@ def read_notice(sender: Sender, body: dict[str, Any]) -> Notice:
     if not isinstance(body.get("alerts"), list):
         raise InvalidInputError("alerts: is missing or not a list; send the default body, not a custom template")
     alerts, warnings = [], []
-    for number, told in enumerate(body["alerts"], 1):
-        if not (isinstance(told, dict) and told.keys() & {"labels", "annotations", "fingerprint"}):
+    for number, sent in enumerate(body["alerts"], 1):
+        if not (isinstance(sent, dict) and sent.keys() & {"labels", "annotations", "fingerprint"}):
             warnings.append(f"alert {number}: it has no labels, annotations or fingerprint")
             continue
-        alerts.append(_alert(sender, told, body))
+        alerts.append(_alert(sender, sent, body))
         for name in ("startsAt", "endsAt"):
-            if told.get(name) and not moment(told[name]) and not text(told[name]).startswith("0001-"):
+            if sent.get(name) and not moment(sent[name]) and not text(sent[name]).startswith("0001-"):
                 warnings.append(f"alert {number}: its {name} is no RFC 3339 time, so the time of arrival stands in")
     return Notice(
         sender=sender,
@@ -35,27 +35,27 @@ def read_notice(sender: Sender, body: dict[str, Any]) -> Notice:
     )
 
 
-def _alert(sender: Sender, told: dict[str, Any], body: dict[str, Any]) -> Alert:
-    labels = _words(body.get("commonLabels")) | _words(told.get("labels"))
-    notes = _words(body.get("commonAnnotations")) | _words(told.get("annotations"))
+def _alert(sender: Sender, sent: dict[str, Any], body: dict[str, Any]) -> Alert:
+    labels = _words(body.get("commonLabels")) | _words(sent.get("labels"))
+    notes = _words(body.get("commonAnnotations")) | _words(sent.get("annotations"))
     pairs = [line(f"{name}={value}") for name, value in sorted(labels.items())]
     # Grafana gives all failing queries one name, and the rule's own in `rulename`.
     name = line(" ".join(labels[key] for key in ("alertname", "rulename") if key in labels))
     title = line(notes.get("summary") or notes.get("title") or name or f"Alert {' '.join(pairs) or 'without labels'}")
-    status, end = (text(told.get("status")) or text(body.get("status"))).lower(), moment(told.get("endsAt"))
-    links = [notes.get("runbook_url", ""), *(text(told.get(key)) for key in _LINKS)]
+    status, end = (text(sent.get("status")) or text(body.get("status"))).lower(), moment(sent.get("endsAt"))
+    links = [notes.get("runbook_url", ""), *(text(sent.get(key)) for key in _LINKS)]
     return Alert(
-        fingerprint=line(told.get("fingerprint")) or digest_of(" ".join(pairs) or title),
+        fingerprint=line(sent.get("fingerprint")) or digest_of(" ".join(pairs) or title),
         name=name,
         title=title,
         description=_description(notes, labels.get("alertname") if name != title else None),
         service=line(next((labels[key] for key in _SERVICE if key in labels), "")),
         severity=line(labels.get("severity") or labels.get("priority")),
-        started_at=moment(told.get("startsAt")),
+        started_at=moment(sent.get("startsAt")),
         firing=status != "resolved",
         ended_at=end if status == "resolved" else None,
         labels=pairs,
-        source=next(filter(_URL.fullmatch, [text(told.get("generatorURL"))]), sender.value),
+        source=next(filter(_URL.fullmatch, [text(sent.get("generatorURL"))]), sender.value),
         links=list(dict.fromkeys(link for link in links if _URL.fullmatch(link))),
         is_test=name == "TestAlert" and (sender is Sender.GRAFANA or labels.get("instance") == "Grafana"),
     )
@@ -68,5 +68,5 @@ def _description(notes: dict[str, str], name: str | None) -> str:
     return "\n".join(filter(None, [*prose, name and line(f"Alert: {name}"), runbook and f"Runbook: {runbook}"]))
 
 
-def _words(told: object) -> dict[str, str]:
-    return {text(name).lower(): text(value) for name, value in part(told).items() if text(value)}
+def _words(sent: object) -> dict[str, str]:
+    return {text(name).lower(): text(value) for name, value in part(sent).items() if text(value)}

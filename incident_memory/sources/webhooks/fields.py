@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.base import MAX_LINE, Moment, storable
 from incident_memory.model.phrasing import shortened
-from incident_memory.sources.text import decoded
+from incident_memory.sources.files import decoded
 
 _MOMENT = TypeAdapter(Moment)
 

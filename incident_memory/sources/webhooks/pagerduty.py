@@ -16,7 +16,7 @@ _NOTES = {"incident_note": "content", "incident_status_update": "message"}
 
 
 @dataclass(frozen=True)
-class Change:
+class IncidentEvent:
     """The incident as it is after the event."""
 
     key: str
@@ -37,27 +37,27 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Note:
+class NoteEvent:
     key: str
     entry: TimelineEntry
 
 
 @dataclass(frozen=True)
-class Unused:
+class UnusedEvent:
     reason: str
 
 
-def read_event(body: dict[str, Any]) -> Change | Note | Unused:
+def read_event(body: dict[str, Any]) -> IncidentEvent | NoteEvent | UnusedEvent:
     if not isinstance(event := body.get("event"), dict):
         older = "this is a v1 or v2 webhook; " if "messages" in body else ""
         raise InvalidInputError(f"event: is missing; {older}send a v3 webhook subscription here")
     data, at = part(event.get("data")), moment(event.get("occurred_at"))
     kind = text(data.get("type"))
     if kind == "incident" and line(data.get("id")):
-        return Change(key_of(line(data["id"])), data | {"id": line(data["id"])}, at)
+        return IncidentEvent(key_of(line(data["id"])), data | {"id": line(data["id"])}, at)
     about = line(part(data.get("incident")).get("id"))
-    if kind in _NOTES and about and (said := text(data.get(_NOTES[kind]))):
-        if said.startswith(NOTE_HEADING):
-            return Unused("the note is our own one-pager")
-        return Note(key_of(about), TimelineEntry(at=at, text=said[:MAX_NOTE]))
-    return Unused(f"the event {line(event.get('event_type'))[:80] or 'of no type'} adds nothing to the history")
+    if kind in _NOTES and about and (content := text(data.get(_NOTES[kind]))):
+        if content.startswith(NOTE_HEADING):
+            return UnusedEvent("the note is our own one-pager")
+        return NoteEvent(key_of(about), TimelineEntry(at=at, text=content[:MAX_NOTE]))
+    return UnusedEvent(f"the event {line(event.get('event_type'))[:80] or 'of no type'} adds nothing to the history")

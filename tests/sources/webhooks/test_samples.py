@@ -9,7 +9,7 @@ from incident_memory.model.webhooks import Sender
 from incident_memory.sources.webhooks.alerts import read_notice
 from incident_memory.sources.webhooks.fields import json_object
 from incident_memory.sources.webhooks.slash import read_command
-from tests.ingest.webhooks.senders import deliver, push, sample, stored
+from tests.alerts.senders import deliver, push, sample, stored
 
 PARCEL = ("Parcel API error rate above 5%", "parcel-api", "critical")
 FIRST, SECOND, APRIL = "2026-03-10 09:05:00", "2026-03-10 09:06:30", "2026-04-01 10:00:00"

@@ -8,7 +8,7 @@ from freezegun import freeze_time
 
 from incident_memory import IncidentMemory
 from incident_memory.app import create_app
-from tests.ingest.webhooks.senders import sample, stored
+from tests.alerts.senders import sample, stored
 from tests.triage.far_ends import application
 
 SIGNED = json.loads(sample("signatures.json"))
@@ -29,7 +29,7 @@ def posted(case, body, now):
 
 @pytest.fixture(autouse=True, scope="module")
 def loaded_before_time_is_frozen():
-    import incident_memory.ingest.webhooks.intake
+    import incident_memory.alerts.intake
     import incident_memory.triage.slash  # noqa: F401
 
 

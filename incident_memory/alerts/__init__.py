@@ -1,0 +1,1 @@
+"""Turns senders' deliveries into incidents: groups alerts into episodes, and writes them."""

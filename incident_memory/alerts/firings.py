@@ -1,0 +1,82 @@
+"""Finds the stored firing that an alert is about, and notes what is new about it."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlmodel import Session, col, or_, select
+
+from incident_memory.model.imports import digest_of
+from incident_memory.model.webhooks import Alert, Notice
+from incident_memory.store.database import batched
+from incident_memory.store.tables.live import AlertRow
+
+Heard = dict[str, tuple[AlertRow, Alert]]
+"""The alerts of one notice, by their rows' uids."""
+
+
+def hear(session: Session, notice: Notice, alerts: Sequence[Alert], now: datetime) -> Heard:
+    """A new row has no episode yet."""
+    stored: dict[str, list[AlertRow]] = {digest_of(alert.fingerprint): [] for alert in alerts}
+    starts = [alert.started_at for alert in alerts if alert.started_at]
+    since = [col(AlertRow.started_at) >= min(starts)] if starts and len(starts) == len(alerts) else []
+    for some in batched(set(stored)):
+        for row in session.exec(select(AlertRow).where(col(AlertRow.fingerprint).in_(some), *since)):
+            stored[row.fingerprint].append(row)
+    heard: Heard = {}
+    for alert in alerts:
+        firings = stored[digest_of(alert.fingerprint)]
+        if not (found := _same_firing(firings, alert)):
+            firings.append(found := _new_row(notice, alert, now))
+            session.add(found)
+        heard[found.uid] = found, alert
+    return heard
+
+
+def note_news(row: AlertRow, alert: Alert, notice: Notice, now: datetime) -> None:
+    """An end is final: a repeat that was overtaken by it changes nothing."""
+    if row.ended:
+        return
+    row.heard_at = now
+    if not alert.firing:
+        row.ended, row.until = True, max(alert.ended_at or now, row.started_at)
+        row.among_others = not notice.complete
+
+
+def neighbours(session: Session, family: str, listed: Sequence[AlertRow]) -> list[AlertRow]:
+    """Every alert that the listed ones could overlap, be repeated by or leave behind, with the rest of its episode."""
+    earliest = min(row.started_at for row in listed)
+    near = or_(col(AlertRow.until).is_(None), col(AlertRow.until) >= earliest, col(AlertRow.among_others))
+    episodes = select(AlertRow.episode).where(AlertRow.family == family, near)
+    wanted = select(AlertRow).where(AlertRow.family == family, or_(near, col(AlertRow.episode).in_(episodes)))
+    return list(session.exec(wanted))
+
+
+def _family(alert: Alert) -> str:
+    return digest_of(f"{alert.name or alert.title}\n{alert.service or ''}".casefold())
+
+
+def _same_firing(firings: list[AlertRow], alert: Alert) -> AlertRow | None:
+    is_sparse = not (alert.name and alert.service)
+    candidates = [row for row in firings if row.family == _family(alert)] or (firings if is_sparse else [])
+    if alert.started_at:
+        return next((row for row in candidates if _instant(row.started_at) == _instant(alert.started_at)), None)
+    latest = max(candidates, key=lambda row: row.started_at, default=None)
+    return None if latest and latest.until and alert.firing else latest
+
+
+def _new_row(notice: Notice, alert: Alert, now: datetime) -> AlertRow:
+    start = alert.started_at or min(alert.ended_at or now, now)
+    return AlertRow(
+        uid=digest_of(f"{_family(alert)} {alert.fingerprint} {_instant(start)}"),
+        family=_family(alert),
+        fingerprint=digest_of(alert.fingerprint),
+        sender_group=notice.group,
+        severity=alert.severity,
+        started_at=start,
+        heard_at=now,
+    )
+
+
+def _instant(moment: datetime) -> str:
+    """Senders keep times to the millisecond across their own restarts, and no finer."""
+    return moment.isoformat(timespec="milliseconds")

@@ -1,0 +1,1 @@
+"""The one Markdown reader, with the times, zones and section names that it needs."""

@@ -1,0 +1,128 @@
+"""Takes a document apart into its front matter and its text, and clears away what its template left behind."""
+
+import re
+import tomllib
+from collections.abc import Callable
+from datetime import date
+from typing import Any, NamedTuple
+
+import yaml
+
+from incident_memory.documents.blocks import tokens_of
+from incident_memory.documents.html import read_page
+
+_FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n(.{0,20000}?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
+_HTML_PAGE = re.compile(
+    r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.{0,2000}?-->\s*)?<(?:!doctype html|html|body|head)\b", re.I | re.S
+)
+_MACHINERY = re.compile(
+    r"`[^`\n]{1,500}`|(<!--(?:[^<-]++|-(?!->)|<(?!!--))*+-->|<%[^%]{0,2000}%>|\{%[^%]{0,500}%\}|\{\{[<%][^{}]{0,500}[>%]\}\})"
+)
+_WIKI_HEADING = re.compile(r"(?m)^(={1,6}) ?([^=\n]{1,200}?) ?(?:\1)? *$")
+_DIRECTIVE = re.compile(r"\s*(?::::+.*|\[\[?_?TOC_?\]\]?|\{:.*\}|\([\w:-]+\)=|__(?:NO)?TOC__)\s*")
+_MARKERS = re.compile(r"^[\s>]*(?:(?:[-*+]|\d+[.)])\s+)?(?:\[ \]\s*)?")
+_PLACEHOLDER = re.compile(
+    r"(?i)(?:tbd|tba|tbc|to ?do|n/?a|none|nothing|nil|x{2,}|\?+|\.{2,}|…|-+|pending|_?no response_?|lorem ipsum.*"
+    r"|no actions?(?: items?)?(?: \w+)?|none (?:identified|yet|required|needed|so far|at this time)"
+    r"|to be (?:determined|confirmed|completed|added|written|filled in)|(?:still )?(?:unknown|under investigation)"
+    r"|not (?:yet )?(?:known|applicable|determined|identified|recorded)(?: yet)?"
+    r"|(?:action |follow.up )?(?:item|action|step|cause|lesson) (?:#?\d|one|two|three)"
+    r"|\[[^\[\]]{3,}\]|<(?!https?:|/)[^<>=]{3,}>|\{\{[^{}]*\}\}|\{[^{}:\"]{3,}\}"
+    r"|(?:todo|fixme):? (?:fill|write this|describe|complete this)\b.*)[.:!]?"
+)
+_BLANK_STAMP = re.compile(r"(?i)^\W*(?:yyyy.mm.dd|dd.mm.yyyy|mm.dd.yyyy|hh:mm|xx:xx|\d{4}-xx-xx)")
+_INSTRUCTION = re.compile(
+    r"(?i)(?:(?:please|briefly) )?(?:describe|summari[sz]e|explain|provide|write|list|outline|include|detail|give"
+    r"|state|enter|insert|fill (?:in|out)|replace|delete|remove|use|copy|add)\b(?!:)[^.]{0,60}?\b"
+    r"(?:the incident|this (?:section|template|line|text|file)|what (?:happened|went|caused)|root causes?|the impact"
+    r"|(?:a|an) (?:\w+ )?(?:summary|description|timeline|overview)|sequence of events|action items|here"
+    r"|any (?:\w+ ){1,2}that)\b"
+    r"|(?:example|instructions?|tip|hint|guidance):|this (?:section|template) (?:should|is for)"
+)
+_QUICK_ACTION = re.compile(r"/(?:label|assign|confidential|milestone|cc|due|epic)\b(?!/)")
+
+
+class Page(NamedTuple):
+    front: dict[str, str]
+    text: str
+
+
+def is_html(text: str) -> bool:
+    return bool(_HTML_PAGE.match(text))
+
+
+def page_of(document: str, name: str = "") -> Page:
+    document = document.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+    if is_html(document) or name.lower().endswith((".html", ".htm")):
+        title, text = read_page(document)
+        return Page({"title": title} if title else {}, text)
+    found = _FRONT_MATTER.match(document)
+    front = _front_matter(found[1], found[2]) if found else None
+    text = document[found.end() :] if found and front is not None else document
+    return Page(front or {}, _outside_code(text, _without_machinery))
+
+
+def without_leftovers(text: str) -> str:
+    """Without the placeholders and instructions that nobody replaced."""
+    return _outside_code(text, lambda prose: "".join(line for line in prose.splitlines(True) if not _is_leftover(line)))
+
+
+def is_placeholder(text: str) -> bool:
+    words = text.strip(" *_`")
+    return not words or bool(_PLACEHOLDER.fullmatch(words[:500]) or _BLANK_STAMP.match(words))
+
+
+def _is_leftover(line: str) -> bool:
+    words = _MARKERS.sub("", line).strip()
+    if not re.search(r"\w|…|\.\.\.", words) or (
+        re.fullmatch(r"<\w+>|\[.*\]\(.*|\{.*", words) and not words.startswith("{{")
+    ):
+        return False
+    if words.startswith("|"):
+        cells = [cell.strip() for cell in words.strip("|").split("|")]
+        return all(map(is_placeholder, cells)) or bool(_BLANK_STAMP.match(words))
+    is_aside = bool(re.fullmatch(r"([*_])(?!\1).*\1\.?|\(.*\)", words)) or line.lstrip().startswith(">")
+    is_prose = line.strip() == words or is_aside
+    is_prompt = bool(_INSTRUCTION.match(words.lstrip("*_("))) and is_prose and (is_aside or words[0].isupper())
+    is_question = is_aside and words.rstrip("*_)").endswith("?") and words[0] in "*_("
+    is_blank = is_placeholder(words) and (
+        words[0].isupper() or not words[0].isalpha() or words.lower() in ("tbd", "n/a", "todo")
+    )
+    return is_blank or is_prompt or is_question or bool(_QUICK_ACTION.match(words))
+
+
+def _without_machinery(prose: str) -> str:
+    prose = _MACHINERY.sub(lambda found: "" if found[1] else found[0], prose)
+    prose = _WIKI_HEADING.sub(lambda found: f"{'#' * len(found[1])} {found[2]}", prose)
+    return "".join("\n" if _DIRECTIVE.fullmatch(line) else line for line in prose.splitlines(True))
+
+
+def _outside_code(text: str, change: Callable[[str], str]) -> str:
+    lines, pieces, done = text.split("\n"), [], 0
+    fences = [token.map for token in tokens_of(text) if token.type == "fence"] if re.search("```|~~~", text) else []
+    for start, end in (*filter(None, fences), (len(lines), len(lines))):
+        pieces.append(re.sub(r"\n{3,}", "\n\n", change("".join(f"{line}\n" for line in lines[done:start]))))
+        pieces += [f"{line}\n" for line in lines[start:end]]
+        done = end
+    return "".join(pieces).strip("\n")
+
+
+def _front_matter(fence: str, text: str) -> dict[str, str] | None:
+    """None where two rules only frame prose. YAML that is broken, as by a colon in a title, is read by lines."""
+    try:
+        # This loader makes only strings, so 10:30 is not a number and no object is built.
+        loaded = tomllib.loads(text) if fence == "+++" else yaml.load(text, yaml.BaseLoader)
+    except (tomllib.TOMLDecodeError, yaml.YAMLError, RecursionError):
+        loaded = {
+            name: value.strip("\"' ") for name, value in re.findall(r"(?m)^([\w -]+?) *[:=] +(.+)$", text)
+        } or None
+    if not isinstance(loaded, dict):
+        return None
+    nested = {name: value for part in loaded.values() if isinstance(part, dict) for name, value in part.items()}
+    return {str(name): written for name, value in (nested | loaded).items() if (written := _flat(value))}
+
+
+def _flat(value: Any) -> str:
+    if isinstance(value, list):
+        return "\n".join(_flat(item) for item in value[:100] if not isinstance(item, list))
+    return "" if isinstance(value, dict) else value.isoformat() if isinstance(value, date) else str(value).strip()

@@ -1,1 +1,0 @@
-"""Turns deliveries into incidents, and queues the slow work that follows."""

@@ -1,0 +1,1 @@
+"""The one durable queue, for work that must survive a restart."""

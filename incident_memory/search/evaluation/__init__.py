@@ -1,0 +1,1 @@
+"""Backtests on a team's own history, and fitting the weights."""

@@ -1,0 +1,55 @@
+"""Reads one kind of record from the store for the index: what changed since a revision, with its stored vectors."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from sqlmodel import Session, col, select
+
+from incident_memory.incidents.records import incident_of
+from incident_memory.model.runbook import Runbook
+from incident_memory.search.embedding.vectors import stored_vectors
+from incident_memory.search.index.segment import EmbeddedDocument
+from incident_memory.search.text.document import Document, incident_document, runbook_document
+from incident_memory.store.tables.bookkeeping import TombstoneRow
+from incident_memory.store.tables.incidents import IncidentRow
+from incident_memory.store.tables.runbooks import RunbookRow
+from incident_memory.store.tables.search import EmbeddingRow
+
+BATCH = 500
+
+
+@dataclass(frozen=True)
+class Feed:
+    noun: str
+    table: type[IncidentRow] | type[RunbookRow]
+    document_of: Callable[[Any], Document]
+
+    def changed_ids(self, session: Session, since: int, model: str | None) -> list[str]:
+        """Records written or embedded after that revision."""
+        own = col(self.table.id)
+        changed = set(session.exec(select(own).where(self.table.revision > since)))
+        if model and since:
+            embedded = select(own).join(EmbeddingRow, col(EmbeddingRow.record_id) == own)
+            changed.update(session.exec(embedded.where(EmbeddingRow.revision > since, EmbeddingRow.model == model)))
+        return sorted(changed, key=lambda record_id: (len(record_id), record_id))
+
+    def deleted_ids(self, session: Session, since: int) -> list[str]:
+        return list(session.exec(select(TombstoneRow.id).where(TombstoneRow.revision > since)))
+
+    def documents(self, session: Session, record_ids: Collection[str]) -> list[Document]:
+        """In the order asked for, leaving out those that no longer exist."""
+        # Plain rows, since building mapped objects would be a third of the time that indexing takes.
+        wanted = select(self.table).where(col(self.table.id).in_(record_ids))
+        found = {row.id: row for row in session.connection().execute(wanted)}
+        return [self.document_of(found[record_id]) for record_id in record_ids if record_id in found]
+
+    def entries(self, session: Session, record_ids: list[str], model: str | None) -> Iterator[list[EmbeddedDocument]]:
+        for start in range(0, len(record_ids), BATCH):
+            documents = self.documents(session, record_ids[start : start + BATCH])
+            vectors = stored_vectors(session, model, documents) if model else {}
+            yield [EmbeddedDocument(document, vectors.get(document.id)) for document in documents]
+
+
+INCIDENTS = Feed("incident", IncidentRow, lambda row: incident_document(incident_of(row)))
+RUNBOOKS = Feed("runbook", RunbookRow, lambda row: runbook_document(Runbook.model_validate(row, from_attributes=True)))

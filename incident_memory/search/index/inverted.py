@@ -1,0 +1,155 @@
+"""The index at one revision of the store: a large block, a small one of recent changes, and which rows still live.
+
+A change gives a new `Index` that shares the large block, so a running search never sees half of one.
+"""
+
+import math
+from collections.abc import Collection, Sequence
+from copy import copy
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from incident_memory.search.index.arrays import Floats, Ints, Mask
+from incident_memory.search.index.segment import Segment, build_segment, merge_segments
+
+
+@dataclass(eq=False)
+class Index:
+    base: Segment
+    recent: Segment
+    alive: Mask
+    revision: int
+
+    @classmethod
+    def of(cls, base: Segment, revision: int) -> "Index":
+        return cls(base, build_segment([]), np.ones(len(base), bool), revision)
+
+    def changed(self, added: Sequence[Segment], removed: Collection[str], revision: int) -> "Index":
+        """A record among the added replaces its earlier self."""
+        if not added and not removed:
+            unchanged = copy(self)  # Keeps the cached columns.
+            unchanged.revision = revision
+            return unchanged
+        gone = np.concatenate([np.array(list(removed), "S16"), *(segment.facts["id"] for segment in added)])
+        alive = self.alive & ~_among(self.ids, gone)
+        whole = [np.ones(len(segment), bool) for segment in added]
+        recent = merge_segments([self.recent, *added], [alive[len(self.base) :], *whole])
+        return Index(self.base, recent, np.concatenate([alive[: len(self.base)], np.ones(len(recent), bool)]), revision)
+
+    def compacted(self) -> "Index":
+        if not len(self.base):
+            return Index.of(self.recent, self.revision)
+        return Index.of(merge_segments([self.base, self.recent], np.split(self.alive, [len(self.base)])), self.revision)
+
+    @property
+    def churn(self) -> int:
+        """How many rows compacting would move or drop."""
+        return len(self.recent) + len(self.alive) - self.size
+
+    @cached_property
+    def size(self) -> int:
+        return int(self.alive.sum())
+
+    @cached_property
+    def ids(self) -> NDArray[np.bytes_]:
+        return self._column("id")
+
+    @cached_property
+    def started(self) -> Floats:
+        return self._column("started")
+
+    @cached_property
+    def lengths(self) -> Floats:
+        return self._column("length")
+
+    @cached_property
+    def fold_keys(self) -> Ints:
+        return self._column("fold")
+
+    @cached_property
+    def repeated(self) -> Ints:
+        """The rows whose fold key stands more than once, by key and then oldest first."""
+        order = np.argsort(self.fold_keys)
+        same = self.fold_keys[order[1:]] == self.fold_keys[order[:-1]]
+        rows = np.union1d(order[1:][same], order[:-1][same])
+        return rows[np.lexsort((self.started[rows], self.fold_keys[rows]))]
+
+    @cached_property
+    def unembedded(self) -> Mask:
+        return np.asarray(self.alive & ~self._column("embedded"))
+
+    @cached_property
+    def gist_sum(self) -> Floats:
+        dead = self.base.gists[~self.alive[: len(self.base)]].sum(axis=0)
+        return np.sum([part for part in (self.base.gist_sum - dead, self.recent.gist_sum) if len(part)], axis=0)  # type: ignore[no-any-return]
+
+    def id_at(self, row: int) -> str:
+        return str(self.ids[row].decode())
+
+    def rows_of(self, record_ids: Collection[str]) -> Ints:
+        wanted = np.array([record_id.encode() for record_id in record_ids], "S16")
+        return np.flatnonzero(self.alive & _among(self.ids, wanted))
+
+    def locate(self, row: int) -> tuple[Segment, int]:
+        return (self.base, row) if row < len(self.base) else (self.recent, row - len(self.base))
+
+    def look_up(self, terms: Ints) -> list[tuple[Ints, Floats]]:
+        """For each term the rows that hold it, in order, and how often. Dead rows are among them."""
+        found: list[tuple[Ints, Floats]] = []
+        for old, new in zip(self.base.look_up(terms), self.recent.look_up(terms), strict=True):
+            rows = np.concatenate([old["row"], new["row"] + len(self.base)], dtype=np.intp)
+            found.append((rows, np.concatenate([old["count"], new["count"]])))
+        return found
+
+    def spread(self, terms: Ints) -> Ints:
+        """In about how many records each term stands; quicker than `look_up`, because it counts dead rows too."""
+        return self.base.spread(terms) + self.recent.spread(terms)
+
+    def scan(self, vector: Floats) -> Floats:
+        blocks = (self.base, self.recent)
+        return np.concatenate([s.gists @ vector if s.gists.shape[1] else np.zeros(len(s), np.float32) for s in blocks])
+
+    def _column(self, name: str) -> NDArray[Any]:
+        return np.concatenate([self.base.facts[name], self.recent.facts[name]])
+
+
+def _among(ids: NDArray[np.bytes_], wanted: NDArray[np.bytes_]) -> Mask:
+    if not len(wanted):
+        return np.zeros(len(ids), bool)
+    # Comparing the two halves of each id as numbers is many times quicker than comparing strings.
+    halves, wanted_halves = ids.view(np.int64).reshape(-1, 2), wanted.view(np.int64).reshape(-1, 2)
+    found = np.isin(halves[:, 0], wanted_halves[:, 0])
+    found[found] = np.isin(ids[found], wanted)
+    return found
+
+
+MOST_TWINS = 100
+
+
+class VisibleRows(NamedTuple):
+    rows: Mask
+    """One row for each distinct page."""
+    repeated: Ints
+    """The visible rows of pages that are stored more than once, by fold key and then oldest first."""
+    keys: Ints
+    """The fold key of each of those."""
+
+    def copies(self, index: Index, row: int) -> Ints:
+        """Every visible row of that page, oldest first."""
+        key = index.fold_keys[row]
+        found = self.repeated[np.searchsorted(self.keys, key, "left") : np.searchsorted(self.keys, key, "right")]
+        return found if len(found) else np.array([row])
+
+
+def visible_rows(index: Index, before: float = math.inf, hidden: Ints | None = None) -> VisibleRows:
+    visible = index.alive & (index.started < before)
+    if hidden is not None:
+        visible[hidden] = False
+    repeated = index.repeated[visible[index.repeated]]
+    keys = index.fold_keys[repeated]
+    visible[repeated[:-1][keys[:-1] == keys[1:]]] = False
+    return VisibleRows(visible, repeated, keys)

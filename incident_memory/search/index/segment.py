@@ -1,0 +1,141 @@
+"""An immutable block of the index. Nothing in it depends on other records, so blocks merge without refitting."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from incident_memory.search.index.arrays import Floats, Ints, Mask, Ragged, unit
+from incident_memory.search.text.document import Document
+from incident_memory.search.text.terms import count_terms
+
+TITLE_WEIGHT = 4
+FACTS = np.dtype([("started", "f8"), ("fold", "i8"), ("length", "f4"), ("embedded", "?"), ("id", "S16")])
+POSTING = np.dtype([("row", "i4"), ("count", "f4")])
+
+
+class EmbeddedDocument(NamedTuple):
+    document: Document
+    vectors: NDArray[np.int8] | None
+    """One row a passage; none until they are computed."""
+
+
+@dataclass(frozen=True)
+class Segment:
+    facts: NDArray[Any]
+    """One row of `FACTS` a record."""
+    names: Ragged
+    """Each record's service and signature, as UTF-8 with a line break between."""
+    titles: Ragged
+    """Each record's title terms."""
+    passages: Ragged
+    gists: Floats
+    """The mean of each record's passage vectors, which is what a query scans."""
+    terms: Ints
+    """Sorted; `postings` has one list for each."""
+    postings: Ragged
+
+    def __len__(self) -> int:
+        return len(self.facts)
+
+    @cached_property
+    def gist_sum(self) -> Floats:
+        return self.gists.sum(axis=0, dtype=np.float64)  # type: ignore[no-any-return]
+
+    def look_up(self, terms: Ints) -> list[NDArray[Any]]:
+        """Each term's postings, in row order."""
+        return [self.postings.values[start:end] for start, end in zip(*self._spans(terms), strict=True)]
+
+    def spread(self, terms: Ints) -> Ints:
+        starts, ends = self._spans(terms)
+        return ends - starts
+
+    def _spans(self, terms: Ints) -> tuple[Ints, Ints]:
+        first, past = np.searchsorted(self.terms, terms, "left"), np.searchsorted(self.terms, terms, "right")
+        return self.postings.starts[first], self.postings.starts[past]
+
+
+def build_segment(entries: Sequence[EmbeddedDocument]) -> Segment:
+    facts = np.zeros(len(entries), FACTS)
+    names, titles, lengths = [], [], []
+    terms: list[int] = []
+    counts: list[int] = []
+    for row, (document, vectors) in enumerate(entries):
+        title = count_terms(f"{document.title} {document.name}")
+        counted = count_terms(document.body)
+        counted.update({term: TITLE_WEIGHT * count for term, count in title.items()})
+        facts[row] = (document.started, document.fold_key, counted.total(), vectors is not None, document.id)
+        names.append(f"{document.service}\n{document.signature}".encode())
+        titles.append(list(title))
+        terms += counted.keys()
+        counts += counted.values()
+        lengths.append(len(counted))
+    postings = np.empty(len(terms), POSTING)
+    postings["row"], postings["count"] = np.repeat(np.arange(len(entries)), lengths), counts
+    vocabulary, places = np.unique_inverse(np.array(terms, np.int64))
+    return Segment(
+        facts,
+        Ragged.of([len(name) for name in names], np.frombuffer(b"".join(names), np.uint8)),
+        Ragged.of([len(title) for title in titles], np.array([t for title in titles for t in title], np.int64)),
+        *_vectors([entry.vectors for entry in entries]),
+        *_inverted(vocabulary, places, postings),
+    )
+
+
+def merge_segments(segments: Sequence[Segment], keep: Sequence[Mask]) -> Segment:
+    """The kept rows of each, in order."""
+    vocabulary = np.unique(np.concatenate([segment.terms for segment in segments]))
+    places, postings, first_row = [], [], 0
+    pairs = list(zip(segments, keep, strict=True))
+    for segment, kept in pairs:
+        alive = kept[segment.postings.values["row"]]
+        own = np.searchsorted(vocabulary, segment.terms).astype(np.int32)
+        places.append(np.repeat(own, segment.postings.lengths)[alive])
+        postings.append(segment.postings.values[alive])
+        postings[-1]["row"] = (first_row + np.cumsum(kept, dtype=np.int32) - 1)[postings[-1]["row"]]
+        first_row += int(kept.sum())
+    inverted = _inverted(vocabulary, np.concatenate(places), np.concatenate(postings))
+    del places, postings
+    return Segment(
+        np.concatenate([segment.facts[kept] for segment, kept in pairs]),
+        _joined([segment.names.kept(kept) for segment, kept in pairs]),
+        _joined([segment.titles.kept(kept) for segment, kept in pairs]),
+        _joined([segment.passages.kept(kept) for segment, kept in pairs]),
+        _merged_gists(pairs, first_row),
+        *inverted,
+    )
+
+
+def _inverted(vocabulary: Ints, places: Ints, postings: NDArray[Any]) -> tuple[Ints, Ragged]:
+    lengths = np.bincount(places, minlength=len(vocabulary))
+    return vocabulary[lengths > 0], Ragged.of(lengths[lengths > 0], postings[np.argsort(places, kind="stable")])
+
+
+def _vectors(each: list[NDArray[np.int8] | None]) -> tuple[Ragged, Floats]:
+    present = [vectors for vectors in each if vectors is not None]
+    values = np.concatenate(present) if present else np.zeros((0, 0), np.int8)
+    gists = np.zeros((len(each), values.shape[1]), np.float32)
+    for row, vectors in enumerate(each):
+        if vectors is not None:
+            gists[row] = unit(vectors.astype(np.float32)).sum(axis=0)
+    return Ragged.of([0 if vectors is None else len(vectors) for vectors in each], values), unit(gists)
+
+
+def _joined(parts: list[Ragged]) -> Ragged:
+    values = [part.values for part in parts if len(part.values)] or [parts[0].values]
+    return Ragged.of(np.concatenate([part.lengths for part in parts]), np.concatenate(values))
+
+
+def _merged_gists(pairs: list[tuple[Segment, Mask]], size: int) -> Floats:
+    # Filled in place: this is the largest array, and a block without vectors has no columns yet.
+    gists = np.zeros((size, max(segment.gists.shape[1] for segment, _ in pairs)), np.float32)
+    row = 0
+    for segment, kept in pairs:
+        rows = np.flatnonzero(kept)
+        if segment.gists.shape[1]:
+            np.take(segment.gists, rows, axis=0, out=gists[row : row + len(rows)], mode="clip")
+        row += len(rows)
+    return gists

@@ -1,0 +1,95 @@
+"""One kind of record, indexed and embedded: decides whether a question can be ranked by meaning, and looks it up."""
+
+import math
+import os
+import time
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from incident_memory.errors import StoreError
+from incident_memory.model.base import Progress, no_progress
+from incident_memory.search.embedding.model import Embedder
+from incident_memory.search.embedding.vectors import embed_documents
+from incident_memory.search.index.arrays import Ints
+from incident_memory.search.index.feed import Feed
+from incident_memory.search.index.follower import Follower
+from incident_memory.search.index.inverted import Index, visible_rows
+from incident_memory.search.ranking.candidates import Lookup
+from incident_memory.search.ranking.question import Question
+from incident_memory.store.database import Database, latest_revision
+
+URGENT_RECORDS = 10
+URGENT_SECONDS = 2.0
+_BATCH = 32
+
+
+class RecordIndex:
+    def __init__(self, database: Database, feed: Feed, model: str | None, file: Path) -> None:
+        self.feed = feed
+        self.follower = Follower(database, feed, model, file)
+        self._database = database
+
+    def latest(self, progress: Progress = no_progress) -> Index:
+        with self._database.read() as session:
+            revision = latest_revision(session)
+        return self.follower.current(revision, progress)
+
+    def look_up(self, question: Question, revision: int, embedder: Embedder | None) -> tuple[Lookup, bool]:
+        """Also says whether the vectors are complete enough to rank by. The few that matter most are computed now."""
+        lookup = look_up(self.follower.current(revision), question)
+        if not embedder:
+            return lookup, False
+        if len(urgent := _urgent(lookup)) and not _mostly_waiting(lookup):
+            deadline = time.monotonic() + URGENT_SECONDS
+            with suppress(StoreError):  # A store that cannot be written can still be searched.
+                for row in urgent.tolist():
+                    if time.monotonic() < deadline:
+                        self._embed(embedder, [lookup.index.id_at(row)])
+            lookup = look_up(self.latest(), question)
+        return lookup, not len(_urgent(lookup)) and not _mostly_waiting(lookup)
+
+    def embed_all(self, embedder: Embedder, progress: Progress) -> None:
+        """Oldest first. Each batch is stored as it is done, so an interrupted run resumes where it stopped."""
+        index = self.latest()
+        waiting = [index.id_at(row) for row in np.flatnonzero(index.unembedded).tolist()]
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+            for start in range(0, len(waiting), _BATCH):
+                progress(f"Embedding {self.feed.noun}s", start, len(waiting))
+                self._embed(embedder, waiting[start : start + _BATCH], pool)
+        if waiting:
+            progress(f"Embedding {self.feed.noun}s", len(waiting), len(waiting))
+
+    def embed_some(self, embedder: Embedder) -> bool:
+        """Newest first, away from an import at work on the same store. True if there was anything to do."""
+        index = self.latest()
+        waiting = [index.id_at(row) for row in np.flatnonzero(index.unembedded)[-URGENT_RECORDS:]]
+        if waiting:
+            self._embed(embedder, waiting)
+        return bool(waiting)
+
+    def _embed(self, embedder: Embedder, record_ids: list[str], pool: ThreadPoolExecutor | None = None) -> None:
+        with self._database.read() as session:
+            documents = self.feed.documents(session, record_ids)
+        embed_documents(self._database, embedder, documents, pool)
+
+
+def look_up(index: Index, question: Question, hidden: Collection[str] = ()) -> Lookup:
+    before = question.before.timestamp() if question.before else math.inf
+    hidden = [*hidden, question.exclude] if question.exclude else hidden
+    return Lookup(index, visible_rows(index, before, index.rows_of(hidden) if hidden else None), question)
+
+
+def _urgent(lookup: Lookup) -> Ints:
+    waiting = lookup.index.unembedded
+    if np.count_nonzero(waiting) <= URGENT_RECORDS:
+        return np.flatnonzero(waiting & lookup.view.rows)
+    best = lookup.best(URGENT_RECORDS)
+    return best[waiting[best]]
+
+
+def _mostly_waiting(lookup: Lookup) -> bool:
+    return int(np.count_nonzero(lookup.index.unembedded)) > max(URGENT_RECORDS, lookup.index.size // 2)

@@ -1,0 +1,1 @@
+"""From text to what is compared: terms, signatures, passages and folded logs."""
