@@ -76,6 +76,9 @@ class Match(Value):
     differences: list[str]
     matched_terms: list[str] = []
     passage: str | None = Field(None, description="The part of its text that matches best.")
+    passage_spans: list[tuple[int, int]] = Field(
+        [], description="Where each matched word starts and ends in `passage`, counted in characters."
+    )
     count: int = Field(1, description="How many identical pages this match stands for.")
     runbooks_used: list[RunbookUse] = []
 

@@ -8,9 +8,10 @@ from incident_memory.model.incident import IncidentBrief
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.search import Verdict
 from incident_memory.model.triage import Evidence, EvidenceKind, Finding, Priority
+from incident_memory.search.text.logs import is_alarming
 from incident_memory.search.text.terms import count_terms
 from incident_memory.settings.live import DEFAULT_ANGLES, Angle, LiveSettings
-from incident_memory.triage.evidence import ALARMING, Dossier, rule_out
+from incident_memory.triage.evidence import Dossier, rule_out
 
 MOST_SYMPTOMS = 2
 OFTEN = 3
@@ -93,7 +94,7 @@ def _neighbour(name: str, case: Dossier, cited: Evidence, other: IncidentBrief) 
 
 
 def _is_alarming(seen: Evidence) -> bool:
-    return seen.kind is EvidenceKind.LOG and bool(ALARMING.search(seen.text))
+    return seen.kind is EvidenceKind.LOG and is_alarming(seen.text)
 
 
 def _agree(seen: Evidence, cause: Evidence, service: str | None) -> bool:

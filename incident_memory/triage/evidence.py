@@ -14,6 +14,7 @@ from incident_memory.model.phrasing import shortened, spoken_duration
 from incident_memory.model.search import Answer, Match
 from incident_memory.model.secrets import mask_secrets
 from incident_memory.model.triage import Evidence, EvidenceKind
+from incident_memory.search.text.logs import folded, is_alarming
 from incident_memory.search.text.wording import wording
 from incident_memory.store.tables.incidents import IncidentRow
 
@@ -23,9 +24,6 @@ MOST_NEIGHBOURS = 5
 LOG_LINES_READ = 10_000
 SOON_AFTER = timedelta(minutes=30)
 LONG_BEFORE = timedelta(days=1)
-ALARMING = re.compile(r"\b(?:err(?:or)?|fatal|panic|crit(?:ical)?|fail\w*|traceback)\b|exception|error\b", re.I)
-_NUMBER = re.compile(r"\b(?![45]\d\d\b)\w*\d\w*")
-"""Any word with a digit, except an HTTP status."""
 _BOOKKEEPING = re.compile(r"Alert: .*|Runbook: \S+|Alert fired: .*|The alert resolved")
 
 
@@ -90,7 +88,7 @@ def _texts_of(incident: Incident) -> Iterator[tuple[str, str]]:
     yield "title", incident.title
     yield "error signature", incident.error_signature or ""
     lines = incident.description[: 100 * WIDTH * 4].splitlines()
-    for line in sorted(lines, key=lambda line: not ALARMING.search(line))[: MOST_LINES // 2]:
+    for line in sorted(lines, key=lambda line: not is_alarming(line))[: MOST_LINES // 2]:
         yield "description", line
     for entry in incident.timeline[-MOST_LINES // 4 :]:
         if entry.kind is not TimelineKind.RESOLUTION:
@@ -100,11 +98,9 @@ def _texts_of(incident: Incident) -> Iterator[tuple[str, str]]:
 
 
 def _log_kinds(logs: Sequence[LogLine]) -> list[list[LogLine]]:
-    """Lines that differ only in ids, times and readings count as one. Errors come first, then the most frequent."""
-    kinds: dict[str, list[LogLine]] = {}
-    for line in logs[-LOG_LINES_READ:]:
-        kinds.setdefault(_NUMBER.sub("", wording(line.text[: 2 * WIDTH])), []).append(line)
-    return sorted(kinds.values(), key=lambda like: (not ALARMING.search(like[0].text[:WIDTH]), -len(like)))[:MOST_LINES]
+    """Errors come first, then the most frequent."""
+    kinds = folded(logs[-LOG_LINES_READ:])
+    return sorted(kinds, key=lambda like: (not is_alarming(like[0].text), -len(like)))[:MOST_LINES]
 
 
 def _log_source(like: Sequence[LogLine]) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from datetime import date, datetime, timedelta
+from itertools import chain, pairwise
 from typing import Any
 
 from markupsafe import Markup, escape
@@ -51,13 +52,9 @@ def with_code(text: str) -> Markup:
     return Markup(re.sub(r"`([^`\n]{1,500})`", r"<code>\1</code>", str(escape(text))))
 
 
-def highlighted(text: str, terms: Sequence[str]) -> Markup:
-    """Marks each term, also with another ending."""
-    stems = sorted({re.sub(r"(?<=[a-z]{4})(?:ing|ed|es|s|e)$", "", term) for term in terms if term}, key=len)
-    if not stems:
-        return escape(text)
-    wanted = "|".join(map(re.escape, reversed(stems)))
-    parts = re.split(rf"(?<![^\W_])((?:{wanted})(?:[a-z]?ing|[a-z]?ed|es|s|e)?)(?![^\W_])", text, flags=re.IGNORECASE)
+def highlighted(text: str, spans: Sequence[tuple[int, int]]) -> Markup:
+    cuts = [0, *chain.from_iterable(spans), len(text)]
+    parts = (text[start:end] for start, end in pairwise(cuts))
     return Markup().join(Markup("<mark>{}</mark>").format(part) if at % 2 else part for at, part in enumerate(parts))
 
 

@@ -56,3 +56,8 @@ def test_the_classic_profile_follows_changes_and_takes_the_users_weights(history
     assert history.search("certificate expired", profile="classic").matches[0].incident.id == "INC-2"
     with IncidentMemory(classic_weights={"text_similarity": 1, "recency": 0}) as weighted:
         assert weighted.search("certificate expired", profile="classic").matches[0].score == pytest.approx(1)
+
+
+def test_the_classic_profile_answers_when_no_incident_has_a_word_to_count(memory):
+    memory.incidents.add("It is down", status="resolved")
+    assert memory.search("disk full", profile="classic").verdict == "no_precedent"

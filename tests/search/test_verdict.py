@@ -107,3 +107,18 @@ def test_a_mitigation_is_not_passed_off_as_the_fix(history):
     history.incidents.add("Thumbnail workers starved", timeline=[tried])
     found = history.search("thumbnail workers starved").matches[0].incident
     assert found.fix == "Last mitigation: Doubled the replicas."
+
+
+@pytest.mark.parametrize(
+    ("stored", "asked", "marked"),
+    [
+        ("Retries piled up in `billing-worker`.", "worker retry", ["Retries", "worker"]),
+        ("KubePodCrashLooping fired.", "KubePodCrashLooping", ["KubePodCrashLooping"]),
+        ("Der Dienst war überlastet.", "uberlastet", ["überlastet"]),
+        ("支付服务数据库连接池耗尽", "连接池", ["连接池"]),
+    ],
+)
+def test_a_match_says_where_its_passage_matched(history, stored, asked, marked):
+    history.incidents.add("Outage", description=stored)
+    match = history.search(asked).matches[0]
+    assert [match.passage[start:end] for start, end in match.passage_spans] == marked

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from incident_memory.model.postmortem import Problem
 from incident_memory.web import imports, incidents, live, postmortems, refining, review, runbooks, search, sign_in
 from incident_memory.web.documents import annotated, free_text, prose
-from incident_memory.web.wording import highlighted
 from tests.web.visitor import ALERT
 
 NASTY = """</textarea>"'><x-bad onclick=go()> [a](javascript:go()) ![b](http://far.example/b.png) {{ 7*7 }}"""
@@ -112,10 +111,10 @@ def test_a_documents_tables_and_contents_work_under_the_policy():
     assert ('href="#text-a-b"' in html, '<h3 id="text-a-b">' in html, "style" in html) == (True, True, False)
 
 
-def test_highlighting_marks_other_endings_and_never_cuts_markup():
-    assert highlighted("Pods <amp> & timeouts", ["pod", "amp", "timeout"]) == (
-        "<mark>Pods</mark> &lt;<mark>amp</mark>&gt; &amp; <mark>timeouts</mark>"
-    )
+def test_highlighting_marks_other_endings_and_never_cuts_markup(memory, site):
+    memory.incidents.add("Amp pods time out", description="Pods <amp> & timeouts, retries")
+    page = site.get("/", params={"q": "pod amp timeout retry"}).text
+    assert "<mark>Pods</mark> &lt;<mark>amp</mark>&gt; &amp; <mark>timeouts</mark>, <mark>retries</mark>" in page
 
 
 @given(st.lists(st.sampled_from(["# a", "> ## b", "```", "c", "===", "", "- # d", "<h1>", "|e|", "|-|", "[f](#a)"])))

@@ -10,14 +10,13 @@ from incident_memory.model.incident import LogLine
 from incident_memory.model.phrasing import counted, shortened
 from incident_memory.model.secrets import mask_secrets
 from incident_memory.postmortems.record import Record
+from incident_memory.search.text.logs import LONGEST_LINE, folded
 from incident_memory.settings import Settings
 
 _MARGIN = timedelta(minutes=15)
 _WITHOUT_AN_END = timedelta(days=1)
 _LONGEST_WINDOW = timedelta(days=30)
-_LONGEST_LINE = 400
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_VARYING = re.compile(r"\b(?!(?:40[01348]|429|50[0234])\b)[\da-f-]*\d[\da-f-]*|\d{4,}", re.IGNORECASE)
 
 
 def logs_of(record: Record, settings: Settings) -> tuple[list[LogLine], list[str]]:
@@ -42,12 +41,9 @@ def logs_of(record: Record, settings: Settings) -> tuple[list[LogLine], list[str
 
 def condensed(lines: Sequence[LogLine], budget: int) -> str:
     """Lines that differ only in their numbers and ids are shown once, with their count."""
-    alike: dict[str, list[LogLine]] = {}
-    for line in lines:
-        alike.setdefault(_VARYING.sub("0", line.text[:_LONGEST_LINE]), []).append(line)
-    rows = [_row(group, min(_LONGEST_LINE, budget // 3)) for group in alike.values()]
-    folded = f"[{counted(len(lines), 'line')}; those that repeat are shown once.]\n" if len(rows) < len(lines) else ""
-    return folded + within(rows, budget - len(folded))
+    rows = [_row(group, min(LONGEST_LINE, budget // 3)) for group in folded(lines)]
+    note = f"[{counted(len(lines), 'line')}; those that repeat are shown once.]\n" if len(rows) < len(lines) else ""
+    return note + within(rows, budget - len(note))
 
 
 def within(rows: Sequence[str], budget: int) -> str:

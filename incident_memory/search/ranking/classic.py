@@ -1,22 +1,17 @@
-"""The classic profile: the published five-part formula, kept as the baseline.
-
-Its text part equals scikit-learn's `TfidfVectorizer(stop_words="english", max_features=2000)` fitted on the resolved
-incidents. Each incident's words are counted once; the vocabulary and IDF are derived from the counts after a change.
-"""
+"""The classic profile: the published five-part formula over the resolved incidents, kept as the baseline."""
 
 import math
 import threading
-from collections import Counter
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
-from sklearn.feature_extraction.text import TfidfTransformer, TfidfVectorizer
+from numpy.typing import NDArray
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sqlmodel import Session, col, select
 
 from incident_memory.model.incident import Status
 from incident_memory.model.search import Fingerprint
-from incident_memory.search.index.arrays import Floats, Ints, best_rows, faded
+from incident_memory.search.index.arrays import Floats, best_rows, faded
 from incident_memory.search.index.feed import INCIDENTS
 from incident_memory.search.ranking.question import Hit, Question
 from incident_memory.settings.search import ClassicWeights
@@ -26,30 +21,26 @@ from incident_memory.store.tables.incidents import IncidentRow
 FEATURES = 2000
 RECENCY_HALF_LIFE_DAYS = 180
 """The published formula leaves it open."""
-_analyse = TfidfVectorizer(stop_words="english").build_analyzer()
 
 
-class _Counted(NamedTuple):
-    words: Ints
-    counts: Ints
+class _ResolvedIncident(NamedTuple):
+    text: str
     started: float
     labels: tuple[str, str, str]
 
 
 class _Fitted(NamedTuple):
     ids: list[str]
-    columns: dict[str, int]
-    transformer: Any
+    vectorizer: TfidfVectorizer
     matrix: Any
+    """None when no incident has a word to count."""
     started: Floats
-    labels: Ints
-    label_codes: dict[str, int]
+    labels: NDArray[np.object_]
 
 
 class ClassicIndex:
     def __init__(self) -> None:
-        self._vocabulary: dict[str, int] = {}
-        self._counted: dict[str, _Counted] = {}
+        self._resolved: dict[str, _ResolvedIncident] = {}
         self._fitted: _Fitted | None = None
         self._revision = 0
         self._lock = threading.Lock()
@@ -57,9 +48,9 @@ class ClassicIndex:
     def search(self, session: Session, question: Question, weights: ClassicWeights, count: int) -> list[Hit]:
         with self._lock:
             self._catch_up(session)
-            if not self._counted:
+            if not self._resolved:
                 return []
-            fitted = self._fitted = self._fitted or self._fit()
+            fitted = self._fitted = self._fitted or _fit(self._resolved)
         parts = _parts(fitted, question)
         scores = np.sum([weight * parts[name] for name, weight in weights], axis=0)
         visible = fitted.started < (question.before.timestamp() if question.before else math.inf)
@@ -78,49 +69,38 @@ class ClassicIndex:
         revision = latest_revision(session)
         if revision <= self._revision:
             return
+        known = dict(self._resolved)
         changed = select(IncidentRow).where(IncidentRow.revision > self._revision).order_by(col(IncidentRow.created_at))
         for row in session.exec(changed.execution_options(yield_per=500)):
-            self._fitted = None
-            self._counted.pop(row.id, None)
+            self._resolved.pop(row.id, None)
             if row.status == Status.RESOLVED:
-                self._counted[row.id] = self._count(row)
+                self._resolved[row.id] = _read(row)
         for deleted in INCIDENTS.deleted_ids(session, self._revision):
+            self._resolved.pop(deleted, None)
+        if self._resolved != known:
             self._fitted = None
-            self._counted.pop(deleted, None)
         self._revision = revision
 
-    def _count(self, row: IncidentRow) -> _Counted:
-        text = " ".join(filter(None, (row.title, row.description, row.error_signature, row.service, *row.root_causes)))
-        counts = Counter(self._vocabulary.setdefault(word, len(self._vocabulary)) for word in _analyse(text))
-        return _Counted(
-            np.array(list(counts), np.int32),
-            np.array(list(counts.values()), np.int32),
-            row.started_at.timestamp() if row.started_at else -math.inf,
-            _labels(row.service, row.error_signature, row.severity),
-        )
 
-    def _fit(self) -> _Fitted:
-        words, counts, started, labels = zip(*self._counted.values(), strict=True)
-        starts = np.cumsum([0, *map(len, words)])
-        shape = (len(words), len(self._vocabulary))
-        matrix = sparse.csr_array((np.concatenate(counts, dtype=float), np.concatenate(words), starts), shape=shape)
-        totals = matrix.sum(axis=0)
-        # scikit-learn breaks ties for the last places by this very sort, over the words in alphabetical order.
-        present = sorted(word for word, column in self._vocabulary.items() if totals[column])
-        columns = np.array([self._vocabulary[word] for word in present], int)
-        chosen = (-totals[columns]).argsort()[:FEATURES]
-        transformer = TfidfTransformer()
-        weighted = transformer.fit_transform(matrix[:, columns[chosen]]).tocsc() if len(chosen) else None
-        codes: dict[str, int] = {}
-        coded = np.array([[codes.setdefault(label, len(codes)) for label in three] for three in labels])
-        chosen_words = {present[at]: column for column, at in enumerate(chosen)}
-        return _Fitted(list(self._counted), chosen_words, transformer, weighted, np.array(started), coded, codes)
+def _read(row: IncidentRow) -> _ResolvedIncident:
+    return _ResolvedIncident(
+        " ".join(filter(None, (row.title, row.description, row.error_signature, row.service, *row.root_causes))),
+        row.started_at.timestamp() if row.started_at else -math.inf,
+        _labels(row.service, row.error_signature, row.severity),
+    )
+
+
+def _fit(resolved: dict[str, _ResolvedIncident]) -> _Fitted:
+    texts, started, labels = zip(*resolved.values(), strict=True)
+    vectorizer = TfidfVectorizer(stop_words="english", max_features=FEATURES)
+    matrix = vectorizer.fit_transform(texts).tocsc() if any(map(vectorizer.build_analyzer(), texts)) else None
+    return _Fitted(list(resolved), vectorizer, matrix, np.array(started), np.array(labels, object))
 
 
 def _parts(fitted: _Fitted, question: Question) -> dict[str, Floats]:
     query = question.query
     asked = _labels(query.service, query.error_signature, question.severity)
-    same = (fitted.labels == [fitted.label_codes.get(label, -1) if label else -1 for label in asked]).astype(float)
+    same = (fitted.labels == [label or None for label in asked]).astype(float)
     return {
         "text_similarity": _cosines(fitted, " ".join(filter(None, (query.text, query.error_signature, query.service)))),
         "service_match": same[:, 0],
@@ -131,11 +111,10 @@ def _parts(fitted: _Fitted, question: Question) -> dict[str, Floats]:
 
 
 def _cosines(fitted: _Fitted, text: str) -> Floats:
-    columns = [fitted.columns[word] for word in _analyse(text) if word in fitted.columns]
-    if not columns:
+    if fitted.matrix is None:
         return np.zeros(len(fitted.ids))
-    vector = fitted.transformer.transform(np.bincount(columns, minlength=len(fitted.columns))[None])
-    return np.minimum(fitted.matrix[:, vector.indices] @ vector.data, 1)  # type: ignore[no-any-return]
+    vector = fitted.vectorizer.transform([text])
+    return np.asarray(np.minimum(fitted.matrix[:, vector.indices] @ vector.data, 1))
 
 
 def _labels(service: str | None, signature: str | None, severity: str | None) -> tuple[str, str, str]:

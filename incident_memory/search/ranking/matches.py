@@ -1,7 +1,7 @@
 """Turns hits into the matches that people read, each with the stretch of its record to show."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from sqlmodel import Session
 
@@ -13,7 +13,7 @@ from incident_memory.search.ranking.explanation import differences, reasons
 from incident_memory.search.ranking.question import Hit, Question
 from incident_memory.search.text.document import searchable_text
 from incident_memory.search.text.passages import passages
-from incident_memory.search.text.terms import WORD, terms_of
+from incident_memory.search.text.terms import WORD, matched_spans, terms_of
 
 
 def matches_of(session: Session, hits: Sequence[Hit], question: Question, precedents: Sequence[Hit]) -> list[Match]:
@@ -26,6 +26,8 @@ def _match(hit: Hit, incident: Incident, question: Question, is_precedent: bool)
     same_severity = question.severity is not None and question.severity is incident.severity
     fingerprint = hit.fingerprint.model_copy(update={"severity_match": float(same_severity)})
     text = searchable_text(incident)
+    weights = hit.term_weights or {term: asked.weight for term, asked in question.terms.items()}
+    passage = snippet(incident.title, text, weights, hit.best_passage)
     return Match(
         incident=IncidentBrief.of(incident),
         score=hit.score,
@@ -34,7 +36,8 @@ def _match(hit: Hit, incident: Incident, question: Question, is_precedent: bool)
         reasons=reasons(hit, fingerprint, incident, question),
         differences=differences(hit, fingerprint, incident, question, f"{incident.title}\n{text}"),
         matched_terms=hit.matched_terms,
-        passage=snippet(incident.title, text, hit, question),
+        passage=passage,
+        passage_spans=matched_spans(passage or "", weights),
         count=hit.count,
     )
 
@@ -44,12 +47,11 @@ _READ = 20_000
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n\s*\n|\n(?=\s*[-*|#\d[])")
 
 
-def snippet(title: str, body: str, hit: Hit, question: Question) -> str | None:
+def snippet(title: str, body: str, weights: Mapping[int, float], closest: int | None) -> str | None:
     """The sentences that hold most of the question. With no word in common, the passage closest in meaning."""
     sentences = [sentence for sentence in _SENTENCE_END.split(body[:_READ]) if sentence.strip()]
     if not sentences:
         return None
-    weights = hit.term_weights or {term: asked.weight for term, asked in question.terms.items()}
     held = [weights.keys() & {term for word in WORD.findall(text) for term in terms_of(word)} for text in sentences]
     # A long sentence holds more by chance, and would be cut before it got there.
     worth = [
@@ -57,9 +59,9 @@ def snippet(title: str, body: str, hit: Hit, question: Question) -> str | None:
         for terms, text in zip(held, sentences, strict=True)
     ]
     best = max(range(len(sentences)), key=worth.__getitem__)
-    if not worth[best] and hit.best_passage:
+    if not worth[best] and closest:
         cut = passages(title, body)
-        return shortened(cut[min(hit.best_passage, len(cut) - 1)], WIDTH)
+        return shortened(cut[min(closest, len(cut) - 1)], WIDTH)
     first, *following = sentences[best : best + 2]
     shown = [first, *(each for each in following if not each.lstrip().startswith("#"))]
-    return shortened(" ".join(shown).lstrip("-*#|> \n").replace("**", ""), WIDTH)
+    return shortened(" ".join(shown).lstrip("-*#|> \n").replace("**", "").replace("`", ""), WIDTH)

@@ -5,6 +5,7 @@ import re
 import threading
 import unicodedata
 from collections import Counter
+from collections.abc import Container
 from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
@@ -29,7 +30,7 @@ STOP_WORDS = frozenset(
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _LETTER = r"\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff\u0e31-\u0e4e\u3099\u309a"  # With the marks that \w leaves out.
 WORD = re.compile(rf"[{_LETTER}]+(?:[.\-][{_LETTER}]+)*")
-_PART = re.compile(rf"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[{_UNSPACED}]+|[^\dA-Za-z_{_UNSPACED}]+")
+_PART = re.compile(rf"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[{_UNSPACED}]+|[^\dA-Za-z_.\-{_UNSPACED}]+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _HALF_WEIGHT_AT = 20
@@ -85,6 +86,29 @@ def query_terms(text: str) -> dict[int, QueryTerm]:
         )
         for term, (position, word) in first.items()
     }
+
+
+def matched_spans(text: str, terms: Container[int]) -> list[tuple[int, int]]:
+    """Where the words that give any of these terms start and end. Of a longer name, only the parts that do."""
+    spans: list[tuple[int, int]] = []
+    for word in WORD.finditer(text):
+        own = terms_of(word[0])
+        if not any(term in terms for term in own):
+            continue
+        parts = [] if own[-1] in terms else _parts_with(word, terms)
+        for start, end in parts or [word.span()]:
+            joined = spans and start <= spans[-1][1]
+            spans.append((spans.pop()[0] if joined else start, end))
+    return spans
+
+
+def _parts_with(word: re.Match[str], terms: Container[int]) -> list[tuple[int, int]]:
+    spans = []
+    for part in _PART.finditer(word.string, *word.span()):
+        start, end = part.span()
+        pieces = [(at, at + 2) for at in range(start, end - 1)] if _IS_UNSPACED.match(part[0]) else [(start, end)]
+        spans += [(a, b) for a, b in pieces if any(term in terms for term in terms_of(word.string[a:b]))]
+    return spans
 
 
 def _stem(word: str) -> str:
