@@ -1,11 +1,10 @@
-import gzip
-import json
 from pathlib import Path
 
 import pytest
 
 from incident_memory import IncidentMemory
 from tests.release.record import surface
+from tests.release.stores import install_store, lost_records, released_records
 
 each_release = pytest.mark.parametrize(
     "release", [file.parent for file in Path(__file__).parent.glob("*/surface.txt")], ids=lambda folder: folder.name
@@ -13,10 +12,7 @@ each_release = pytest.mark.parametrize(
 
 
 def assert_whole(memory, release):
-    """A later release may add to a record, but must keep what was in it."""
-    now = [json.loads(line) for line in memory.imports.export()]
-    for line in (release / "export.jsonl").read_text("utf-8").splitlines()[1:]:
-        assert any(json.loads(line).items() <= record.items() for record in now), line
+    assert lost_records(released_records(release), memory) == []
     assert memory.ledger.verify().ok
     assert memory.runbooks.get("RB-1").history[-1].new_rating == pytest.approx(1229.1, abs=0.05)
     assert memory.incidents.get("INC-2").id == memory.search("no space left on device").matches[0].incident.id
@@ -32,8 +28,8 @@ def test_nothing_that_a_release_offered_has_disappeared(memory, release):
 
 @each_release
 def test_a_releases_store_opens_whole(release, tmp_path):
-    (tmp_path / "memory.db").write_bytes(gzip.decompress((release / "memory.db.gz").read_bytes()))
-    with IncidentMemory(tmp_path / "memory.db") as memory:
+    install_store(release, tmp_path)
+    with IncidentMemory() as memory:
         assert_whole(memory, release)
         assert [token.name for token in memory.access.tokens()] == ["ana"]
 
