@@ -6,9 +6,13 @@ python -m tests.release.record     writes tests/release/<version>/, which is nev
 import gzip
 import inspect
 import json
+import re
 import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from importlib.metadata import version
-from operator import attrgetter
+from itertools import groupby
+from operator import attrgetter, itemgetter
 from pathlib import Path
 
 import anyio
@@ -20,9 +24,16 @@ from incident_memory.mcp_server.server import create_server
 from incident_memory.model.webhooks import Sender
 from incident_memory.settings import Settings
 
-CALLS = """search close searches.mark searches.prepare incidents.add incidents.get incidents.list incidents.edit
-incidents.resolve incidents.delete runbooks.add runbooks.get runbooks.list runbooks.record_outcome
-runbooks.retract_outcome imports.paths imports.runbooks imports.export postmortems.draft postmortems.check"""
+Promise = tuple[str, str]
+"""A place, such as a command or a JSON object, and a name in it. An empty name stands for the place itself."""
+
+# As docs/python.md shows them. Their `**fields` are those of the routes.
+CALLS = """search(text,service=) close() searches.mark(precedent_id,same,text=,incident_id=) searches.prepare()
+incidents.add(title,service=,severity=,started_at=,resolved_at=,root_causes=) incidents.get(id) incidents.list()
+incidents.edit(id) incidents.delete(id) incidents.resolve(id,at=) runbooks.add(title,body) runbooks.get(id)
+runbooks.list() runbooks.record_outcome(runbook,incident_id,outcome) runbooks.retract_outcome(id)
+imports.paths(path,path) imports.runbooks(path,path) imports.export() postmortems.draft(id,refine=)
+postmortems.check(id,markdown)"""
 ALERT = {
     "status": "firing",
     "labels": {"alertname": "DiskFull", "service": "ledger"},
@@ -35,29 +46,78 @@ OPS-3,Entered by mistake,,,,,
 """
 
 
-def surface(memory: IncidentMemory) -> set[str]:
-    """One line for each thing that a user's program may rely on."""
-    lines = {f"python {name}" for name in incident_memory.__all__} | {
-        f"setting {name}" for name in Settings.model_fields
+def surface(memory: IncidentMemory) -> set[Promise]:
+    """What the README and the docs let a user's program rely on."""
+    return {
+        *promises("python", incident_memory.__all__),
+        *promises("settings", Settings.model_fields),
+        *python_surface(memory),
+        *command_surface(),
+        *tool_surface(memory),
+        *route_surface(openapi()),
     }
+
+
+def promises(place: str, names: Iterable[str]) -> set[Promise]:
+    return {(place, name) for name in ("", *names)}
+
+
+def python_surface(memory: IncidentMemory) -> Iterator[Promise]:
+    """Each call that can be made as it is shown, and those of its arguments that can be given by the name shown."""
     for call in CALLS.split():
-        lines |= {
-            f"python {call}",
-            *(f"python {call} {each}" for each in inspect.signature(attrgetter(call)(memory)).parameters),
-        }
+        name, *arguments = re.findall(r"[\w.=]+", call)
+        signature = inspect.signature(attrgetter(name)(memory))
+        keywords = {each.removesuffix("="): None for each in arguments if each.endswith("=")}
+        with suppress(TypeError):
+            signature.bind(*(each for each in arguments if not each.endswith("=")), **keywords)
+            yield from promises(f"python {call}", signature.parameters.keys() & arguments)
+
+
+def command_surface() -> Iterator[Promise]:
     for name, command in commands():
         flags = [flag for each in command.params for flag in (*each.opts, *each.secondary_opts) if flag[0] == "-"]
-        lines |= {f"command {name}", *(f"command {name} {flag}" for flag in flags)}
+        yield from promises(f"command {name}", flags)
+
+
+def tool_surface(memory: IncidentMemory) -> Iterator[Promise]:
     for tool in anyio.run(create_server(memory).list_tools):
-        lines |= {f"tool {tool.name}", *(f"tool {tool.name} {each}" for each in tool.input_schema["properties"])}
-    document = openapi()
+        yield from promises(f"tool {tool.name}", tool.input_schema["properties"])
+
+
+def route_surface(document: dict) -> Iterator[Promise]:
     for path, methods in document["paths"].items():
-        for method, does in methods.items():
-            route = f"route {method.upper()} {path}"
-            lines |= {route, *(f"{route} {each['name']}" for each in does.get("parameters", ()))}
-    for name, schema in document["components"]["schemas"].items():
-        lines |= {f"field {name.partition('-')[0]} {field}" for field in schema.get("properties", ())}
-    return lines
+        for method, operation in methods.items():
+            route = f"{method.upper()} {path}"
+            yield from promises(route, (each["name"] for each in operation.get("parameters", ())))
+            for part, body in {"request": operation.get("requestBody", {}), **operation["responses"]}.items():
+                place = f"{route} {part if part == 'request' or part.startswith('2') else 'refusal'} $"
+                for content in body.get("content", {}).values():
+                    yield from json_fields(place, content.get("schema", {}), document["components"]["schemas"])
+
+
+def json_fields(place: str, schema: dict, named: dict) -> Iterator[Promise]:
+    """By their path from the body's root, `$`, since the names of schemas are not promised."""
+    if reference := schema.get("$ref"):
+        schema = named[reference.rpartition("/")[2]]
+    for name, field in schema.get("properties", {}).items():
+        yield from promises(place, [name])
+        yield from json_fields(f"{place}.{name}", field, named)
+    for choice in (*schema.get("anyOf", ()), *schema.get("oneOf", ())):
+        yield from json_fields(place, choice, named)
+    for keyword, step in (("items", "[]"), ("additionalProperties", ".*")):
+        if isinstance(inner := schema.get(keyword), dict):
+            yield from json_fields(place + step, inner, named)
+
+
+def write_surface(file: Path, promised: set[Promise]) -> None:
+    """A line for each place, with its names after a colon."""
+    places = groupby(sorted(promised), key=itemgetter(0))
+    file.write_text("".join(f"{place}:{' '.join(name for _, name in names)}\n" for place, names in places))
+
+
+def read_surface(file: Path) -> set[Promise]:
+    lines = (line.partition(":") for line in file.read_text().splitlines())
+    return {promise for place, _, names in lines for promise in promises(place, names.split())}
 
 
 def fill(memory: IncidentMemory) -> None:
@@ -84,5 +144,5 @@ if __name__ == "__main__":
         with IncidentMemory(store, embedding_model="off", cache_dir=scratch) as memory:
             fill(memory)
             (release / "export.jsonl").write_text("".join(f"{line}\n" for line in memory.imports.export()), "utf-8")
-            (release / "surface.txt").write_text("".join(f"{line}\n" for line in sorted(surface(memory))))
+            write_surface(release / "surface.txt", surface(memory))
         (release / "memory.db.gz").write_bytes(gzip.compress(store.read_bytes(), mtime=0))

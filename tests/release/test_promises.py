@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from incident_memory import IncidentMemory
-from tests.release.record import surface
+from tests.release.record import read_surface, surface
 from tests.release.stores import install_store, lost_records, released_records
 
 each_release = pytest.mark.parametrize(
@@ -23,7 +23,7 @@ def assert_whole(memory, release):
 
 @each_release
 def test_nothing_that_a_release_offered_has_disappeared(memory, release):
-    assert set((release / "surface.txt").read_text().splitlines()) - surface(memory) == set()
+    assert sorted(read_surface(release / "surface.txt") - surface(memory)) == []
 
 
 @each_release
