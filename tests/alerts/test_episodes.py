@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from incident_memory import IncidentMemory
 from incident_memory.errors import InvalidInputError, StoreError
 from incident_memory.model.webhooks import Sender
-from tests.alerts.senders import alert, at, notice, push, sample, stored
+from tests.alerts.senders import alert, at, deliver, notice, push, sample, stored
+from tests.triage.far_ends import application
 
 _fresh = count()
 
@@ -121,6 +122,14 @@ def test_a_senders_resolved_is_a_fact_that_skips_no_gate(memory):
 def test_heartbeats_stay_out_and_spoil_nothing_beside_them(memory):
     receipt = push(memory, notice(alert(0, alertname="Watchdog"), "junk", alert(0)))
     assert (receipt.created, len(receipt.ignored)) == (["INC-1"], 2)
+
+
+def test_a_teams_own_list_of_ignored_alerts_replaces_the_default_in_any_letter_case():
+    with application(ignored_alerts=["nightlybackup"]) as (memory, client):
+        receipt = deliver(client, notice(alert(0, alertname="NightlyBackup"), alert(0, alertname="Watchdog")))
+        (kept,) = stored(memory)
+    assert "alertname=Watchdog" in kept.labels
+    assert ["NightlyBackup" in reason for reason in receipt["ignored"]] == [True]
 
 
 def test_alerts_without_times_or_fingerprints_still_repeat_resolve_and_recur(memory):

@@ -1,3 +1,4 @@
+import base64
 import json
 import threading
 from datetime import UTC, datetime
@@ -83,6 +84,24 @@ def test_a_figure_from_loki_grounds_a_draft_also_later(loki, monkeypatch):
         draft = memory.postmortems.draft(memory.incidents.add(**INCIDENT).id, refine=True)
         assert "14:05 error: 731 clients waiting" in writer.at("root cause")[0].prompt
         assert (draft.approved, memory.postmortems.get(draft.incident_id).problems) == (True, [])
+
+
+def request_of_a_refinement(loki, monkeypatch, **settings):
+    Writer(monkeypatch)
+    with IncidentMemory(**settings) as memory:
+        memory.postmortems.draft(memory.incidents.add(**INCIDENT).id, refine=True)
+    ((_, parameters, headers),) = loki.asked
+    return parameters, headers
+
+
+def test_the_service_is_looked_up_under_the_chosen_label(loki, monkeypatch):
+    parameters, _ = request_of_a_refinement(loki, monkeypatch, loki_label="app")
+    assert parameters["query"].startswith(f'{{app="{INCIDENT["service"]}"}} ')
+
+
+def test_with_a_user_the_token_is_a_basic_password(loki, monkeypatch):
+    _, headers = request_of_a_refinement(loki, monkeypatch, loki_user="123456", loki_token="t0ken")
+    assert headers.get_all("Authorization") == [f"Basic {base64.b64encode(b'123456:t0ken').decode()}"]
 
 
 def test_refinement_goes_on_when_loki_fails(loki, monkeypatch):

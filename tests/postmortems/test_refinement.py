@@ -60,6 +60,13 @@ def test_only_an_unknown_severity_is_classified_and_by_the_smallest_model(either
     assert (refinement.severity, refinement.classified, len(refinement.sections)) == ("SEV3", True, 2)
 
 
+def test_the_small_model_that_is_set_classifies_and_the_medium_one_writes(either, provider):
+    smallest, _, largest = MODELS[provider]
+    refined({"llm_model_small": largest, "llm_model_medium": smallest}, severity="odd")
+    assert [asked.model for asked in either.at("classify")] == [largest]
+    assert {asked.model for asked in either.asked if step_of(asked) in SECTIONS} == {smallest}
+
+
 def test_all_sections_are_written_at_the_same_time(either):
     everyone = asyncio.Barrier(len(SECTIONS))
 

@@ -88,6 +88,13 @@ def own_draft(tmp_path, template):
         return memory.postmortems.draft(NOTES)
 
 
+def test_a_teams_customer_template_serves_that_audience_alone(tmp_path):
+    (tmp_path / "own.j2").write_text("# Dear customer\nIt took {{ time_to_resolve }}.")
+    with IncidentMemory(postmortem_customer_template=tmp_path / "own.j2") as memory:
+        assert memory.postmortems.draft(NOTES, audience="customer").markdown == "# Dear customer\nIt took 47 min.\n"
+        assert "Dear customer" not in memory.postmortems.draft(NOTES).markdown
+
+
 def test_a_team_can_supply_its_own_template(tmp_path):
     draft = own_draft(tmp_path, "# {{ title | upper }}\n## Overview\nIt took {{ time_to_resolve }}.")
     assert draft.markdown == "# CHECKOUT ERRORS AFTER A CONFIG PUSH\n## Overview\nIt took 47 min.\n"

@@ -113,3 +113,25 @@ def test_the_sign_on_header_counts_only_from_a_configured_proxy(peer, name, stat
         client = TestClient(create_app(memory, loopback_only=False), client=(peer, 5000))
         headers = {"X-Forwarded-User": name, "X-Forwarded-For": "10.0.4.9"}
         assert client.delete("/api/v1/incidents/INC-1", headers=headers).status_code == status
+
+
+@pytest.mark.parametrize(("header", "status"), [("X-Auth-Request-Email", 200), ("X-Forwarded-User", 401)])
+def test_only_the_chosen_sign_on_header_names_the_user(header, status):
+    with IncidentMemory(sso_proxies=["10.0.4.0/24"], sso_header="X-Auth-Request-Email") as memory:
+        client = TestClient(create_app(memory, loopback_only=False), client=("10.0.4.9", 5000))
+        assert client.get("/api/v1/incidents", headers={header: "bo@example.com"}).status_code == status
+
+
+@pytest.mark.parametrize(
+    ("role", "statuses"), [("read", [200, 403, 403]), ("write", [200, 201, 403]), ("admin", [200, 201, 204])]
+)
+def test_a_user_named_by_the_proxy_has_the_chosen_role(role, statuses):
+    with IncidentMemory(sso_proxies=["10.0.4.0/24"], sso_role=role) as memory:
+        app = create_app(memory, loopback_only=False)
+        client = TestClient(app, client=("10.0.4.9", 5000), headers={"X-Forwarded-User": "bo"})
+        replies = [
+            client.get("/api/v1/incidents"),
+            client.post("/api/v1/incidents", json={"title": "Disk full"}),
+            client.delete("/api/v1/incidents/INC-1"),
+        ]
+    assert [reply.status_code for reply in replies] == statuses

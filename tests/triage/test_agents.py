@@ -5,9 +5,9 @@ import json
 
 import pytest
 
-from tests.alerts.senders import eventually, push, sample
+from tests.alerts.senders import deliver, eventually, push, sample
 from tests.llm.fake_provider import PROVIDERS, FakeProvider, Reply
-from tests.triage.far_ends import remember_a_pool_failure
+from tests.triage.far_ends import application, remember_a_pool_failure
 
 ANGLES = ["service health", "infrastructure", "dependency failures"]
 
@@ -77,6 +77,17 @@ def test_a_failed_stage_is_reported_and_the_rules_stand_in(memory, incident, mon
     assert {angle for each in page.findings for angle in each.angles} == set(ANGLES)
     assert "Made up" not in page.model_dump_json()
     assert (page.verdict, page.runbook.id) == ("seen_before", "RB-1")
+
+
+@pytest.mark.parametrize(("with_model", "stages"), [(False, set()), (True, {*ANGLES, "prioritise", "summarise"})])
+def test_the_triage_that_a_webhook_starts_uses_the_model_only_when_set_to(monkeypatch, with_model, stages):
+    fake = FakeProvider(monkeypatch, "anthropic", sensible)
+    with application(llm_provider="anthropic", triage_with_model=with_model) as (memory, client):
+        remember_a_pool_failure(memory)
+        (opened,) = deliver(client, sample("alertmanager/1-firing.json"))["created"]
+        page = eventually(lambda: memory.triage.latest(opened))
+    assert {stage_of(asked) for asked in fake.asked} == stages
+    assert (page.summary == "The pool is exhausted again, as in INC-3.") is with_model
 
 
 def test_the_incidents_text_reaches_a_model_only_as_data(run, memory, incident, monkeypatch):

@@ -49,6 +49,16 @@ def test_each_new_incident_is_posted_once():
     assert "<https://im.example.com/incidents/INC-2|Open INC-2>" in json.dumps(slack.accepted[1])
 
 
+def test_a_team_can_have_new_incidents_posted_only_on_request():
+    with stand_in() as slack, application(slack_webhook_url=slack.url, slack_new_incidents=False) as (memory, client):
+        deliver(client, notice(alert(0)))
+        eventually(lambda: memory.triage.latest("INC-1") and not memory.webhooks.backlog().waiting)
+        assert slack.requests == []
+        assert client.post("/incidents/INC-1/triage", json={"slack": True}).status_code == 200
+        eventually(lambda: slack.accepted)
+    assert [message["text"][:5] for message in slack.accepted] == ["INC-1"]
+
+
 def test_incidents_that_are_merged_before_their_turn_are_posted_as_one():
     with stand_in() as slack, IncidentMemory(slack_webhook_url=slack.url) as memory:
         push(memory, notice(alert(0, 10)), notice(alert(20, instance="b")), notice(alert(5, instance="c")))

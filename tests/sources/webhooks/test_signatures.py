@@ -66,6 +66,16 @@ def test_a_token_is_taken_as_bearer_or_as_a_basic_password():
     assert not any("s3cret" in reply.text for reply in replies)
 
 
+@pytest.mark.parametrize(
+    ("offered", "result"), [("", (401, 0)), ("Bearer for-alertmanager", (401, 0)), ("Bearer for-grafana", (200, 1))]
+)
+def test_grafana_must_send_its_own_token(offered, result):
+    with application(grafana_token="for-grafana", alertmanager_token="for-alertmanager") as (memory, client):
+        body = sample(SIGNED["cases"][0]["body_file"])
+        reply = client.post("/webhooks/grafana", content=body, headers={"Authorization": offered})
+        assert (reply.status_code, len(stored(memory))) == result
+
+
 def test_unsigned_is_refused_beyond_loopback_with_the_setting_to_use(memory):
     reply = TestClient(create_app(memory, loopback_only=False)).post("/api/v1/webhooks/alertmanager", content=FIRING)
     assert reply.status_code == 401
