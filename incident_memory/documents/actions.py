@@ -1,11 +1,16 @@
-"""Reads action items, with their owner, due date and state, from lists, tables and prose."""
+"""Action items with their owner, due date and state: read from a line, a list, a table or prose, and written as a line.
+
+Notes and drafts are read as `terse`: there every line is an item, and a short aside names its owner.
+"""
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from datetime import date
 
 from incident_memory.documents.blocks import Block, Shape, paragraphs, sentences
 from incident_memory.documents.cleaning import is_placeholder
+from incident_memory.documents.clocks import days_in
 from incident_memory.documents.names import plain_name
 from incident_memory.documents.stamps import Day, stamp_at, stamps_in
 from incident_memory.model.imports import SectionRole
@@ -14,6 +19,7 @@ from incident_memory.model.phrasing import shortened
 
 Dating = Callable[[Day | None], date | None]
 
+_UNSET = "to be set"
 _DONE = r"done|completed?|closed|fixed|resolved|shipped|finished|merged|deployed|implemented|erledigt"
 _OPEN = r"to ?do|open|in.progress|pending|planned|not started|wip|ongoing|blocked"
 _BOX = re.compile(r"^(?:\[([ xX✓]?)\]|([☐⬜])|([☑☒✅✔✓]))\ufe0f?\s*")
@@ -22,6 +28,16 @@ _STATE = re.compile(
     rf"|\b(?:status|state): ?(?:({_DONE})|{_OPEN})\b|(?:[-–—,:;] |(?<=[.)] ))(?:({_DONE})|{_OPEN})[.!]?(?=$|\))"
     rf"|^(?:({_DONE})|{_OPEN})(?::| [-–—] )|(?-i:(?<!NOT )\b(DONE|COMPLETED?)\b|\bTODO\b)|([✅✔✓])\ufe0f?"
 )
+_STATE_FIRST = re.compile(r"(?:(DONE)|TODO):? ")
+_PLAIN_OWNER = r"(?:(?!\b(?i:due|eta|deadline|by)\b|\s[-–—]\s)[^,;:|()]|\([^()]*\)){0,200}?"
+_OUR_TERMS = re.compile(
+    rf'(?<=\S) \((?=\w)(?:owner: (?:"(?P<quoted>.{{1,200}}?)"|(?P<owner>{_PLAIN_OWNER}))(?:, |(?=\)$)))?'
+    rf"(?:due (?P<due>\d{{4}}-\d\d-\d\d|{_UNSET})(?:, )?)?(?P<done>done)?\)$"
+)
+_NOBODY = re.compile(
+    r"(?i)\W*(?:nobody|no one|unassigned|unowned|someone|somebody|anyone|everyone|all|we|us|(?:the |our )?team"
+    r"|(?:no )?owner|not \w+(?: \w+)?|to be \w+|tb[dca]|done|open|optional|p\d|high|medium|low)?\W*"
+)
 _OWNER = re.compile(
     r"(?i)\b(?:owner|assignee|dri|responsible) ?[:=] ?|\b(?:assigned to|owned by):? |(?<=\()(?:owner|team:) "
 )
@@ -29,34 +45,44 @@ _NAME = re.compile(r"(?:(?!\s+(?i:due|eta|deadline|status|priority|by)\b|\s[-–
 _BETWEEN_DASHES = re.compile(r" [-–—] ([A-Z][\w.]*(?: [\w.]+)?) [-–—]\s*$")
 _MENTION = re.compile(r"(?<![\w`/])@(\w[\w\u2060./-]*\w)")
 _DUE = re.compile(r"(?i)\b(?:due(?: date| by| on)?|deadline|eta|target(?: date)?|by)\b[:= ]*")
+_NO_DUE = re.compile(rf"(?i)\bdue(?: date)?:? (?:{_UNSET}|tb[dca])(?=[,;.)\]]|$)")
 _ASIDE = re.compile(
     r" [(\[](?!(?i:see|e\.g|i\.e|via|in|on|for|if|or|and|not|link|issue|pr|optional|high|medium|low)\b)"
     r"([^\W\d][\w&' -]{1,30}?)(?<!\d)(?:, ([^()]{6,20}))?[)\]]\.?$"
 )
+_TERSE_ASIDE = re.compile(r"^\[([^\[\]]+)\](?=.)|[(\[]([^()\[\]]+)[)\]]\W*$|\s[-–—]\s([^–—()]+)$")
+_REMARK = re.compile(r"(?i)^(?:see|e\.?g|i\.?e|if|for|in|to|as|not|with|from|via|at|due|by)\b|\d\d|[#:%]|//")
+_ACTING_TEAM = re.compile(r"(?i)(?:the )?((?:[\w-]+ ){1,2}team)(?::| (?:will|to|should)\b)")
 _PROMISE = re.compile(
     r"(?i)\b(?:we|team)(?:['’]ll| (?:also |now )?(?:will|should|must|(?:needs?|plans?|intends?|are going) to))\b"
     r"(?! (?:have|not|never))"
 )
 _COLUMNS = {
     "owner": "owner|assignee|assigned|who|dri|responsible|team|lead|verantwortlich",
-    "due": "due|deadline|eta|target|when|date|termin",
+    "due": "due|deadline|eta|target|when|date|termin|^by$",
     "state": "status|state|done|complete|progress",
     "text": "action|task|description|what|item|summary|title|follow|measure|recommendation|improvement|fix|maßnahme",
 }
+
+
+@dataclass(frozen=True)
+class StatedAction:
+    item: ActionItem
+    line: int
 
 
 def actions_in(blocks: list[Block], dated: Dating) -> list[ActionItem]:
     """Those of the action section. A document without one may still have tick boxes, or promises among its lessons."""
     joined = paragraphs(blocks)
     if any(block.opens is SectionRole.ACTIONS for block in blocks):
-        found = list(_listed([block for block in joined if block.role is SectionRole.ACTIONS], dated))
+        found = [one.item for one in listed_actions([b for b in joined if b.role is SectionRole.ACTIONS], dated)]
     else:
         boxes = [
             block
             for block in joined
             if (block.is_task or _BOX.match(block.text)) and block.role is not SectionRole.OTHER
         ]
-        found = list(_listed(boxes, dated)) or list(_promised(joined, dated))
+        found = [one.item for one in listed_actions(boxes, dated)] or list(_promised(joined, dated))
     return list({action.text: action for action in found if not is_placeholder(action.text)}.values())
 
 
@@ -64,47 +90,103 @@ def is_done(state: str) -> bool:
     return bool(re.match(rf"(?i)\W*(?:{_DONE}|yes|true|y|x)\b|.*(?:[✅✔✓☑]|(?-i:(?<!NOT )\bDONE\b))", state))
 
 
-def action_in(
-    text: str, dated: Dating = lambda day: day.on(0, None) if day and not day.in_figures else None
-) -> ActionItem:
+def action_line(item: ActionItem) -> str:
+    """What is done needs no owner and no date, unless its text would then be taken for them."""
+    owner = _written_owner(item.owner) if item.owner else None
+    if item.done:
+        terms = [f"owner: {owner}" if owner else "", f"due {item.due}" if item.due else "", "done"]
+        short = f"{item.text} ({', '.join(filter(None, terms))})"
+        read = action_in(short)
+        if (read.text, read.owner, read.due, read.done) == (item.text, item.owner, item.due, True):
+            return f"- {short}"
+    return f"- {item.text} (owner: {owner or _UNSET}, due {item.due or _UNSET}{', done' * item.done})"
+
+
+def _written_owner(owner: str) -> str:
+    is_plain = re.fullmatch(_PLAIN_OWNER, owner) and _person(owner) in (owner, None) and owner[0] != '"'
+    return owner if is_plain else f'"{owner}"'
+
+
+def _plainly_dated(day: Day | None) -> date | None:
+    return day.on(0, None) if day and not day.in_figures else None
+
+
+def action_in(text: str, dated: Dating = _plainly_dated, *, terse: bool = False) -> ActionItem:
+    text = " ".join(text.split())
     box = _BOX.match(text)
     words = text[box.end() :] if box else text
-    done = bool(box and (box[3] or (box[1] or "").strip())) or any(
-        any(state.groups()) for state in _STATE.finditer(words)
-    )
-    words, due = _without_due(_STATE.sub("", words), dated)
-    words, owner = _without_owner(words)
-    if due and not owner and (between := _BETWEEN_DASHES.search(words)):
-        words, owner = words[: between.start()], between[1]
-    words = _tidied(words) if words != text else text
-    return ActionItem(text=words or text, owner=owner, due=due, done=done)
+    if not (action := _in_our_form(words, dated, terse=terse)):
+        action = _in_any_form(words or text, dated)
+        action = _with_terse_owner(action, dated) if terse and not action.owner else action
+    return action.model_copy(update={"done": True}) if box and (box[3] or (box[1] or "").strip()) else action
 
 
-def _listed(blocks: list[Block], dated: Dating) -> Iterator[ActionItem]:
+def listed_actions(blocks: list[Block], dated: Dating, *, terse: bool = False) -> list[StatedAction]:
+    """Of one section's paragraphs, items and rows. Prose counts only where nothing is listed."""
     rows = [block for block in blocks if block.headers]
-    yield from filter(None, (_row_action(row, dated) for row in rows))
+    stated = [StatedAction(action, row.line) for row in rows if (action := _row_action(row, dated, terse=terse))]
     items = list(_items(blocks))
     if not (items or rows):
-        items = list(_unlisted(blocks))
-    actions = [action_in(text, dated) for _, text in items]
-    asides = [_ASIDE.search(action.text) for action in actions]
-    # In "Add an alert (platform)" the brackets hold the owner only if that is how the list is written.
-    is_habit = sum(map(bool, asides)) * 3 >= len(actions) * 2
-    for (block, _), action, aside in zip(items, actions, asides, strict=True):
-        changes: dict[str, object] = {"done": action.done or block.struck or _under_done(block)}
-        if (
-            aside
-            and not action.owner
-            and len(aside[1].split()) <= 3
-            and (is_habit or aside[1].lower().endswith("team"))
-        ):
-            due = stamp_at(aside[2] or "")
-            changes |= {
-                "text": action.text[: aside.start()],
-                "owner": aside[1],
-                "due": action.due or dated(due and due.day),
-            }
-        yield action.model_copy(update=changes)
+        items = list(_unlisted([line for block in blocks for line in _lines(block)] if terse else blocks))
+    actions = [action_in(text, dated, terse=terse) for _, text in items]
+    if not terse:
+        # In "Add an alert (platform)" the brackets hold the owner only if that is how the list is written.
+        is_habit = sum(bool(_ASIDE.search(action.text)) for action in actions) * 3 >= len(actions) * 2
+        actions = [
+            action if _in_our_form(text, dated, terse=False) else _with_bracketed_owner(action, dated, is_habit)
+            for action, (_, text) in zip(actions, items, strict=True)
+        ]
+    for (block, _), action in zip(items, actions, strict=True):
+        done = action.done or block.struck or _under_done(block)
+        stated.append(StatedAction(action.model_copy(update={"done": done}), block.line))
+    return stated
+
+
+def _in_our_form(words: str, dated: Dating, *, terse: bool) -> ActionItem | None:
+    """As `action_line` writes it. The terms at its end say everything, so the text is taken as it stands."""
+    starts = (found.start() for found in reversed(list(re.finditer(r" \((?:owner: |due |done\))", words))))
+    if not (terms := next(filter(None, (_OUR_TERMS.match(words, start) for start in starts)), None)):
+        return None
+    if not (terse or (terms["due"] and (terms["quoted"] or terms["owner"]))):
+        return None
+    text = words[: terms.start()]
+    state, due = _STATE_FIRST.match(text), stamp_at(terms["due"] or "")
+    return ActionItem(
+        text=text[state.end() :] if state else text,
+        owner=terms["quoted"] or _person(terms["owner"] or ""),
+        due=dated(due and due.day),
+        done=bool(terms["done"] or (state and state[1])),
+    )
+
+
+def _in_any_form(text: str, dated: Dating) -> ActionItem:
+    done = any(any(state.groups()) for state in _STATE.finditer(text))
+    words, due = _without_due(_NO_DUE.sub("", _STATE.sub("", text)), dated)
+    words, owner = _without_owner(words)
+    if due and not owner and (between := _BETWEEN_DASHES.search(words)):
+        words, owner = words[: between.start()], _person(between[1])
+    return ActionItem(text=(words != text and _tidied(words)) or text, owner=owner, due=due, done=done)
+
+
+def _with_bracketed_owner(action: ActionItem, dated: Dating, is_habit: bool) -> ActionItem:
+    aside = None if action.owner else _ASIDE.search(action.text)
+    if not (aside and len(aside[1].split()) <= 3 and (is_habit or aside[1].lower().endswith("team"))):
+        return action
+    due = action.due or _first_day(aside[2] or "", dated)
+    return action.model_copy(update={"text": action.text[: aside.start()], "owner": _person(aside[1]), "due": due})
+
+
+def _with_terse_owner(action: ActionItem, dated: Dating) -> ActionItem:
+    """An aside that reads like a name, and not like a remark, a ticket or a date; else the team that is to act."""
+    text, owner, due = action.text, None, action.due
+    if aside := _TERSE_ASIDE.search(text):
+        inside = next(filter(None, aside.groups()))
+        name, due = inside.split(",")[0].strip(), due or _first_day(inside, dated)
+        if not _REMARK.search(name) and len(name.split()) <= 4 and (owner := _person(name)):
+            text = (text[aside.end() :] if aside[1] else text[: aside.start()]).strip() or text
+    if not owner and (acting := _ACTING_TEAM.match(text)):
+        owner = _person(acting[1])
+    return action.model_copy(update={"text": text, "owner": owner, "due": due})
 
 
 def _items(blocks: list[Block]) -> Iterator[tuple[Block, str]]:
@@ -117,17 +199,27 @@ def _items(blocks: list[Block]) -> Iterator[tuple[Block, str]]:
             continue
         yield from [item] if item else []
         has_children = following and following.depth > block.depth and not re.match(r"\w+(?: \w+)?:", following.text)
-        is_group = (
-            has_children
-            and len(block.text.split()) <= 4
-            and (block.text.endswith(":") or block.bold == block.text or len(block.text.split()) <= 2)
-        )
-        item = None if is_group else (block, _with_link(block))
+        item = None if following and has_children and _names_a_group(block, following) else (block, _with_link(block))
     yield from [item] if item else []
+
+
+def _names_a_group(item: Block, child: Block) -> bool:
+    words = len(item.text.split())
+    if _OWNER.search(child.text, 1) and child.shape is Shape.ITEM and not _OWNER.search(item.text):
+        return item.text.endswith(":") or item.bold == item.text or words <= 3
+    return words <= 2 or (words <= 4 and (item.text.endswith(":") or item.bold == item.text))
+
+
+def _lines(paragraph: Block) -> list[Block]:
+    """A block for each line, unless the lines are one wrapped sentence."""
+    lines = [(line, text) for line, text in enumerate(paragraph.text.split("\n"), paragraph.line) if text]
+    is_a_list = all(text[0].isupper() for _, text in lines)
+    return [replace(paragraph, text=text, line=line) for line, text in lines] if is_a_list else [paragraph]
 
 
 def _unlisted(blocks: list[Block]) -> Iterator[tuple[Block, str]]:
     prose = [block for block in blocks if block.shape is not Shape.ROW and not block.text.endswith(":")]
+    prose = [block for block in prose if not (block.quoted and "?" in block.text)]
     if not any(block.shape is Shape.HEADING and not block.opens for block in prose):
         yield from ((block, block.text) for block in prose)
         return
@@ -144,7 +236,7 @@ def _promised(blocks: list[Block], dated: Dating) -> Iterator[ActionItem]:
             yield from (action_in(sentence, dated) for sentence in sentences(block.text) if _PROMISE.search(sentence))
 
 
-def _row_action(row: Block, dated: Dating) -> ActionItem | None:
+def _row_action(row: Block, dated: Dating, *, terse: bool) -> ActionItem | None:
     cells: dict[str, str] = {}
     for header, cell in zip(row.headers or [], row.cells, strict=False):
         part = next((part for part, names in _COLUMNS.items() if re.search(rf"\b(?:{names})", plain_name(header))), "")
@@ -153,12 +245,12 @@ def _row_action(row: Block, dated: Dating) -> ActionItem | None:
     has_column = any(re.search(_COLUMNS["text"], plain_name(header)) for header in row.headers or [])
     if not (text := cells.get("text") or ("" if has_column else max(row.cells, key=len))):
         return None
-    action = action_in(text, dated)
+    action = action_in(text, dated, terse=terse and "owner" not in cells)
     state = cells.get("state")
     return ActionItem(
         text=action.text,
         owner=_person(cells.get("owner", "")) or action.owner,
-        due=next((dated(stamp.day) for stamp in stamps_in(cells.get("due", ""))), action.due),
+        due=_first_day(cells.get("due", ""), dated) or action.due,
         done=action.done
         or row.struck
         or (is_done(state) if state else bool(re.search(r"\bDONE\b|✅", row.text)) or _under_done(row)),
@@ -175,6 +267,10 @@ def _under_done(block: Block) -> bool:
 def _with_link(block: Block) -> str:
     """An item that is only `#2127` says nothing without its link."""
     return f"{block.text} {block.links[0]}" if block.links and len(block.text) < 12 else block.text
+
+
+def _first_day(text: str, dated: Dating) -> date | None:
+    return next((dated(day) for _, day in days_in(text)), None)
 
 
 def _without_due(words: str, dated: Dating) -> tuple[str, date | None]:
@@ -198,7 +294,7 @@ def _without_owner(words: str) -> tuple[str, str | None]:
 
 def _person(name: str) -> str | None:
     name = name.replace("\u2060", " ").strip(" @*")
-    return None if is_placeholder(name) or name.lower() == "unassigned" else shortened(name, 200)
+    return None if is_placeholder(name) or _NOBODY.fullmatch(name[:200]) else shortened(name, 200)
 
 
 def _tidied(words: str) -> str:

@@ -4,17 +4,19 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from functools import cache
+from itertools import pairwise
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from incident_memory.documents.html import markdown_of_fragment
+from incident_memory.documents.parser import parser
 from incident_memory.model.imports import SectionRole
 
 LONGEST_LINE = 5_000
 _TYPED_BULLET = re.compile(r"^(?:[•◦▪‣·–] |\(?[a-z]\) |(?=\[[ xX]\] |[☐☑☒✅]))")
-_TAG = re.compile(r"</?(?:a|b|i|u|em|strong|span|sub|sup|code|kbd|img|font|small|mark|p|div|ul|ol|li|time)\b", re.I)
+_TAG = re.compile(
+    r"<!--|</?(?:a|b|i|u|em|strong|span|sub|sup|code|kbd|img|font|small|mark|p|div|ul|ol|li|time)\b", re.IGNORECASE
+)
 
 
 class Shape(Enum):
@@ -31,6 +33,8 @@ class Block:
     text: str = ""
     depth: int = 0
     """A heading's level; otherwise how many lists it lies in."""
+    line: int = 0
+    """Where it starts in the text that was read, counted from 1."""
     wrapped: bool = False
     """It is a further line of the paragraph or item before it."""
     bold: str = ""
@@ -47,6 +51,8 @@ class Block:
     opens: SectionRole | None = None
     """It is the heading or label of such a section, and `text` is what follows the name."""
     label: str = ""
+    written: str = ""
+    """Its text before the label was taken off."""
 
     @property
     def role(self) -> SectionRole | None:
@@ -64,21 +70,24 @@ class Block:
     def whole(self) -> str:
         return f"{self.label}: {self.text}" if self.label and self.text else self.label or self.text
 
+    def line_at(self, position: int) -> int:
+        return self.line + self.text.count("\n", 0, position)
+
 
 def tokens_of(markdown: str) -> list[Token]:
     """Parsing time grows faster than a line's length, and a line so long is a pasted log or an image."""
-    return _parser().parse("\n".join(line[:LONGEST_LINE] for line in markdown.split("\n")))
-
-
-@cache
-def _parser() -> MarkdownIt:
+    cut = "\n".join(line[:LONGEST_LINE] for line in markdown.split("\n"))
     # People indent prose, above all in plain text, far more often than they mean it as code.
-    return MarkdownIt("commonmark", {"maxNesting": 40}).enable(["table", "strikethrough"]).disable("code")
+    return parser(raw_html=True, indented_code=False).parse(cut)
 
 
-def blocks_of(markdown: str, *, with_html: bool = True) -> list[Block]:
+def blocks_of(markdown: str, *, as_rendered: bool = False) -> list[Block]:
+    """`as_rendered` is for text that is edited beside its rendering: no line is cut, and what is indented is code."""
+    return _blocks(iter(parser(raw_html=True).parse(markdown) if as_rendered else tokens_of(markdown)), with_html=True)
+
+
+def _blocks(tokens: Iterator[Token], *, with_html: bool) -> list[Block]:
     blocks: list[Block] = []
-    tokens = iter(tokens_of(markdown))
     depth = quotes = 0
     shape, level = Shape.TEXT, 0
     for token in tokens:
@@ -90,14 +99,28 @@ def blocks_of(markdown: str, *, with_html: bool = True) -> list[Block]:
             shape, level = Shape.HEADING, int(token.tag[1])
         elif token.type == "table_open":
             blocks += _rows(tokens, depth)
-        elif token.type == "fence":
-            blocks.append(Block(Shape.CODE, token.content.rstrip(), depth))
+        elif token.type in ("fence", "code_block"):
+            blocks.append(Block(Shape.CODE, token.content.rstrip(), depth, _line_of(token) + (token.type == "fence")))
         elif token.type == "html_block" and with_html:
-            blocks += blocks_of(markdown_of_fragment(token.content), with_html=False)
+            blocks += _of_html(token)
         elif token.type == "inline":
             blocks += _placed(_lines(token), shape, level if shape is Shape.HEADING else depth, quoted=quotes > 0)
             shape = Shape.TEXT
     return blocks
+
+
+def _line_of(token: Token) -> int:
+    return token.map[0] + 1 if token.map else 0
+
+
+def _of_html(token: Token) -> Iterator[Block]:
+    """Rewriting it as Markdown moves its lines, so each block is placed where its first word stands."""
+    line, position = _line_of(token), 0
+    for block in _blocks(iter(tokens_of(markdown_of_fragment(token.content))), with_html=False):
+        word = re.search(r"\w+", block.text)
+        found = max(position, token.content.find(word[0], position, position + LONGEST_LINE) if word else 0)
+        line, position = line + token.content.count("\n", position, found), found
+        yield replace(block, line=line)
 
 
 def _placed(lines: list[Block], shape: Shape, depth: int, *, quoted: bool) -> Iterator[Block]:
@@ -120,11 +143,11 @@ def _placed(lines: list[Block], shape: Shape, depth: int, *, quoted: bool) -> It
 
 
 def _lines(inline: Token) -> list[Block]:
-    lines, is_leading = [Block(Shape.TEXT)], False
+    lines, is_leading = [Block(Shape.TEXT, line=_line_of(inline))], False
     for token in inline.children or []:
         line = lines[-1]
         if token.type.endswith("break") or (token.type == "html_inline" and re.match(r"(?i)<br\b", token.content)):
-            lines.append(Block(Shape.TEXT))
+            lines.append(Block(Shape.TEXT, line=line.line + token.type.endswith("break")))
         elif token.type == "strong_open":
             is_leading = not re.search(r"\w", line.text)
         elif token.type == "strong_close" and is_leading:
@@ -148,7 +171,7 @@ def _rows(tokens: Iterator[Token], depth: int) -> list[Block]:
         if token.type == "table_close":
             break
         if token.type == "tr_open":
-            rows.append(Block(Shape.ROW, depth=depth, headers=rows[0].cells if rows else None))
+            rows.append(Block(Shape.ROW, depth=depth, line=_line_of(token), headers=rows[0].cells if rows else None))
         elif token.type == "inline":
             lines = _lines(token)
             rows[-1].cells.append(" ".join(line.text for line in lines))
@@ -160,15 +183,25 @@ def _rows(tokens: Iterator[Token], depth: int) -> list[Block]:
 
 
 def paragraphs(blocks: list[Block]) -> list[Block]:
-    """With wrapped lines joined again, and without code."""
-    joined: list[Block] = []
+    """With wrapped lines joined into one, and without code."""
+    prose = [block for block in unwrapped(blocks) if block.text and block.shape is not Shape.CODE]
+    return [replace(block, text=" ".join(block.text.split())) for block in prose]
+
+
+def unwrapped(blocks: list[Block]) -> list[Block]:
+    """One block for each paragraph or item. It keeps its line breaks, so that `line_at` holds."""
+    runs: list[list[Block]] = []
     for block in blocks:
-        if block.wrapped and joined and not block.opens:
-            joined[-1].text = f"{joined[-1].text} {block.text}".strip()
-            joined[-1].links += block.links
-        elif block.shape is not Shape.CODE:
-            joined.append(replace(block, links=list(block.links)))
-    return [block for block in joined if block.text]
+        if block.wrapped and runs and not block.opens and runs[-1][0].shape is not Shape.CODE:
+            runs[-1].append(block)
+        else:
+            runs.append([block])
+    return [_joined(run) for run in runs]
+
+
+def _joined(run: list[Block]) -> Block:
+    rest = (("\n" * (block.line - above.line) or " ") + block.text for above, block in pairwise(run))
+    return replace(run[0], text=run[0].text + "".join(rest), links=[link for block in run for link in block.links])
 
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)\s+(?=[A-Z`\"“])")

@@ -23,8 +23,9 @@ _DIRECTIVE = re.compile(r"\s*(?::::+.*|\[\[?_?TOC_?\]\]?|\{:.*\}|\([\w:-]+\)=|__
 _MARKERS = re.compile(r"^[\s>]*(?:(?:[-*+]|\d+[.)])\s+)?(?:\[ \]\s*)?")
 _PLACEHOLDER = re.compile(
     r"(?i)(?:tbd|tba|tbc|to ?do|n/?a|none|nothing|nil|x{2,}|\?+|\.{2,}|…|-+|pending|_?no response_?|lorem ipsum.*"
-    r"|no actions?(?: items?)?(?: \w+)?|none (?:identified|yet|required|needed|so far|at this time)"
-    r"|to be (?:determined|confirmed|completed|added|written|filled in)|(?:still )?(?:unknown|under investigation)"
+    r"|no actions?(?: items?)?(?: \w+)?|none (?:identified|recorded|yet|required|needed|so far|at this time)"
+    r"|to be (?:determined|confirmed|completed|added|written|decided|done|set|filled(?: in)?)"
+    r"|(?:still )?(?:unknown|under investigation)"
     r"|not (?:yet )?(?:known|applicable|determined|identified|recorded)(?: yet)?"
     r"|(?:action |follow.up )?(?:item|action|step|cause|lesson) (?:#?\d|one|two|three)"
     r"|\[[^\[\]]{3,}\]|<(?!https?:|/)[^<>=]{3,}>|\{\{[^{}]*\}\}|\{[^{}:\"]{3,}\}"
@@ -60,6 +61,14 @@ def page_of(document: str, name: str = "") -> Page:
     front = _front_matter(found[1], found[2]) if found else None
     text = document[found.end() :] if found and front is not None else document
     return Page(front or {}, _outside_code(text, _without_machinery))
+
+
+def without_front_matter(document: str) -> str:
+    """Its lines are left blank, so that all others keep their numbers."""
+    found = _FRONT_MATTER.match(document)
+    if not found or _front_matter(found[1], found[2]) is None:
+        return document
+    return "\n" * found[0].count("\n") + document[found.end() :]
 
 
 def without_leftovers(text: str) -> str:

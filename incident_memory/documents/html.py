@@ -27,7 +27,11 @@ def read_page(html: str) -> tuple[str | None, str]:
 
 
 def markdown_of_fragment(html: str) -> str:
-    return _markdown(_parsed(html))
+    fragment = _parsed(html)
+    try:
+        return _markdown(fragment)
+    except RecursionError:
+        return fragment.get_text(" ")
 
 
 def _parsed(html: str) -> BeautifulSoup:

@@ -1,7 +1,6 @@
 """Finds a document's sections, whether they are marked by headings, bold labels, bullets or table cells."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from incident_memory.documents.blocks import Block, Shape
@@ -23,6 +22,7 @@ FACTS = frozenset(SectionRole) - {
     *(SectionRole.LESSONS, SectionRole.FAULTS, SectionRole.BACKGROUND, SectionRole.OTHER),
 }
 """Roles that hold one short value."""
+_ONE_POINT_A_BLOCK = (SectionRole.ACTIONS, SectionRole.CAUSE, SectionRole.FACTORS)
 _LABEL = re.compile(r"([^:：]{1,60}?)\s*(?::(?!//|\d\d)|：)\s*(.*)")
 _BOLD_LABEL_WORDS = 5
 
@@ -57,17 +57,23 @@ def outlined(blocks: list[Block], names: Names) -> list[Block]:
     """The blocks, each with the roles of the sections that it lies in."""
     stack: list[_Section] = []
     result = []
-    for block in _unfolded(blocks, names):
-        name, rest, role = _named(block, names)
-        stack = stack[: next((at for at, s in enumerate(stack) if s.ends_at(block, role, bool(name))), len(stack))]
-        role = _role_within(role, block, rest, [section.role for section in stack])
-        if role or block.shape is Shape.HEADING:
-            stack.append(_Section(role, name, block, is_inline=bool(rest) and not rest.endswith(":")))
-        if role:
-            block = replace(block, opens=role, label=name, text="" if is_placeholder(rest) else rest)
-        roles = tuple(section.role for section in stack if section.role)
-        result.append(replace(block, roles=roles, titles=tuple(section.name for section in stack)))
+    for block in blocks:
+        is_whole = any(section.role in _ONE_POINT_A_BLOCK and not section.is_inline for section in stack)
+        result += [_entered(piece, stack, names) for piece in ([block] if is_whole else _unfolded(block, names))]
     return result
+
+
+def _entered(block: Block, stack: list[_Section], names: Names) -> Block:
+    """Takes the sections that the block ends off the stack, and puts on the one that it opens."""
+    name, rest, role = _named(block, names)
+    del stack[next((at for at, s in enumerate(stack) if s.ends_at(block, role, bool(name))), len(stack)) :]
+    role = _role_within(role, block, rest, [section.role for section in stack])
+    if role or block.shape is Shape.HEADING:
+        stack.append(_Section(role, name, block, is_inline=bool(rest) and not rest.endswith(":")))
+    if role:
+        block = replace(block, opens=role, label=name, written=block.text, text="" if is_placeholder(rest) else rest)
+    roles = tuple(section.role for section in stack if section.role)
+    return replace(block, roles=roles, titles=tuple(section.name for section in stack))
 
 
 def _role_within(
@@ -144,21 +150,19 @@ def _is_form(row: Block, names: Names) -> bool:
     )
 
 
-def _unfolded(blocks: list[Block], names: Names) -> Iterator[Block]:
+def _unfolded(block: Block, names: Names) -> list[Block]:
     """Several facts in one line or one table row become a block each."""
-    for block in blocks:
-        pairs: list[tuple[str, str]] = []
-        if block.shape is Shape.ROW and block.headers and len(block.cells) > 1:
-            roles = {names.exactly(header) for header in block.headers}
-            if (
-                roles & {SectionRole.SEVERITY, SectionRole.SERVICE, SectionRole.DURATION}
-                and roles & {SectionRole.DATE, SectionRole.START}
-                and not roles & {SectionRole.ACTIONS, SectionRole.TIMELINE}
-            ):
-                pairs = list(zip(block.headers, block.cells, strict=False))
-        elif block.shape in (Shape.TEXT, Shape.ITEM) and len(parts := re.split(r" [|·•] ", block.text)) > 1:
-            labelled = [found for part in parts if (found := _LABEL.fullmatch(part))]
-            pairs = [(found[1], found[2]) for found in labelled] if len(labelled) == len(parts) else []
-        yield from [replace(block, shape=Shape.TEXT, text=f"{name}: {value}", bold="") for name, value in pairs] or [
-            block
-        ]
+    pairs: list[tuple[str, str]] = []
+    if block.shape is Shape.ROW and block.headers and len(block.cells) > 1:
+        roles = {names.exactly(header) for header in block.headers}
+        if (
+            roles & {SectionRole.SEVERITY, SectionRole.SERVICE, SectionRole.DURATION}
+            and roles & {SectionRole.DATE, SectionRole.START}
+            and not roles & {SectionRole.ACTIONS, SectionRole.TIMELINE}
+        ):
+            pairs = list(zip(block.headers, block.cells, strict=False))
+    elif block.shape in (Shape.TEXT, Shape.ITEM) and len(parts := re.split(r" [|·•] ", block.text)) > 1:
+        labelled = [found for part in parts if (found := _LABEL.fullmatch(part))]
+        if len(labelled) == len(parts) and any(names.exactly(found[1]) for found in labelled):
+            pairs = [(found[1], found[2]) for found in labelled]
+    return [replace(block, shape=Shape.TEXT, text=f"{name}: {value}", bold="") for name, value in pairs] or [block]

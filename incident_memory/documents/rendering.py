@@ -1,16 +1,9 @@
 """Markdown that anybody may have written, as HTML that is safe in a page."""
 
-import re
-from collections.abc import Sequence
-from functools import cache
 from html import escape
-from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-    from markdown_it.token import Token
+from incident_memory.documents.parser import parser
 
-_SAFE_LINK = re.compile(r"https?://|mailto:|[^:]*(?:[/?#]|$)", re.IGNORECASE)
 _STYLE = (
     "body{font:16px/1.55 system-ui,sans-serif;max-width:48rem;margin:2rem auto;padding:0 1rem;overflow-wrap:anywhere}"
     "blockquote{margin:1rem 0;padding:0 1rem;border-left:4px solid #c90}pre{overflow:auto}"
@@ -20,7 +13,7 @@ _STYLE = (
 
 def markdown_to_html(markdown: str) -> str:
     """Raw HTML is shown as text, only web, mail and relative links work, and an image becomes a link to it."""
-    return str(_renderer().render(markdown))
+    return str(parser().render(markdown))
 
 
 def html_document(markdown: str, title: str) -> str:
@@ -33,18 +26,7 @@ def html_document(markdown: str, title: str) -> str:
     )
 
 
-@cache
-def _renderer() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    renderer = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-    renderer.validateLink = lambda url: bool(_SAFE_LINK.match(url.strip()))  # type: ignore[method-assign]
-    renderer.add_render_rule("image", _image_as_link)
-    return renderer
-
-
-def _image_as_link(_renderer: Any, tokens: "Sequence[Token]", at: int, *_: Any) -> str:
-    label = escape(tokens[at].content or "image")
-    if sum(token.nesting for token in tokens[:at] if token.tag == "a"):
-        return label
-    return f'<a href="{escape(str(tokens[at].attrs["src"]))}">{label}</a>'
+def heading_lines(markdown: str) -> list[int | None]:
+    """The line of each heading that `markdown_to_html` writes; None for one inside a list or a quotation."""
+    headings = [token for token in parser().parse(markdown) if token.type == "heading_open"]
+    return [token.map[0] + 1 if token.map and not token.level else None for token in headings]

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from difflib import get_close_matches
 
+from incident_memory.documents.blocks import Shape
 from incident_memory.model.incident import ActionItem, IncidentChanges
 from incident_memory.model.postmortem import Audience, Section
-from incident_memory.postmortems.actions import read_actions
-from incident_memory.postmortems.document import Part, Shape, read_parts
+from incident_memory.postmortems.document import Part, read_actions, read_parts
 from incident_memory.postmortems.record import Record
 from incident_memory.postmortems.view import TemplateView
 
@@ -61,5 +61,5 @@ def _stated_actions(record: Record, parts: list[Part]) -> list[ActionItem]:
 
 def _as_read(text: str, record: Record) -> str:
     """What is read back from a draft that shows this text of the record."""
-    (part,) = read_parts(f"- {TemplateView(record, Audience.INTERNAL).line(text)}", record.names)
+    *_, part = read_parts(f"## Root cause\n\n- {TemplateView(record, Audience.INTERNAL).line(text)}", record.names)
     return " ".join(word for block in part.blocks for word in block.text.split())

@@ -5,7 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta, tzinfo
+from functools import partial
 
+from incident_memory.documents.actions import action_in
+from incident_memory.documents.clocks import clocks_in, days_in, nearest, readings
 from incident_memory.documents.kinds import kind_of
 from incident_memory.documents.stamps import Stamp, stamp_at
 from incident_memory.documents.zones import zone_in, zone_named
@@ -13,8 +16,6 @@ from incident_memory.errors import InvalidInputError
 from incident_memory.model.base import utc_now
 from incident_memory.model.incident import ActionItem, ChatMessage, NewIncident, Responder, TimelineEntry, TimelineKind
 from incident_memory.model.phrasing import shortened
-from incident_memory.postmortems.actions import action_of
-from incident_memory.postmortems.checks.clocks import clocks_in, days_in, readings
 
 _OUT_OF_ORDER = timedelta(hours=3)
 """A time this little before the line above was written down late. One further back is on the next day."""
@@ -193,7 +194,7 @@ def _follow_ups(lines: Lines, day: date | None) -> list[ActionItem]:
             texts[-1] += f" {line}"
         else:
             texts.append(_unbulleted(line))
-    return [action_of(text, day) for text in texts]
+    return [action_in(text, partial(nearest, near=day), terse=True) for text in texts]
 
 
 def _unbulleted(line: str) -> str:

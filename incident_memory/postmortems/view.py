@@ -4,10 +4,10 @@ import re
 from datetime import datetime, timedelta
 from typing import Any
 
+from incident_memory.documents.actions import action_line
 from incident_memory.model.incident import ActionItem, Incident, Status, TimelineEntry
 from incident_memory.model.phrasing import shortened, spoken_duration
 from incident_memory.model.postmortem import Audience
-from incident_memory.postmortems.actions import action_line
 from incident_memory.postmortems.checks.internal import InternalNames
 from incident_memory.postmortems.people import People
 from incident_memory.postmortems.prose import is_list, one_line, paragraphs, running_text, sentence

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from difflib import unified_diff
 
-from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from incident_memory.documents.rendering import markdown_to_html
+from incident_memory.documents.rendering import heading_lines, markdown_to_html
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.postmortem import MAX_DRAFT, Problem
 from incident_memory.web.wording import with_code
@@ -54,15 +53,13 @@ def opening(text: str, width: int) -> str:
 
 def annotated(markdown: str, problems: Sequence[Problem], top: int = 2) -> list[AnnotatedSection]:
     """The first part has no heading, and takes the problems that belong to no line."""
-    tokens = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline").parse(markdown)
-    headings = [token for token in tokens if token.type == "heading_open"]
     lead, *pieces = re.split(r"(?=<h[1-6][ >])", prose(markdown, top))
     parts = [AnnotatedSection(Markup(lead), 0)]
-    for heading, piece in zip(headings, pieces, strict=True):
-        if heading.level or not heading.map:
-            parts[-1].html += Markup(piece)
+    for line, piece in zip(heading_lines(markdown), pieces, strict=True):
+        if line:
+            parts.append(AnnotatedSection(Markup(piece), line))
         else:
-            parts.append(AnnotatedSection(Markup(piece), heading.map[0] + 1))
+            parts[-1].html += Markup(piece)
     for problem in problems:
         next(part for part in reversed(parts) if part.line <= (problem.line or 0)).problems.append(problem)
     return [part for part in parts if part.html or part.problems]

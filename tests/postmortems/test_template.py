@@ -3,9 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from incident_memory import IncidentMemory
+from incident_memory.documents.blocks import Shape
 from incident_memory.documents.names import Names
 from incident_memory.errors import InvalidInputError
-from incident_memory.postmortems.document import Shape, read_parts
+from incident_memory.postmortems.document import read_parts
 from incident_memory.postmortems.prose import one_line, paragraphs
 from tests.postmortems.samples import INCIDENT, NOTES
 

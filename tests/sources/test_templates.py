@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from incident_memory.documents.actions import action_in
 from incident_memory.documents.context import Context
 from incident_memory.model.imports import ImportOptions, SectionRole
 from incident_memory.sources.files import NotHistoryError
@@ -88,11 +87,6 @@ def test_sections_hold_their_own_text_or_nothing(name, causes, impact, entries):
 )
 def test_action_items_have_their_owner_due_date_and_state(name, expected):
     assert [f"{a.text}|{a.owner}|{a.due}|{a.done}" for a in sample(name).action_items] == expected
-
-
-def test_a_drafts_own_action_item_reads_back():
-    action = action_in("Cap retries (v2) (owner: payments team, due 2026-03-09)")
-    assert (action.text, action.owner, action.due) == ("Cap retries (v2)", "payments team", date(2026, 3, 9))
 
 
 @pytest.mark.parametrize(

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 
+from incident_memory.documents.blocks import Block, Shape
 from incident_memory.model.incident import Incident
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.postmortem import Audience, Problem, Rule, Section
 from incident_memory.model.severity import Severity
-from incident_memory.postmortems.actions import read_actions
 from incident_memory.postmortems.checks.internal import InternalNames
 from incident_memory.postmortems.checks.quantities import KnownFigures
 from incident_memory.postmortems.checks.times import KnownTimes
 from incident_memory.postmortems.checks.wording import blame_in, is_vague
-from incident_memory.postmortems.document import Block, Part, Shape, read_parts
+from incident_memory.postmortems.document import Part, read_actions, read_parts
 from incident_memory.postmortems.record import DUE_WITHIN, Record
 
 SHORT_FORM = (Section.SUMMARY, Section.ACTION_ITEMS)
@@ -27,6 +27,10 @@ _MESSAGES = {
     Rule.INTERNAL_NAME: '"{}" is an internal name; say what the customer would see',
 }
 _LOOKS_BACK = re.compile(r"\b(?:was|were|took|lasted|happened|occurred|had)\b")
+_NUMBERING = {
+    Shape.HEADING: re.compile(r"^\d\d?(?:(?:\.\d\d?)*[.):]|(?:\.\d\d?)*(?= [A-Z][a-z])(?! Why))\s+"),
+    Shape.ROW: re.compile(r"^\d\d? \| "),
+}
 _POINTS_BACK = re.compile(r"\b(?:[Tt]he|these|those|all) $")
 
 Span = tuple[int, int]
@@ -62,6 +66,12 @@ def _introduces(part: Part, following: Part) -> bool:
     return bool(nested and Section.SUMMARY in part.sections and following.content)
 
 
+def _as_prose(block: Block) -> Block:
+    """The number of a heading or a row is no figure, and backticks do not part a figure from its unit."""
+    numbering = _NUMBERING.get(block.shape)
+    return replace(block, text=(numbering.sub("", block.text) if numbering else block.text).replace("`", ""))
+
+
 class _KnownFacts:
     def __init__(self, record: Record, markdown: str) -> None:
         self._times = KnownTimes(record, markdown)
@@ -86,7 +96,7 @@ class _Checker:
         self._internal = InternalNames(record) if audience is Audience.CUSTOMER else None
 
     def problems(self, part: Part) -> Iterator[Problem]:
-        for block in [*filter(None, [part.heading]), *part.blocks]:
+        for block in map(_as_prose, [*filter(None, [part.heading]), *part.blocks]):
             for rule, (start, end) in sorted([*self._of_wording(block, part), *self._of_facts(block, part)]):
                 message = _MESSAGES[rule].format(shortened(block.text[start:end], 80))
                 yield Problem(section=part.name, rule=rule, message=message, line=block.line_at(start))

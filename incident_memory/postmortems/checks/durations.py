@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from itertools import pairwise
 
+from incident_memory.documents.clocks import MINUTES_A_DAY, clocks_in
 from incident_memory.model.incident import TimelineKind
-from incident_memory.postmortems.checks.clocks import MINUTES_A_DAY, clocks_in
 from incident_memory.postmortems.checks.figures import Figure
 from incident_memory.postmortems.checks.times import minute_of
 from incident_memory.postmortems.record import Record

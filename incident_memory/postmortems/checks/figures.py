@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from http import HTTPStatus
 
+from incident_memory.documents.clocks import without_moments
 from incident_memory.postmortems.checks import numerals
-from incident_memory.postmortems.checks.clocks import without_moments
 from incident_memory.postmortems.checks.numerals import FRACTIONS, SCALES, SECONDS, SUFFIXES, any_of
 from incident_memory.postmortems.name_words import words
 

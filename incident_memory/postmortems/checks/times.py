@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 
-from incident_memory.postmortems.checks.clocks import MINUTES_A_DAY, Clock, clocks_in, days_in, offsets_in, readings
+from incident_memory.documents.clocks import MINUTES_A_DAY, Clock, clocks_in, days_in, offsets_in, readings
 from incident_memory.postmortems.record import Record
 
 _ROUGHLY = re.compile(

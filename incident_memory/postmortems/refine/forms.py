@@ -7,11 +7,11 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, Field, create_model, model_validator
 
+from incident_memory.documents.actions import action_line
 from incident_memory.model.base import storable
 from incident_memory.model.incident import ActionItem
 from incident_memory.model.postmortem import Audience, Criterion, Section
 from incident_memory.model.severity import Severity
-from incident_memory.postmortems.actions import action_line
 from incident_memory.postmortems.checks.wording import is_vague
 from incident_memory.postmortems.document import question
 from incident_memory.postmortems.prose import one_line, paragraphs

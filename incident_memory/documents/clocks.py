@@ -54,6 +54,10 @@ def readings(day: Day | None, near: date | None) -> list[date]:
     return sorted(found, key=lambda one: (abs(one - (near or one)), one))
 
 
+def nearest(day: Day | None, near: date | None) -> date | None:
+    return next(iter(readings(day, near)), None)
+
+
 def offsets_in(text: str, at: datetime | None) -> set[int]:
     """In minutes east of UTC, of every zone that the text names."""
     offsets: set[int] = set()
