@@ -14,6 +14,8 @@ from incident_memory.model.imports import SectionRole
 
 LONGEST_LINE = 5_000
 _TYPED_BULLET = re.compile(r"^(?:[•◦▪‣·–] |\(?[a-z]\) |(?=\[[ xX]\] |[☐☑☒✅]))")
+_SPACES = re.compile(r"(?!(?<=\d)[\xa0\u2009\u202f]\d{3}(?!\d))\s+")
+"""All but the space that groups a number's digits."""
 _TAG = re.compile(
     r"<!--|</?(?:a|b|i|u|em|strong|span|sub|sup|code|kbd|img|font|small|mark|p|div|ul|ol|li|time)\b", re.IGNORECASE
 )
@@ -161,7 +163,7 @@ def _lines(inline: Token) -> list[Block]:
         elif token.type == "text" or (token.type == "html_inline" and not _TAG.match(token.content)):
             line.text += token.content
     for line in lines:
-        line.text = " ".join(line.text.split())
+        line.text = _SPACES.sub(" ", line.text).strip()
     return [line for line in lines if line.text]
 
 

@@ -58,8 +58,7 @@ class Part:
 
 
 def read_parts(markdown: str, names: Names) -> list[Part]:
-    text = _INVISIBLE.sub("", unicodedata.normalize("NFC", _LINE_END.sub("\n", markdown)))
-    blocks = blocks_of(without_front_matter(text), as_rendered=True)
+    blocks = blocks_of(without_front_matter(_normalised(markdown)), as_rendered=True)
     # A question stands inside a section, and its bold words must not end it as a label would.
     blocks = [replace(block, bold="") if _is_question(block) else block for block in blocks]
     title = next((block for block in blocks if block.shape is Shape.HEADING), None)
@@ -107,6 +106,12 @@ def _body(markdown: str, section: Section, names: Names) -> slice | None:
             head = re.match(_LEADING_LABEL if is_inline else _HEADING_LINES, markdown[start:end])
             return slice(start + head.end(), end) if head else None
     return None
+
+
+def _normalised(markdown: str) -> str:
+    """Pasted text brings no-break spaces, after which a `-` or a `#` would begin no item or heading."""
+    text = _INVISIBLE.sub("", unicodedata.normalize("NFC", _LINE_END.sub("\n", markdown)))
+    return re.sub(r"(?<!\d)\xa0", " ", text)
 
 
 def _is_question(block: Block) -> bool:

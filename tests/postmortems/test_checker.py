@@ -214,6 +214,16 @@ def test_a_zone_declared_once_holds_for_the_whole_document():
     assert found(postmortem(timeline="All times are UTC+2.\n\n- 01:31 The change was pushed")) == []
 
 
+@pytest.mark.parametrize("space", ["\xa0", "\u202f"])
+def test_a_no_break_space_may_group_a_numbers_digits(space):
+    assert found(postmortem(impact=f"1{space}240 customers could not pay.")) == []
+
+
+def test_a_draft_pasted_with_no_break_spaces_keeps_its_headings_and_items():
+    markdown = postmortem(action_items="- Add a canary (owner: sre)\n- Lint quotas (owner: sre, due 2026-03-20)")
+    assert found(markdown.replace("# ", "#\xa0").replace("- ", "-\xa0")) == [("action_items", "action_due")]
+
+
 def test_a_problem_gives_its_line():
     markdown = postmortem(impact="Orders were lost.\nThere were 777 of them.")
     (problem,) = check(markdown, Record(INCIDENT))
