@@ -41,6 +41,8 @@ READABLE = [
     *('secret "payments-db" not found', "existingSecret: db-auth", "(using password: YES)", "token: ORA-01017"),
     *("https://a.example:8443/users/a@b.example", "routing_key=orders.created", "password = get_password()"),
     *(f"https://hooks.slack.com/commands/T0/1/{FILLER}", f"https://hooks.slack.com/actions/T0/1/{FILLER}"),
+    *("secret: parcel-db-Ab12Cd", "image: registry/auth:3fa85f64", "auth: us-east-1a", "journalctl -u mongod -p err"),
+    *("The password is correct.", "password = Ui.createTextField({", "key=user:12345:profile:a8f7d6e5c4b3"),
     *("npm_config_registry_for_all_the_builds", "Use the --password flag", "key: node.kubernetes.io/not-ready"),
 ]
 OTHERS = [
@@ -61,6 +63,8 @@ OTHERS = [
     ("password=§", "12345678"),
     ("token: §", "123456789012"),
     ("PIN: §", "1234"),
+    ("The passphrase is §.", "fake horse battery staple"),
+    ("I changed the password to § as agreed", "hunter2"),
 ]
 
 

@@ -142,9 +142,10 @@ def _is_secret(named: NamedValue, value: str) -> bool:
 def _is_syntax(named: NamedValue) -> bool:
     """What follows an empty value: the next name, a command, or the text between two strings."""
     if quoted := named.found["quoted"]:
-        return quoted != quoted.strip() or matches(r"(?s).*\s(?:--?\w|[<>|]).*", quoted)
+        return quoted != quoted.strip() or matches(r"(?s).*\s(?:--?\w|[<>|]|/\w).*", quoted)
     bare = named.found["bare"]
-    return bare.endswith(":") or (named.link != "=" and matches(r"[A-Za-z_]+=[^=].*", bare))
+    is_port = named.link == ":" and named.name.lower().endswith(("token", "auth")) and matches(r"\d{2,5}\W*", bare)
+    return is_port or bare.endswith(":") or (named.link != "=" and matches(r"[A-Za-z_]+=[^=].*", bare))
 
 
 def _is_key(named: NamedValue, value: str) -> bool:
@@ -153,7 +154,9 @@ def _is_key(named: NamedValue, value: str) -> bool:
     if name in ("sig", "signature", "code", "session") and not named.before.endswith(("?", "&")):
         return False
     is_cookie_list = name.endswith("cookie") and "=" in value.rstrip("=")
-    is_id = matches(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", value)
+    is_id = matches(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[a-z_]+:[a-z0-9_:-]+", value)
+    # `auth` is as often a service, followed by its commit or its image's tag.
+    is_id = is_id or (name == "auth" and matches(r"[0-9a-f]+|v?\d+\..*", value))
     return values.is_random(value) and not is_cookie_list and not is_id
 
 
@@ -161,6 +164,10 @@ def _is_token(named: NamedValue, value: str) -> bool:
     if compiled(_NOT_FOUND).match(named.found.string, named.found.end()) and named.name.lower().endswith("secret"):
         return _is_key(named, value)
     is_setting = named.found["quoted"] or named.is_flag or named.link == "="
+    if named.name.lower() == "auth" and not is_setting:
+        return _is_key(named, value)
+    if named.is_flag and named.name.lower().endswith(("token", "pass")) and not values.is_word(value):
+        return values.is_password(value)
     if is_setting and named.name.lower().endswith("token") and matches(r"[a-z][a-z_-]+\d{3}[\w-]*", value):
         return True
     return values.is_opaque(value)
@@ -173,21 +180,22 @@ def _is_password(named: NamedValue, value: str) -> bool:
     is_setting = named.found["quoted"] or named.is_flag or (named.name.isupper() and named.link == "=")
     if not is_setting and matches(_IDENTIFIER, value):
         return False
-    if not is_setting and named.link != "=" and values.is_word(value) and _sentence_goes_on(named.found):
+    is_words = values.is_word(value) or matches(r"[a-z]+(?:-[a-z]+)+", value)
+    if not is_setting and named.link != "=" and is_words and _sentence_goes_on(named.found):
         return False
     return values.is_password(value)
 
 
 def _is_secret_in_prose(named: NamedValue, value: str) -> bool:
-    if named.kind is Holds.TOKEN and named.form == "argument":
+    if named.kind is Holds.TOKEN and (named.form == "argument" or named.name.lower() == "auth"):
         return _is_key(named, value)
     if named.kind is Holds.PASSWORD:
         if named.form == "row":
             return values.is_password(value) and not values.is_word(value)
         if named.found["quote"] not in (None, "`"):
             return values.is_password(value)
-        if named.form.startswith("sentence") and matches(r"(?:[A-Za-z]+-){3,}\w+", value):
-            return values.is_password(value)
+        if named.form.startswith("sentence") and matches(r"(?:[A-Za-z]{2,}[-_]){2,}[A-Za-z0-9]+", value):
+            return values.is_password(value) and not any(map(values.is_prose, re.split("[-_]", value)))
     term = r"(?i)1password|(?:base|sha|md|aes|rsa|oauth|utf|argon|pbkdf|ed)\d+"
     link_or_number = r"[\[(<*_~].*|@[\w-]+|#\d+|\d+[),].*|[\d.]*\.\d+"
     return values.is_opaque(value) and not matches(term, value) and not matches(link_or_number, value)

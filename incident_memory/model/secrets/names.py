@@ -22,6 +22,7 @@ CUE = (
 # The rest match a name's words joined by spaces.
 _NOT_SECRET = (
     r"(?:next|page|continuation|pagination|idempotency|fencing|lock|sync|resume|cancellation|max|request) token",
+    r"(?:total|input|output|prompt|completion|num) token",
     r"(?:existing|pull|tls|external|sealed) secret",
     r"(?:public|pub|cache|partition|sort|foreign|idempotency|dedup|object|s \d|row|group|host|kms|issue|lock) keys?",
     r"(?:recv|reporter|gpg) keys?",

@@ -12,6 +12,7 @@ from incident_memory.model.secrets.values import (
     is_opaque,
     is_password,
     is_random,
+    is_word,
     match_nearby,
     matches,
     value_span,
@@ -35,11 +36,17 @@ _OPTION = r"(?:\s+|=)"
 
 
 def _command(example: str, tools: str, option: str, accepts: Callable[[str], bool] = is_password) -> Place:
-    return Place(example, tools, rf"{_START}[\w.-]{{1,30}}+{_ARGUMENTS}(?:{option}){VALUE}", accepts)
+    return Place(
+        example, tools, rf"{_START}(?<!-u\s)(?<!--name\s)[\w.-]{{1,30}}+{_ARGUMENTS}(?:{option}){VALUE}", accepts
+    )
 
 
 def _is_not_port(value: str) -> bool:
     return is_password(value) and not matches(r"\d{1,5}|[\d.]+(?::\d+)+", value)
+
+
+def _is_more_than_a_word(value: str) -> bool:
+    return is_password(value) and not is_word(value) and "=" not in value.rstrip("=")
 
 
 def _is_credential(value: str) -> bool:
@@ -73,17 +80,23 @@ PLACES = {
         r"(?P<secret>[\w+/=.~:!@#$%&*^|-]++)(?<![.:])",
         _is_credential,
     ),
+    "authorization header with a known scheme": Place(
+        "Authorization: Bearer X",
+        "authorization",
+        rf"""\w{{13}}["']?:\s*+["']?(?i:bearer|basic)\s++{VALUE}""",
+        _is_more_than_a_word,
+    ),
     "authorization scheme": Place(
         "Bearer X",
         "bearer basic geniekey ssws",
-        rf"{_START}[A-Za-z]{{4,8}}\s+(?P<secret>[\w+/=.~!@#$%&^|-]{{7,}}[\w=])",
+        rf"{_START}[A-Za-z]{{4,8}}\s++(?!auth|token)(?P<secret>[\w+/=.~!@#$%&^|-]{{7,}}[\w=])",
         _is_credential,
     ),
     "user and password": _command(
         "curl -u app:X", "curl wget xh", rf"(?:-[a-zA-Z]{{0,4}}[uU]\s*|--(?:proxy-)?user{_OPTION}){_USER}", is_literal
     ),
     "HTTPie": Place("http -a app:X", "-a --auth", rf"{_START}-(?:a|-auth){_OPTION}\w{{1,40}}:{VALUE}", is_opaque),
-    "attached -p": _command("mysql -pX", "mysql mariadb mycli 7z", r"-p(?!\s)", is_literal),
+    "attached -p": _command("mysql -pX", "mysql mariadb mycli 7z", r"-p(?!\s|rotocol|\d+:\d)", is_literal),
     "-p": _command(
         "sshpass -p X",
         "sshpass login mongo cqlsh mosquitto_ rabbitmqadmin cypher-shell couchbase",

@@ -34,9 +34,14 @@ _STAND_INS = {
     "time": r"\d{4}-\d\d-\d\d[\d:TZ.+-]*|\d\d?:\d\d[\d:.Z]*|\d{1,4}(?:\.\d+)?(?:ms|[smhd%]|-[a-z]+)",
 }
 _STAND_IN = "(?s)" + "|".join(_STAND_INS.values())
-_ERROR_CODE = r"(?:[A-Z]{1,6}-?\d{3,7}(?:[-_][A-Z]+)*|[A-Z]+(?:-[A-Z]+)+(?:-\d{1,4})?|0x[0-9A-Fa-f]{1,8}|[1-5]\d\d)"
-_PART = r"(?:[A-Za-z][a-z]*+\d{0,2}|[A-Z]++\d{0,2}|\d{1,8}|[a-z]\d{1,2}[a-z]|2fa)"
-_NAME = rf"{_PART}(?:[-_./:@=]{{1,2}}{_PART})+/?|[a-z]{{2,}}(?:-[a-z]{{2,}})+-[a-z0-9]{{5,10}}"
+_ERROR_CODE = (
+    r"(?:(?:[A-Z]{1,6}-|[A-Z]{1,4}|AADSTS)\d{3,7}(?:[-_][A-Z]+)*|[A-Z]+(?:-[A-Z]+)+(?:-\d{1,4})?"
+    r"|0x[0-9A-Fa-f]{1,8}|[1-5]\d\d)"
+)
+_PART = r"(?:[A-Za-z][a-z]*+\d{0,2}|[A-Z]++\d{0,2}|\d{1,8}|[a-z]?\d{1,2}[a-z]|2fa)"
+_NAME = rf"{_PART}(?:[-_./:@=]{{1,2}}{_PART})+/?|[a-z]{{2,}}(?:-[a-z]{{2,}})+-(?:[a-z0-9]{{5,10}}|[A-Za-z0-9]{{6}})"
+# `Winter-2024`, `Admin@123` and `ABCD-1234-EFGH` are made of words and numbers, but nobody names a thing so.
+_LIKE_A_NAME = r"[A-Z][a-z]+[^/]*\d\d[^/]*|\w+@\w+|[A-Z0-9]{4,5}(?:-[A-Z0-9]{4,5}){2,}"
 _WORD = r"\(?(?:[A-Za-z][a-z]*+(?:[A-Z]{1,4}[a-z]{2,}+)*+|[A-Z]{1,15}s?)(?:['’][a-z]+)?[!?]?|[^\W\da-zA-Z]+"
 _PROSE = (
     r"(?i:[a-z]{2,}(?:ed|[ts]ions?|ments?|able|ness)|[a-z]+['’][a-z]+|an?|the|this|that|these|it|its|is|are"
@@ -102,7 +107,7 @@ def is_opaque(value: str) -> bool:
         return False
     if len(value.split()) > 1 or (value.count("/") > 3 and not matches(r"[A-Za-z0-9+/=]+", value)):
         return False
-    return not matches(_NAME, value) or matches(r"[A-Z][a-z]+[^/]*\d\d[^/]*|\w+@\w+", value)
+    return not matches(_NAME, value) or matches(_LIKE_A_NAME, value)
 
 
 def is_random(value: str) -> bool:
