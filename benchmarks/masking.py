@@ -13,7 +13,7 @@ import runpy
 import time
 from pathlib import Path
 
-from incident_memory.model.secrets import secrets_masked
+from incident_memory.model.secrets import MASK, secrets_masked
 
 HOSTILE = [
     *(
@@ -60,15 +60,24 @@ def texts_in(folder):
             yield text
 
 
+def hits_in(text):
+    """Each masked value with the text around it, found by laying the masked text over the original."""
+    first, *rest = secrets_masked(text)[0].split(MASK)
+    start = len(first)
+    for kept in rest:
+        end = text.find(kept, start + 1) if kept else len(text)
+        yield text[max(0, start - 50) : start], text[start:end], kept[:20]
+        start = end + len(kept)
+
+
 def read(folder, rules):
     texts = list(texts_in(folder))
     for text in texts:
-        for secret in dict.fromkeys(secrets_masked(text)[1]):
-            before, _, after = text.partition(secret)
-            print(f"  {before[-50:]!r} >>{secret[:60]!r}<< {after[:20]!r}")
+        for before, secret, after in hits_in(text):
+            print(f"  {before!r} >>{secret[:60]!r}<< {after!r}")
     for name, mask in rules.items():
         results, seconds = timed(mask, texts)
-        hits = sum(len(set(secrets)) for _, secrets in results)
+        hits = sum(len(secrets) for _, secrets in results)
         print(f"{folder.name}, {name}: {hits} hits in {len(texts)} texts, {seconds:.2f} s")
 
 
@@ -96,9 +105,8 @@ def main():
     arguments = parser.parse_args()
     rules = {"today": secrets_masked}
     if arguments.baseline:
-        rules["0.1.0"] = runpy.run_path(str(next(arguments.baseline.glob("incident_memory/*/secrets.py"))))[
-            "secrets_masked"
-        ]
+        released = runpy.run_path(str(arguments.baseline / "incident_memory/model/secrets.py"))
+        rules["0.1.0"] = released["secrets_masked"]
     for folder in arguments.folders:
         read(folder, rules)
     if arguments.spellings:

@@ -23,14 +23,15 @@ _STAND_INS = {
     "instruction": r"(?i:(?:your|insert|replace)[-_ ][a-z_ -]+|[a-z_-]+[-_]here)",
     "hidden already": r"[\WxX_]*|.*(?:\*{3}|\.{3}|…|(?i:redacted)).*",
     "constant": r"[A-Z]+\d?(?:_(?:[A-Z]+\d?|\d+))+",
-    "no value": r"(?i:true|false|yes|no|on|off|none|null|nil|undefined|n/a|tbd|todo|str|string|bool|int)",
+    "no value": r"(?i:true|false|yes|no|on|off|none|null|nil|undefined|n/a|tbd|todo|str|string|bool|int)(?:[])].*)?",
     "path": r"(?:~|\.{1,2}|@)?(?:/[a-z_.][a-z0-9_.-]*)(?:/[\w.@${}|-]*)*|/(?:Users|Library|Applications)/.*|[A-Z]:\\.*",
     "file": r"@?[\w./-]+\.(?:pem|key|crt|json|ya?ml|txt|env|p12|jks|pub|conf|gpg|md|py|sh|go|js|rb|java)(?::\d+)?",
     "address": r"(?:arn|vault|ssm|env|file|ref\+\w+|sha\d+):.*|[a-z][a-z0-9+]*://.*|(?:projects|secrets?|kv)/[\w/#-]+",
     "attribute": r"(?:var|local|data|module|self|this|os|process|env|config|settings|secrets|random_\w+|aws_\w+)\..+",
-    "call": r"[A-Za-z_][A-Za-z_.:]*(?:[(\[](?:[A-Za-z_.:,]*[)\]]+)?|\([a-z_.]+)|\w+(?:\.\w{2,})+\(.*|function\(.*",
+    "call": r"[A-Za-z_][A-Za-z_.:]*(?:[(\[](?:[A-Za-z_.:,]*[)\]]+)?|\([a-z_.]+)|\w*(?:\.\w{2,})+\(.*|function\(.*",
     "class or member": r"(?=.*[a-z][A-Z])[A-Za-z_]+(?:\.[A-Za-z_$]+)+(?:@[0-9a-f]+)?|[A-Z][a-z]+\{[0-9a-f]+",
     "option": r"--?[A-Za-z][a-z-]*(?:=.*)?|!!(?:str|binary)|&[a-z_-]+|!(?:Ref|Sub|GetAtt|ImportValue|vault|secret)",
+    "count": r"\d{1,3}(?:,\d{3})+",
     "time": r"\d{4}-\d\d-\d\d[\d:TZ.+-]*|\d\d?:\d\d[\d:.Z]*|\d{1,4}(?:\.\d+)?(?:ms|[smhd%]|-[a-z]+)",
 }
 _STAND_IN = "(?s)" + "|".join(_STAND_INS.values())
