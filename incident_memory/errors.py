@@ -1,11 +1,30 @@
 """Failures a user can act on. Each message says what was wrong, where, and what to do."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple, Self
+
+
+class FieldProblem(NamedTuple):
+    path: tuple[str | int, ...]
+    """Such as `("timeline", 0, "at")`; empty when it is about the input as a whole."""
+    message: str
+
+    def __str__(self) -> str:
+        return f"{'.'.join(map(str, self.path))}: {self.message}" if self.path else self.message
 
 
 class IncidentMemoryError(Exception):
     """Base of every expected failure; faces show its message and never a traceback."""
+
+    def __init__(self, *problems: str | FieldProblem) -> None:
+        self.problems = [FieldProblem((), each) if isinstance(each, str) else each for each in problems]
+        super().__init__("; ".join(map(str, self.problems)))
+
+    @classmethod
+    def about(cls, field: str, message: str) -> Self:
+        """A form shows it beside that field."""
+        return cls(FieldProblem((field,), message))
 
 
 class InvalidInputError(IncidentMemoryError, ValueError):
@@ -40,12 +59,10 @@ class ServiceError(IncidentMemoryError):
     """An outside service failed or refused."""
 
 
-def describe_invalid(problems: Iterable[Mapping[str, Any]]) -> str:
-    """Pydantic's findings as one line that names each field, without echoing the input."""
-    lines = []
-    for problem in problems:
-        field = ".".join(str(part) for part in problem["loc"])
-        message = "is not a known field" if problem["type"] == "extra_forbidden" else problem["msg"]
-        message = message.removeprefix("Value error, ")
-        lines.append(f"{field}: {message}" if field else message)
-    return "; ".join(lines[:5])
+def invalid_input(findings: Iterable[Mapping[str, Any]]) -> InvalidInputError:
+    """Pydantic's first findings, each with its field, and without echoing the input."""
+    problems = []
+    for finding in islice(findings, 5):
+        message = "is not a known field" if finding["type"] == "extra_forbidden" else finding["msg"]
+        problems.append(FieldProblem(tuple(finding["loc"]), message.removeprefix("Value error, ")))
+    return InvalidInputError(*problems)

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from incident_memory.cli.options import Db, IncidentId, Json, open_memory
 from incident_memory.cli.steps import local_user
 from incident_memory.cli.terminal import plain, show, show_json, table
-from incident_memory.errors import InvalidInputError, describe_invalid
+from incident_memory.errors import InvalidInputError, invalid_input
 from incident_memory.model.ledger import Entry, EntryKind, Head, Heads, Verification
 from incident_memory.model.phrasing import counted, shortened
 from incident_memory.sources.files import decoded
@@ -77,9 +77,7 @@ def _kept_heads(path: Path) -> list[Head]:
     except OSError as error:
         raise InvalidInputError(f"{path} cannot be read: {error.strerror}") from None
     except ValidationError as error:
-        raise InvalidInputError(
-            f"{path} is not what `ledger heads` prints: {describe_invalid(error.errors())}"
-        ) from None
+        raise InvalidInputError(f"{path} is not what `ledger heads` prints: {invalid_input(error.errors())}") from None
 
 
 def _row(entry: Entry) -> tuple[object, ...]:

@@ -29,7 +29,7 @@ class Allowed:
 def decide(incident: Incident, course: Course, request: StepRequest, actor: Actor) -> Allowed | Refused:
     reason = request.override and request.override.strip()
     if reason == "":
-        raise InvalidInputError("override: give the reason; it goes on record")
+        raise InvalidInputError.about("override", "give the reason; it goes on record")
     if request.expected_state and request.expected_state != course.state:
         return Refused(f"{incident.id} has moved on: it is {course.state}, not {shortened(request.expected_state, 80)}")
     if not (way := course.ways.get(plain_event(request.event))):

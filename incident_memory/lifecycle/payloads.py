@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from incident_memory.errors import InvalidInputError
+from incident_memory.errors import FieldProblem, InvalidInputError
 from incident_memory.incidents.changes import appended, resolved
 from incident_memory.model.base import storable
 from incident_memory.model.incident import Incident, IncidentChanges, NewIncident, Status, TimelineEntry, TimelineKind
@@ -84,7 +84,7 @@ def checked_payload(step: Transition, payload: Mapping[str, Any]) -> dict[str, s
         if name not in fields:
             raise InvalidInputError(f'payload: {step.event} takes {", ".join(fields)}, not "{shortened(name, 40)}"')
         if not (value is None or type(value) in (str, int)) or len(str(value)) > MAX_NOTE:
-            raise InvalidInputError(f"payload.{name}: must be text of at most {MAX_NOTE:,} characters")
+            raise InvalidInputError(FieldProblem(("payload", name), f"must be text of at most {MAX_NOTE:,} characters"))
         if text := storable("" if value is None else str(value)).strip():
             checked[name] = _chosen(fields[name], text)
     return checked
@@ -113,7 +113,7 @@ def filled(incident: Incident, step: Transition, payload: Mapping[str, str], asi
 def _chosen(field: PayloadField, text: str) -> str:
     if field.choices and text.lower() not in field.choices:
         raise InvalidInputError(
-            f"payload.{field.name}: must be {' or '.join(field.choices)}; a failure has its own step"
+            FieldProblem(("payload", field.name), f"must be {' or '.join(field.choices)}; a failure has its own step")
         )
     return text.lower() if field.choices else text
 

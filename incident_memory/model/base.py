@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, StringConstraints, ValidationError
 
-from incident_memory.errors import InvalidInputError, describe_invalid
+from incident_memory.errors import invalid_input
 
 MAX_LINE = 1_000
 MAX_TEXT = 2_000_000
@@ -28,7 +28,7 @@ class Value(BaseModel):
         try:
             return cls.model_validate(fields)
         except ValidationError as error:
-            raise InvalidInputError(describe_invalid(error.errors())) from None
+            raise invalid_input(error.errors()) from None
 
     def given(self) -> dict[str, Any]:
         """The fields that were stated, as opposed to left at their default."""

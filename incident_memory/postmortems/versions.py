@@ -50,7 +50,7 @@ class DraftVersions:
         base = self.find(base_version)
         current = self.find(None, Audience(base.audience))
         if not markdown.strip():
-            raise InvalidInputError("markdown: is empty; nothing was saved")
+            raise InvalidInputError.about("markdown", "is empty; nothing was saved")
         if markdown == current.markdown:
             return current
         if _is_a_persons(current) and current is not base and _touched_at(current) >= base.created_at:

@@ -27,7 +27,9 @@ class Period:
         until = scope.until or now.replace(microsecond=0) + timedelta(seconds=1)
         since = scope.since or until - timedelta(days=scope.days or RECENT_DAYS)
         if since >= until:
-            raise InvalidInputError(f"since: {since.isoformat()} is not before the period's end, {until.isoformat()}")
+            raise InvalidInputError.about(
+                "since", f"{since.isoformat()} is not before the period's end, {until.isoformat()}"
+            )
         return cls(since, until, scope.service, min(now, until))
 
     @property

@@ -34,7 +34,9 @@ def record_outcome(
     if key and (earlier := find_outcomes(session, col(OutcomeRow.idempotency_key) == key)):
         return _same_request(earlier[0], runbook_id, incident.id, request)
     if request.used_at and request.used_at > now + CLOCK_SKEW:
-        raise InvalidInputError(f"used_at: {request.used_at.isoformat()} is in the future; leave it out to mean now")
+        raise InvalidInputError.about(
+            "used_at", f"{request.used_at.isoformat()} is in the future; leave it out to mean now"
+        )
     use = Use(request.used_at or now, next_number(session, SERIES), request.outcome, incident.severity, incident.id)
     move = next(move for move in replay([*standing_uses(session, [runbook_id])[runbook_id], use]) if move.use is use)
     row = OutcomeRow(

@@ -20,7 +20,7 @@ def record_mark(session: Session, new: NewMark, *, now: datetime, actor: str | N
     if not text:
         raise InvalidInputError("text or incident_id: say which search or incident the match was offered for")
     if incident and incident.id == precedent.id:
-        raise InvalidInputError(f"precedent_id: {precedent.id} cannot be its own precedent")
+        raise InvalidInputError.about("precedent_id", f"{precedent.id} cannot be its own precedent")
     mark = Mark(
         uid=uuid4().hex,
         precedent_id=precedent.id,

@@ -5,7 +5,7 @@ from fastapi.exceptions import RequestValidationError
 from prometheus_client import CollectorRegistry
 from starlette.exceptions import HTTPException
 
-from incident_memory.errors import IncidentMemoryError, describe_invalid
+from incident_memory.errors import IncidentMemoryError, invalid_input
 from incident_memory.memory import IncidentMemory
 from incident_memory.serving.guard import AccessCheck
 from incident_memory.serving.limits import Limits
@@ -28,7 +28,7 @@ def put_in_front(app: FastAPI, memory: IncidentMemory, *, loopback_only: bool) -
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
         problems = [problem | {"loc": _field(problem["type"], problem["loc"])} for problem in error.errors()]
-        return refusal(request, 422, describe_invalid(problems))
+        return refusal(request, 422, str(invalid_input(problems)))
 
     @app.exception_handler(HTTPException)
     async def unrouted(request: Request, error: HTTPException) -> Response:

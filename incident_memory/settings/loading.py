@@ -15,7 +15,7 @@ from pydantic_settings import (
     TomlConfigSettingsSource,
 )
 
-from incident_memory.errors import InvalidInputError, describe_invalid
+from incident_memory.errors import InvalidInputError, invalid_input
 from incident_memory.model.severity import Severity
 from incident_memory.settings.installation import ImportSettings, ServingSettings
 from incident_memory.settings.live import LiveSettings
@@ -63,7 +63,7 @@ def load_settings(**given: Any) -> Settings:
     try:
         return Settings(**{name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
-        raise InvalidInputError(f"settings: {describe_invalid(error.errors())}") from None
+        raise InvalidInputError(f"settings: {invalid_input(error.errors())}") from None
     except SettingsError as error:
         raise InvalidInputError(f"settings: {error}; write tables and lists as JSON") from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, OSError) as error:

@@ -15,7 +15,6 @@ from incident_memory.serving.refusal import status_of
 MAX_FIELDS = 50_000
 CORRECTABLE = (errors.InvalidInputError, errors.ConflictError, errors.NotFoundError, errors.StoreError)
 """After these the form is shown again as it was typed."""
-_ABOUT_A_FIELD = re.compile(r"(?:^|; )(?:payload\.)?([a-z_]+)((?:\.\w+)*): ")
 
 
 class Fields(ImmutableMultiDict[str, str]):
@@ -50,7 +49,7 @@ Asked = Annotated[Fields, Depends(_asked)]
 
 @dataclass(frozen=True)
 class Complaint:
-    """An error's message, divided among the fields that it names."""
+    """An error's problems, divided among the fields that it names."""
 
     status: int = 200
     general: str = ""
@@ -59,15 +58,16 @@ class Complaint:
     @classmethod
     def of(cls, error: errors.IncidentMemoryError, *shown: str) -> Self:
         """What is about none of the `shown` fields stands above the form."""
-        first, *parts = _ABOUT_A_FIELD.split(str(error))
-        general, fields = [first], {}
-        for name, within, message in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
-            row, _, column = within.lstrip(".").partition(".")
-            if name in shown:
-                fields[name] = f"row {int(row) + 1} {column}".strip() + f": {message}" if row.isdigit() else message
-            else:
-                general.append(f"{name}{within}: {message}")
-        return cls(status_of(error), "; ".join(filter(None, general)), fields)
+        general, fields = [], {}
+        for problem in error.problems:
+            match problem.path:
+                case (str(name), int(row), *column) if name in shown:
+                    fields[name] = " ".join(map(str, ("row", row + 1, *column))) + f": {problem.message}"
+                case (*_, str(name)) if name in shown:
+                    fields[name] = problem.message
+                case _:
+                    general.append(str(problem))
+        return cls(status_of(error), "; ".join(general), fields)
 
     def __bool__(self) -> bool:
         return self.status != 200

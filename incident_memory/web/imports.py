@@ -37,7 +37,7 @@ def import_files(request: Request, memory: Memory, upload: Annotated[Upload, Dep
     reports = []
     try:
         if not files:
-            raise InvalidInputError("files: choose at least one file")
+            raise InvalidInputError.about("files", "choose at least one file")
         options["columns"] = _columns(form.text("columns"))
         for name, content in files:
             reports.append(memory.imports.upload(name, content, **options))
@@ -50,7 +50,7 @@ def import_files(request: Request, memory: Memory, upload: Annotated[Upload, Dep
 def _columns(text: str) -> dict[str, str]:
     pairs = [line.partition("=") for line in text.splitlines() if line.strip()]
     if not all(name.strip() and column.strip() for name, _, column in pairs):
-        raise InvalidInputError("columns: write each line like title=Short description")
+        raise InvalidInputError.about("columns", "write each line like title=Short description")
     return {name.strip(): column.strip() for name, _, column in pairs}
 
 

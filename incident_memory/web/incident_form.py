@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from incident_memory.errors import ConflictError
+from incident_memory.errors import ConflictError, FieldProblem
 from incident_memory.model.base import Value
 from incident_memory.model.imports import digest_of
 from incident_memory.model.incident import Incident
@@ -64,7 +64,7 @@ def refuse_clashes(form: Fields, incident: Incident) -> None:
         message = (
             "somebody else changed this while you were editing. Look at theirs; saving again replaces it with yours"
         )
-        raise ConflictError("; ".join(f"{name}: {message}" for name in clashing))
+        raise ConflictError(*(FieldProblem((name,), message) for name in clashing))
 
 
 def fields_of(typed: Typed, incident: Incident | None = None) -> dict[str, Any]:

@@ -23,7 +23,7 @@ def take_step(request: Request, id: str, memory: Memory, who: Who, form: Posted)
     try:
         result = memory.live.step(id, form.text("event"), payload, actor=who.name, agent=who.is_agent, **gate)
         if result.outcome == "refused":
-            raise ConflictError(result.reason)
+            raise ConflictError(result.reason or "")
     except CORRECTABLE as error:
         complaint = Complaint.of(error, "override", *payload)
         return incident_page(request, memory, id, complaint=complaint, failed="step", form=form)
@@ -42,7 +42,8 @@ def add_note(request: Request, id: str, memory: Memory, form: Posted) -> Respons
         entry = {"at": form.text("at").strip() or utc_now().replace(microsecond=0), "kind": form.get("kind", "note")}
         incident = memory.incidents.append(id, timeline=[entry | {"text": _required(form, "text")}])
     except CORRECTABLE as error:
-        return incident_page(request, memory, id, complaint=_about_one_row(error), failed="note", form=form)
+        complaint = Complaint.of(error, "text", "at")
+        return incident_page(request, memory, id, complaint=complaint, failed="note", form=form)
     return see(f"/incidents/{incident.id}", "timeline")
 
 
@@ -52,7 +53,8 @@ def add_action_item(request: Request, id: str, memory: Memory, form: Posted) -> 
         item = {"text": _required(form, "text"), "owner": form.text("owner"), "due": form.text("due") or None}
         incident = memory.incidents.append(id, action_items=[item])
     except CORRECTABLE as error:
-        return incident_page(request, memory, id, complaint=_about_one_row(error), failed="action", form=form)
+        complaint = Complaint.of(error, "text", "owner", "due")
+        return incident_page(request, memory, id, complaint=complaint, failed="action", form=form)
     return see(f"/incidents/{incident.id}", "action-items")
 
 
@@ -107,11 +109,5 @@ def mark_in(form: Fields) -> tuple[str, bool]:
 
 def _required(form: Fields, name: str) -> str:
     if not form.text(name).strip():
-        raise InvalidInputError(f"{name}: is empty")
+        raise InvalidInputError.about(name, "is empty")
     return form[name].strip()
-
-
-def _about_one_row(error: Exception) -> Complaint:
-    """These forms send a list of one, so `timeline.0.at` is their `at`."""
-    message = str(error).replace("timeline.0.", "").replace("action_items.0.", "")
-    return Complaint.of(InvalidInputError(message), "text", "at", "owner", "due")

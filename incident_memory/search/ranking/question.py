@@ -26,8 +26,8 @@ class Question:
     def of(cls, query: Query, *, now: datetime, severity_words: Mapping[str, Severity]) -> "Question":
         question = cls(query, read_severity(query.severity, severity_words), query.before or now)
         if not question.terms:
-            raise InvalidInputError(
-                "text: has only common words, ids or times; add the error, the alert's name or the symptom"
+            raise InvalidInputError.about(
+                "text", "has only common words, ids or times; add the error, the alert's name or the symptom"
             )
         return question
 
