@@ -22,10 +22,12 @@ from labelled import duplicate_links
 from sqlmodel import select
 
 from incident_memory import IncidentMemory
-from incident_memory.incidents.records import create_incident
+from incident_memory.incidents.writer import IncidentWriter
+from incident_memory.ledger.chains import LedgerWriter
 from incident_memory.model.base import utc_now
 from incident_memory.model.incident import NewIncident
-from incident_memory.review.history import Historian, History
+from incident_memory.recurrence.groups import RecurrenceGroups
+from incident_memory.review.history import History, HistoryReader
 from incident_memory.review.times import minutes_lost
 from incident_memory.search.engine import Engine
 from incident_memory.store.database import Database
@@ -44,7 +46,7 @@ def history_of(source: Path, store: Path) -> tuple[History, dict[str, str]]:
     database = Database(str(store))
     with database.read() as session:
         theirs = dict(session.exec(select(IncidentRow.id, IncidentRow.external_id)).all())
-    return Historian(database, Engine(database, memory.settings)).current(), theirs
+    return HistoryReader(database, RecurrenceGroups(database, Engine(database, memory.settings))).current(), theirs
 
 
 def pairs_in(groups: Iterable[Iterable[str]]) -> Pairs:
@@ -91,12 +93,12 @@ def invent(size: int, store: Path) -> None:
     """Each gets a detection and an action item, and one in five of those is open."""
     with Database(str(store)).write() as session:
         for number, record in enumerate(synthetic.incidents(size)):
-            told = NewIncident(
+            new = NewIncident(
                 **record,
                 timeline=[{"at": record["started_at"], "kind": "detection", "text": "Paged"}],
                 action_items=[{"text": "Mend it", "due": record["started_at"][:10], "done": number % 5 > 0}],
             )
-            create_incident(session, told, now=utc_now(), severity_words={})
+            IncidentWriter(session, LedgerWriter(None, utc_now()), {}).create(new)
     with IncidentMemory(store, embedding_model="off") as memory:
         memory.searches.prepare()
 
@@ -116,9 +118,9 @@ def timed(size: int, store: Path) -> dict[str, float]:
         review = memory.review.report
         found = {"first review": seconds(review), "again": seconds(review)}
         item = review().overdue.items[0]
-        memory.review.tick(item.incident_id, item.number)
+        memory.incidents.tick(item.incident_id, item.number)
         found["after a tick"] = seconds(review)
-        memory.review.tick(item.incident_id, item.number, done=False)
+        memory.incidents.tick(item.incident_id, item.number, done=False)
         old = memory.incidents.get(item.incident_id)
         added = memory.incidents.add(f"{old.title} again", description=old.description, service=old.service)
         found["after a new incident"] = seconds(review)

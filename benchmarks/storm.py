@@ -160,12 +160,12 @@ def storm(memory: IncidentMemory, settings: dict[str, str], posts: list[dict]) -
         first.kill()
         # Later deliveries would bring a lost incident back, so what was acknowledged is looked for now.
         forgotten = sum(bool(story.acknowledged) and not found_of(memory, story) for story in stories)
-        print(f"Killed after {len(senders.seconds)} deliveries, with {memory.webhooks.backlog().waiting} jobs queued")
+        print(f"Killed after {len(senders.seconds)} deliveries, with {memory.jobs.backlog().waiting} jobs queued")
         with Server(memory.settings.db, port, **settings) as second:
             for each in told:
                 each.result()
             ended = time.perf_counter()
-            while memory.webhooks.backlog().waiting and time.perf_counter() - ended < 600:
+            while memory.jobs.backlog().waiting and time.perf_counter() - ended < 600:
                 time.sleep(0.2)
             print(f"Acknowledged {len(senders.seconds):,}; retried after {dict(Counter(senders.failures))}")
             print(f"The queue was empty {time.perf_counter() - ended:.1f} s after the last delivery")

@@ -6,10 +6,23 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 
-from incident_memory.api import health, routes
+from incident_memory.api import (
+    health,
+    imports,
+    incidents,
+    postmortems,
+    review,
+    runbooks,
+    search,
+    steps,
+    triage,
+    webhooks,
+)
 from incident_memory.mcp_server.server import create_server, http_route
 from incident_memory.memory import IncidentMemory
+from incident_memory.serving.context import refusals
 from incident_memory.serving.front import put_in_front
+from incident_memory.slack import commands
 from incident_memory.web.site import add_pages
 
 
@@ -19,7 +32,7 @@ def create_app(memory: IncidentMemory, *, loopback_only: bool = True) -> FastAPI
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
-        with memory.searches.kept_ready(), memory.webhooks.working():
+        with memory.searches.kept_ready(), memory.jobs.working():
             async with mcp.session_manager.run():
                 yield
 
@@ -28,7 +41,9 @@ def create_app(memory: IncidentMemory, *, loopback_only: bool = True) -> FastAPI
         title="Incident Memory", version=version("incident-memory"), docs_url=None, redoc_url=None, lifespan=lifespan
     )
     put_in_front(app, memory, loopback_only=loopback_only)
-    app.include_router(routes.router)
+    for subject in (search, incidents, runbooks, postmortems, imports, steps, triage, webhooks, review):
+        app.include_router(subject.router, prefix="/api/v1", responses=refusals(401, 403, 413, 422, 429, 503))
+    app.include_router(commands.router)
     app.include_router(health.router)
     app.router.routes.append(http_route(mcp))
     add_pages(app)

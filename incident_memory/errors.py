@@ -66,3 +66,15 @@ def invalid_input(findings: Iterable[Mapping[str, Any]]) -> InvalidInputError:
         message = "is not a known field" if finding["type"] == "extra_forbidden" else finding["msg"]
         problems.append(FieldProblem(tuple(finding["loc"]), message.removeprefix("Value error, ")))
     return InvalidInputError(*problems)
+
+
+class BusyError(ServiceError):
+    """The service asks us to wait."""
+
+    def __init__(self, service: str, seconds: int) -> None:
+        super().__init__(f"{service} asks to wait {seconds} s before the next message")
+        self.seconds = seconds
+
+
+class RejectedError(ServiceError):
+    """Doing it again would fail again, or would post it twice."""

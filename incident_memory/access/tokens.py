@@ -9,12 +9,14 @@ from sqlmodel import Session, col, delete, select
 from incident_memory.errors import ConflictError, NotFoundError
 from incident_memory.model.access import SIGN_IN_LASTS, Caller, IssuedToken, NewToken, Token
 from incident_memory.model.base import storable
+from incident_memory.model.masking import masked
 from incident_memory.store.tables.access import SignInRow, TokenRow
 
 _STANDING = col(TokenRow.revoked_at).is_(None)
 
 
 def issue_token(session: Session, new: NewToken, *, now: datetime) -> IssuedToken:
+    new = masked(new)
     if _named(session, new.name):
         raise ConflictError(f'there is already a token named "{new.name}"; revoke it first, or choose another name')
     secret = f"im_{secrets.token_urlsafe(32)}"

@@ -6,6 +6,7 @@ from datetime import datetime
 from sqlmodel import Session, col, or_, select
 
 from incident_memory.model.imports import digest_of
+from incident_memory.model.service import service_key
 from incident_memory.model.webhooks import Alert, Notice
 from incident_memory.store.database import batched
 from incident_memory.store.tables.live import AlertRow
@@ -52,11 +53,15 @@ def neighbours(session: Session, family: str, listed: Sequence[AlertRow]) -> lis
 
 
 def _family(alert: Alert) -> str:
-    return digest_of(f"{alert.name or alert.title}\n{alert.service or ''}".casefold())
+    return digest_of(f"{alert.name or alert.title}\n{service_key(alert.service)}".casefold())
 
 
 def _same_firing(firings: list[AlertRow], alert: Alert) -> AlertRow | None:
     is_sparse = not (alert.name and alert.service)
+    # Release 0.1.0 stored a family by the service as it was spelled.
+    as_spelled = digest_of(f"{alert.name or alert.title}\n{alert.service or ''}".casefold())
+    for row in firings:
+        row.family = _family(alert) if row.family == as_spelled else row.family
     candidates = [row for row in firings if row.family == _family(alert)] or (firings if is_sparse else [])
     if alert.started_at:
         return next((row for row in candidates if _instant(row.started_at) == _instant(alert.started_at)), None)

@@ -6,11 +6,10 @@ from incident_memory.alerts.notices import store_notice
 from incident_memory.alerts.pagerduty import store_event
 from incident_memory.errors import ConflictError, StoreError
 from incident_memory.incidents.records import get_incident
-from incident_memory.jobs.queue import enqueue
-from incident_memory.ledger.chains import LedgerWriter
-from incident_memory.model.base import utc_now
-from incident_memory.model.ledger import Actor
-from incident_memory.model.webhooks import JobKind, Receipt, Sender
+from incident_memory.incidents.writer import IncidentWriter
+from incident_memory.jobs.queue import enqueue_for
+from incident_memory.model.jobs import JobKind
+from incident_memory.model.webhooks import Receipt, Sender
 from incident_memory.settings import Settings
 from incident_memory.sources.webhooks.alerts import read_notice
 from incident_memory.sources.webhooks.fields import json_object
@@ -24,14 +23,14 @@ def take_in(database: Database, settings: Settings, sender: Sender, body: bytes)
     store = (
         partial(store_event, event=read_event(document))
         if sender is Sender.PAGERDUTY
-        else partial(store_notice, notice=read_notice(sender, document))
+        else partial(store_notice, notice=read_notice(sender, document), settings=settings)
     )
     try:
         with database.write() as session:
-            ledger = LedgerWriter(settings.ledger_key, utc_now(), Actor(name=sender.value))
-            receipt = store(session, ledger=ledger, settings=settings)
+            writer = IncidentWriter.of(session, settings, sender.value)
+            receipt = store(writer)
             for incident_id in receipt.created:
-                enqueue(session, JobKind.TRIAGE, get_incident(session, incident_id), ledger.now)
+                enqueue_for(session, JobKind.TRIAGE, get_incident(session, incident_id), writer.now)
             return receipt
     except ConflictError as error:
         # The fault is this server's ledger key. A 4xx would make the sender drop the delivery.

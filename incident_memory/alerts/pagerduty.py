@@ -1,19 +1,17 @@
 """Stores a PagerDuty event, by the path and the key that a pull of its REST API uses. Needs the writer's turn."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlmodel import Session, col, delete, select
 
-from incident_memory.incidents.changes import appended
-from incident_memory.incidents.records import get_incident, rewrite_incident
-from incident_memory.ingest.masking import masked
+from incident_memory.incidents.records import get_incident
+from incident_memory.incidents.writer import IncidentWriter
 from incident_memory.ingest.storing import incident_of_key, store_reading
-from incident_memory.ledger.chains import LedgerWriter
 from incident_memory.ledger.events import enter_signal
 from incident_memory.model.imports import digest_of
 from incident_memory.model.incident import Incident, IncidentChanges, Status, TimelineEntry
+from incident_memory.model.masking import masked
 from incident_memory.model.webhooks import Receipt
-from incident_memory.settings import Settings
 from incident_memory.sources.webhooks.pagerduty import IncidentEvent, NoteEvent, UnusedEvent
 from incident_memory.store.tables.live import HeldNoteRow
 
@@ -21,41 +19,35 @@ NOTES_HELD_FOR = timedelta(days=3)
 """PagerDuty gives up on a delivery after two."""
 
 
-def store_event(
-    session: Session, event: IncidentEvent | NoteEvent | UnusedEvent, ledger: LedgerWriter, settings: Settings
-) -> Receipt:
+def store_event(writer: IncidentWriter, event: IncidentEvent | NoteEvent | UnusedEvent) -> Receipt:
     if isinstance(event, UnusedEvent):
         return Receipt(ignored=[event.reason])
-    known = incident_of_key(session, event.key)
-    before = get_incident(session, known) if known else None
+    known = incident_of_key(writer.session, event.key)
+    before = get_incident(writer.session, known) if known else None
     if isinstance(event, IncidentEvent):
-        return _store_change(session, event, before, ledger, settings)
-    entry = masked(event.entry)[0]
+        return _store_change(writer, event, before)
+    entry = masked(event.entry)
     if not before:
-        _hold(session, event.key, entry, ledger)
+        _hold(writer.session, event.key, entry, writer.now)
         return Receipt(ignored=["the note's incident is not known here; the note is held in case it follows"])
-    return Receipt(updated=[before.id] if _noted(session, before, [entry], ledger, settings) != before else [])
+    return Receipt(updated=[before.id] if _noted(writer, before, [entry]) != before else [])
 
 
-def _store_change(
-    session: Session, event: IncidentEvent, before: Incident | None, ledger: LedgerWriter, settings: Settings
-) -> Receipt:
+def _store_change(writer: IncidentWriter, event: IncidentEvent, before: Incident | None) -> Receipt:
+    session = writer.session
     if not (reading := event.reading(before.title if before else None)):
         return Receipt(ignored=["the incident has no title, and is not known here"])
-    if not (stored := store_reading(session, reading, now=ledger.now, severity_words=settings.severity_words)):
+    if not (stored := store_reading(writer, reading)):
         return Receipt(ignored=["its incident was deleted here"])
-    after = _noted(session, get_incident(session, stored.incident_id), _released(session, event.key), ledger, settings)
+    after = _noted(writer, get_incident(session, stored.incident_id), _released(session, event.key))
     if after.status is not (before.status if before else Status.OPEN):
-        enter_signal(session, ledger, after, after.status, event.at)
+        enter_signal(session, writer.ledger, after, after.status, event.at)
     return Receipt(updated=[after.id] if after != before else []) if before else Receipt(created=[after.id])
 
 
-def _noted(
-    session: Session, incident: Incident, notes: list[TimelineEntry], ledger: LedgerWriter, settings: Settings
-) -> Incident:
+def _noted(writer: IncidentWriter, incident: Incident, notes: list[TimelineEntry]) -> Incident:
     held = {_identity(entry) for entry in incident.timeline}
-    with_notes = appended(incident, IncidentChanges(timeline=[note for note in notes if _identity(note) not in held]))
-    return rewrite_incident(session, incident, with_notes, now=ledger.now, severity_words=settings.severity_words)
+    return writer.append(incident, IncidentChanges(timeline=[note for note in notes if _identity(note) not in held]))
 
 
 def _identity(entry: TimelineEntry) -> str:
@@ -63,10 +55,10 @@ def _identity(entry: TimelineEntry) -> str:
     return f"{entry.at and int(entry.at.timestamp())} {entry.text}"
 
 
-def _hold(session: Session, key: str, entry: TimelineEntry, ledger: LedgerWriter) -> None:
-    session.exec(delete(HeldNoteRow).where(col(HeldNoteRow.heard_at) < ledger.now - NOTES_HELD_FOR))
+def _hold(session: Session, key: str, entry: TimelineEntry, now: datetime) -> None:
+    session.exec(delete(HeldNoteRow).where(col(HeldNoteRow.heard_at) < now - NOTES_HELD_FOR))
     uid = digest_of(f"{key} {_identity(entry)}")
-    session.merge(HeldNoteRow(uid=uid, source_key=digest_of(key), at=entry.at, text=entry.text, heard_at=ledger.now))
+    session.merge(HeldNoteRow(uid=uid, source_key=digest_of(key), at=entry.at, text=entry.text, heard_at=now))
 
 
 def _released(session: Session, key: str) -> list[TimelineEntry]:

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Gauge, generate_latest
 
-from incident_memory.api.wiring import Memory, refusals
+from incident_memory.serving.context import Memory, refusals
 
 router = APIRouter(tags=["operations"])
 
@@ -17,12 +17,12 @@ def health(memory: Memory) -> dict[str, str]:
 
 @router.get("/metrics", include_in_schema=False)
 def metrics(request: Request, memory: Memory) -> Response:
-    search, queue, now = memory.operations.search_status(), memory.webhooks.backlog(), CollectorRegistry()
+    search, queue, now = memory.operations.search_status(), memory.jobs.backlog(), CollectorRegistry()
     for name, meaning, value in (
         ("incidents", "Incidents in the store.", search.incidents),
         ("unembedded_records", "Incidents and runbooks without vectors.", search.unembedded),
         ("embedding_model_loaded", "0 while search is lexical only.", search.why_no_model is None),
-        ("jobs_waiting", "Queued triages and notifications.", queue.waiting),
+        ("jobs_waiting", "Queued triages, refinements and messages.", queue.waiting),
         ("jobs_failed", "Queued work that was given up.", queue.failed),
     ):
         Gauge(name, meaning, namespace="incident_memory", registry=now).set(value)

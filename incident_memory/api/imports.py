@@ -4,10 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, UploadFile
 
-from incident_memory.api.wiring import Memory, Who, refusals
 from incident_memory.model.base import Line, Value
 from incident_memory.model.imports import ImportReport, UploadOptions
 from incident_memory.model.incident import Incident
+from incident_memory.serving.context import Memory, Who, refusals
 
 router = APIRouter(tags=["imports"])
 
@@ -25,4 +25,4 @@ def import_file(file: UploadFile, options: Annotated[UploadOptions, Query()], me
 @router.post("/incidents/{id}/merge", responses=refusals(404, 409))
 def merge_incidents(id: str, merge: Merge, memory: Memory, who: Who) -> Incident:
     """Fold `absorbed` into this incident, with its timeline, outcomes and drafts. Its id leads here afterwards."""
-    return memory.imports.merge(id, merge.absorbed, actor=who.name)
+    return memory.incidents.merge(id, merge.absorbed, actor=who.name)

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from incident_memory.api.wiring import Memory, Who, refusals
 from incident_memory.model.incident import Incident, IncidentChanges, IncidentFilter, IncidentPage, NewIncident
+from incident_memory.serving.context import Memory, Who, refusals
 
 router = APIRouter(prefix="/incidents", tags=["incidents"])
 

@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Body, Response
 
-from incident_memory.api.wiring import Memory, Who, refusals
 from incident_memory.model.base import Value
 from incident_memory.model.postmortem import (
     Audience,
@@ -18,6 +17,7 @@ from incident_memory.model.postmortem import (
     NewFeedback,
     Version,
 )
+from incident_memory.serving.context import Memory, Who, refusals
 
 router = APIRouter(tags=["postmortems"])
 _DRAFT = "/incidents/{id}/postmortem"
@@ -35,9 +35,9 @@ async def draft_postmortem(
 ) -> Draft:
     """A model's failures are no error: they leave sections as the template had them, and `approved` false."""
     wanted = asked or DraftRequest()
+    make = memory.postmortems.refine_now if wanted.refine else memory.postmortems.draft
     return await to_thread.run_sync(
-        lambda: memory.postmortems.draft(id, refine=wanted.refine, audience=wanted.audience, actor=who.name),
-        limiter=_REFINERS if wanted.refine else None,
+        lambda: make(id, audience=wanted.audience, actor=who.name), limiter=_REFINERS if wanted.refine else None
     )
 
 

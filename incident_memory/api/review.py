@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from incident_memory.api.wiring import Memory, refusals
 from incident_memory.model.review import FollowUp, Report, ReviewScope, Tick
+from incident_memory.serving.context import Memory, refusals
 
 router = APIRouter(tags=["review"])
 
@@ -17,6 +17,6 @@ def review(scope: Annotated[ReviewScope, Query()], memory: Memory) -> Report:
 
 
 @router.patch("/incidents/{id}/action-items/{number}", responses=refusals(404, 409))
-def tick_action_item(id: str, number: int, tick: Tick, memory: Memory) -> FollowUp:
-    """Sets this item alone, counted from 1. With `text`, it is followed if it has moved, and refused if reworded."""
-    return memory.review.tick(id, number, **tick.given())
+def tick_action_item(id: str, number: str, tick: Tick, memory: Memory) -> FollowUp:
+    """Sets one item, by its `uid` or its place from 1. With `text`, it is refused if it has been reworded."""
+    return memory.incidents.tick(id, number, **tick.given())

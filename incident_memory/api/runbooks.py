@@ -4,9 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Header
 
-from incident_memory.api.wiring import Memory, Who, refusals
 from incident_memory.model.base import MaybeText, Value
 from incident_memory.model.runbook import NewOutcome, NewRunbook, Outcome, RatedRunbook, RunbookDetail
+from incident_memory.serving.context import Memory, Who, refusals
 
 router = APIRouter(tags=["runbooks"])
 

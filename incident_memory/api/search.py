@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from incident_memory.api.wiring import Memory, Who, refusals
 from incident_memory.model.search import Answer, Mark, NewMark, Query
+from incident_memory.serving.context import Memory, Who, refusals
 
 router = APIRouter(tags=["search"])
 

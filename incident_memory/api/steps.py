@@ -2,9 +2,9 @@
 
 from fastapi import APIRouter, Response
 
-from incident_memory.api.wiring import Memory, Refusal, Who, refusals
 from incident_memory.model.ledger import Heads, IncidentLedger
 from incident_memory.model.procedure import Standing, StepRequest, StepResult
+from incident_memory.serving.context import Memory, Refusal, Who, refusals
 
 router = APIRouter(tags=["live incidents"])
 

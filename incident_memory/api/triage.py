@@ -2,9 +2,9 @@
 
 from fastapi import APIRouter
 
-from incident_memory.api.wiring import Memory, refusals
 from incident_memory.errors import NotFoundError
 from incident_memory.model.triage import OnePager, TriageRequest
+from incident_memory.serving.context import Memory, refusals
 
 router = APIRouter(tags=["live incidents"])
 

@@ -1,11 +1,11 @@
 """Routes for senders. Each checks its sender's own secret on the raw body, and needs none of our tokens."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import APIRouter, Depends, Request
 
-from incident_memory.api.wiring import Memory, refusals
 from incident_memory.model.webhooks import Receipt, Sender
+from incident_memory.serving.context import Memory, refusals, signed_body
 
 router = APIRouter(tags=["webhooks"], responses=refusals(401))
 
@@ -17,11 +17,7 @@ async def _raw(request: Request) -> bytes:
 Raw = Annotated[bytes, Depends(_raw)]
 
 
-def _body(media_type: str) -> dict[str, Any]:
-    return {"requestBody": {"content": {media_type: {"schema": {"type": "object"}}}}, "security": []}
-
-
-_JSON = _body("application/json")
+_JSON = signed_body("application/json")
 
 
 @router.post("/webhooks/alertmanager", openapi_extra=_JSON)
@@ -41,9 +37,3 @@ def grafana(request: Request, body: Raw, memory: Memory) -> Receipt:
 def pagerduty(request: Request, body: Raw, memory: Memory) -> Receipt:
     """A PagerDuty v3 event. One that we have no use for is answered 200 too."""
     return memory.webhooks.receive(Sender.PAGERDUTY, body, request.headers, loopback=request.state.unguarded)
-
-
-@router.post("/slack/command", openapi_extra=_body("application/x-www-form-urlencoded"))
-def slash_command(request: Request, body: Raw, memory: Memory) -> dict[str, Any]:
-    """A Slack slash command: an alert's text, or `outcome RUNBOOK INCIDENT worked|partial|failed [note]`."""
-    return memory.webhooks.slash_command(body, request.headers, loopback=request.state.unguarded)

@@ -6,8 +6,9 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from incident_memory.cli.terminal import fail
+from incident_memory.cli.terminal import fail, notice
 from incident_memory.errors import IncidentMemoryError, ServiceError
+from incident_memory.model.masking import masking_notice, masking_report
 
 
 def empty_app() -> typer.Typer:
@@ -26,7 +27,12 @@ def empty_app() -> typer.Typer:
 class _Root(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
         try:
-            return super().invoke(ctx)
+            with masking_report() as found:
+                try:
+                    return super().invoke(ctx)
+                finally:
+                    if found:
+                        notice(masking_notice(len(found)))
         except IncidentMemoryError as error:
             fail(str(error))
             raise typer.Exit(1 if isinstance(error, ServiceError) else 2) from None

@@ -93,7 +93,7 @@ def merge(
     db: Db = None,
 ) -> None:
     """Make one incident of two, with both sides' timelines, outcomes and drafts. It cannot be undone."""
-    merged = open_memory(ctx, db).imports.merge(kept, absorbed)
+    merged = open_memory(ctx, db).incidents.merge(kept, absorbed)
     if as_json:
         show_json(merged)
     else:

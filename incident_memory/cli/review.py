@@ -49,13 +49,13 @@ def review(
 def tick(
     ctx: typer.Context,
     incident: IncidentId,
-    number: Annotated[int, typer.Argument(metavar="NO", help="The item's place in the incident's list, from 1.")],
+    number: Annotated[str, typer.Argument(metavar="NO", help="Its place in the incident's list, from 1, or its uid.")],
     undo: Annotated[bool, typer.Option("--undo", help="Open it again.")] = False,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
     """Tick off an action item."""
-    item = open_memory(ctx, db).review.tick(incident, number, done=not undo)
+    item = open_memory(ctx, db).incidents.tick(incident, number, done=not undo)
     if as_json:
         show_json(item)
     else:

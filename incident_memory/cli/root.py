@@ -1,25 +1,29 @@
 """Gathers every subject's commands."""
 
 from incident_memory.cli import (
+    agents,
     backtest,
     imports,
     incidents,
-    live,
+    ledger,
     operations,
     postmortems,
     review,
     runbooks,
     search,
     server,
+    steps,
     tokens,
+    triage,
 )
 from incident_memory.cli.frame import empty_app
 
 app = empty_app()
-for subject in (search, runbooks, imports, postmortems, live, review, backtest, server, operations):
+for subject in (search, runbooks, imports, postmortems, triage, steps, agents, review, backtest, server, operations):
     app.add_typer(subject.commands)
 incidents.commands.add_typer(imports.incident_commands)
 runbooks.runbook_commands.add_typer(imports.runbook_commands)
 app.add_typer(incidents.commands, name="incident")
 app.add_typer(runbooks.runbook_commands, name="runbook")
+app.add_typer(ledger.commands, name="ledger")
 app.add_typer(tokens.commands, name="token")

@@ -14,6 +14,7 @@ from incident_memory.cli.options import TIME_HELP, Db, Json, given, open_memory
 from incident_memory.cli.terminal import notice, progress_bars, show, show_json
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.search import MAX_QUERY
+from incident_memory.model.secrets import mask_secrets
 from incident_memory.sources.files import decoded
 
 if TYPE_CHECKING:
@@ -95,7 +96,7 @@ def _last_search_file(memory: "IncidentMemory") -> Path:
 def _remember(memory: "IncidentMemory", about: dict[str, Any]) -> None:
     with suppress(OSError):  # Only `mark` misses it, and says what to type instead.
         memory.settings.cache_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
-        _last_search_file(memory).write_text(json.dumps(about))
+        _last_search_file(memory).write_text(json.dumps({name: mask_secrets(text)[0] for name, text in about.items()}))
 
 
 def _recalled(memory: "IncidentMemory") -> dict[str, Any]:

@@ -8,18 +8,16 @@ from typing import Annotated
 
 import typer
 from rich.console import Console, RenderableType
-from rich.padding import Padding
 
+from incident_memory.cli.answer import show_one_pager
 from incident_memory.cli.options import Db, Json, open_memory
-from incident_memory.cli.terminal import notice, plain, show, show_json, table
-from incident_memory.model.search import Verdict
-from incident_memory.model.triage import OnePager, Stage, StageStatus, StageWatcher
-from incident_memory.model.triage_text import VERDICTS, headline, sections_of
+from incident_memory.cli.postmortems import show_trace
+from incident_memory.cli.terminal import notice, plain, show_json, table
+from incident_memory.model.triage import Stage, StageStatus, StageWatcher
 
 commands = typer.Typer()
 
 _COLOURS = {StageStatus.RUNNING: "cyan", StageStatus.DONE: "green", StageStatus.FAILED: "red"}
-_VERDICT_COLOURS = {Verdict.SEEN_BEFORE: "green", Verdict.POSSIBLY: "yellow", Verdict.NO_PRECEDENT: "red"}
 
 
 @commands.command()
@@ -33,34 +31,20 @@ def triage(
     as_json: Json = False,
 ) -> None:
     """Investigate an incident and write its one-pager. Exits with 1 if a stage failed."""
-    desk = open_memory(ctx, db).triage
+    triages = open_memory(ctx, db).triage
     is_file = subject == "-" or os.path.exists(subject) or subject.endswith((".json", ".txt", ".md", ".log"))  # noqa: PTH110
     with _watching() as watcher:
-        run = desk.of_file if is_file else desk.run
+        run = triages.of_file if is_file else triages.run
         page = run(subject, watcher=watcher, offline=offline, slack=slack, pagerduty_note=pagerduty_note)
     for message in page.notices:
         notice(message)
     if as_json:
         show_json(page)
     else:
-        _show_page(page)
-    raise typer.Exit(int(any(stage.status is StageStatus.FAILED for stage in page.stages)))
-
-
-def _show_page(page: OnePager) -> None:
-    verdict = plain(VERDICTS[page.verdict].upper(), f"bold {_VERDICT_COLOURS.get(page.verdict, '')}")
-    show(
-        plain(headline(page), "bold"),
-        plain("") + verdict + plain(f"  {page.summary}"),
-        *filter(None, [page.recurrence]),
-    )
-    for heading, items in sections_of(page).items():
-        rows = [("-", plain(item.text) + plain("".join(f"\n{each}" for each in item.details), "dim")) for item in items]
-        show("", plain(heading, "bold"), Padding(table(("", ""), rows), (0, 0, 0, 1), expand=False))
-    if page.trace:
-        from incident_memory.cli.postmortems import show_trace
-
+        show_one_pager(page)
+    if page.trace and not as_json:
         show_trace(page.trace)
+    raise typer.Exit(int(any(stage.status is StageStatus.FAILED for stage in page.stages)))
 
 
 @contextmanager

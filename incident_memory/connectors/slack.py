@@ -4,22 +4,12 @@ import json
 import logging
 from typing import Any
 
-from incident_memory.errors import ServiceError
+from incident_memory.errors import BusyError, RejectedError, ServiceError
 from incident_memory.model.phrasing import shortened
 
 TIMEOUT_SECONDS = 30
 LONGEST_WAIT = 600
 Message = dict[str, Any]
-
-
-class BusyError(ServiceError):
-    def __init__(self, seconds: int) -> None:
-        super().__init__(f"Slack asks to wait {seconds} s before the next message")
-        self.seconds = seconds
-
-
-class RejectedError(ServiceError):
-    """Sending it again would fail again, or would post it twice."""
 
 
 def post(url: str, message: Message) -> None:
@@ -42,7 +32,7 @@ def post(url: str, message: Message) -> None:
         raise ServiceError(f"Slack cannot be reached ({type(error).__name__})") from None
     if reply.status_code == 429:
         wait = reply.headers.get("Retry-After", "")
-        raise BusyError(min(max(int(wait[:6]), 1), LONGEST_WAIT) if wait.isdecimal() else 1)
+        raise BusyError("Slack", min(max(int(wait[:6]), 1), LONGEST_WAIT) if wait.isdecimal() else 1)
     if reply.is_server_error:
         raise ServiceError(f"Slack answered {reply.status_code}")
     if not reply.is_success:

@@ -61,8 +61,8 @@ def ledger(memory: IncidentMemory) -> Finding:
 
 
 def queue(memory: IncidentMemory) -> Finding:
-    backlog = memory.webhooks.backlog()
+    backlog = memory.jobs.backlog()
     if backlog.failed:
         fix = "Mend the cause; `incident-memory triage INCIDENT` does the work again."
-        return Health.WARNING, f"{counted(backlog.failed, 'job')} given up: {backlog.latest_failures[0].error}", fix
+        return Health.WARNING, f"{counted(backlog.failed, 'job')} given up: {backlog.failures[0].error}", fix
     return Health.OK, f"{counted(backlog.waiting, 'job')} waiting"

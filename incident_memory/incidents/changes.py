@@ -1,8 +1,9 @@
 """What an incident says after an edit."""
 
 from datetime import datetime
+from typing import Any
 
-from incident_memory.model.incident import Incident, IncidentChanges, NewIncident, Status
+from incident_memory.model.incident import ActionItem, Incident, IncidentChanges, NewIncident, Status
 
 
 def edited(incident: Incident, changes: IncidentChanges) -> NewIncident:
@@ -20,14 +21,20 @@ def edited(incident: Incident, changes: IncidentChanges) -> NewIncident:
 def appended(incident: Incident, changes: IncidentChanges) -> NewIncident:
     """As `edited`, but lists grow by what they do not hold yet."""
     grown = {
-        name: getattr(incident, name) + [item for item in items if item not in getattr(incident, name)]
+        name: getattr(incident, name) + _not_among(items, getattr(incident, name))
         for name, items in changes.given().items()
         if isinstance(items, list)
     }
     return edited(incident, changes.model_copy(update=grown))
 
 
-def resolved(incident: Incident, changes: IncidentChanges, now: datetime) -> NewIncident:
-    """As `appended`, and over. One that was resolved already keeps its end, known or not."""
+def resolving(incident: Incident, changes: IncidentChanges, now: datetime) -> IncidentChanges:
+    """The changes, and an end. One that was resolved already keeps its end, known or not."""
     end = changes.resolved_at or (incident.resolved_at if incident.status is Status.RESOLVED else now)
-    return appended(incident, changes.model_copy(update={"resolved_at": end, "status": Status.RESOLVED}))
+    return changes.model_copy(update={"resolved_at": end, "status": Status.RESOLVED})
+
+
+def _not_among(items: list[Any], held: list[Any]) -> list[Any]:
+    """An action item that is sent again has no uid yet."""
+    known = {*held, *(item.model_copy(update={"uid": None}) for item in held if isinstance(item, ActionItem))}
+    return [item for item in items if item not in known]

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from sqlalchemy import ColumnElement, func
 from sqlmodel import Session, col, select
 
-from incident_memory.incidents.records import incident_of
+from incident_memory.incidents.records import load_incidents
 from incident_memory.model.incident import IncidentBrief, IncidentFilter, IncidentPage
+from incident_memory.model.service import service_key
 from incident_memory.model.severity import Severity, read_severity
 from incident_memory.store.tables.incidents import IncidentRow
 
@@ -16,14 +17,14 @@ def list_incidents(session: Session, wanted: IncidentFilter, severity_words: Map
     total = session.exec(select(func.count()).select_from(IncidentRow).where(*conditions)).one()
     newest_first = (col(IncidentRow.started_at).desc().nulls_last(), col(IncidentRow.id))
     page = select(IncidentRow).where(*conditions).order_by(*newest_first).limit(wanted.limit).offset(wanted.offset)
-    briefs = [IncidentBrief.of(incident_of(row)) for row in session.exec(page)]
+    briefs = [IncidentBrief.of(incident) for incident in load_incidents(session, page)]
     return IncidentPage(incidents=briefs, total=total, limit=wanted.limit, offset=wanted.offset)
 
 
 def _conditions(wanted: IncidentFilter, severity_words: Mapping[str, Severity]) -> list[ColumnElement[bool]]:
     conditions: list[ColumnElement[bool]] = []
     if wanted.service:
-        conditions.append(func.lower(IncidentRow.service) == func.lower(wanted.service))
+        conditions.append(col(IncidentRow.service_key) == service_key(wanted.service))
     if severity := read_severity(wanted.severity, severity_words):
         conditions.append(col(IncidentRow.severity) == severity)
     elif wanted.severity and wanted.severity.lower() == "unknown":

@@ -1,40 +1,25 @@
 """Makes one incident of two."""
 
-from collections.abc import Mapping
 from datetime import datetime, time
 
 from sqlalchemy import Column, delete, select, update
 from sqlmodel import Session, SQLModel, col
 
-from incident_memory.errors import InvalidInputError
-from incident_memory.incidents.records import delete_incident, rewrite_incident
 from incident_memory.incidents.three_way import joined_text, united
-from incident_memory.ledger.chains import LedgerWriter
-from incident_memory.ledger.events import enter_merge
-from incident_memory.model.incident import Incident, NewIncident, Status, TimelineEntry, TimelineKind
-from incident_memory.model.severity import Severity
+from incident_memory.model.incident import NewIncident, Status, TimelineEntry, TimelineKind
 from incident_memory.sources.references import is_link
 from incident_memory.store.tables.incidents import IncidentRow
 from incident_memory.store.tables.search import MarkRow
 
 
-def merge_incidents(
-    session: Session, kept: Incident, gone: Incident, *, ledger: LedgerWriter, severity_words: Mapping[str, Severity]
-) -> Incident:
-    """Everything that referred to `gone` refers to `kept` afterwards, and its id leads there."""
-    if kept.id == gone.id:
-        raise InvalidInputError(f"both name {kept.id}; merging takes two incidents")
-    both = combined(kept.as_input(), gone.as_input())
-    merged = rewrite_incident(session, kept, both, now=ledger.now, severity_words=severity_words)
-    enter_merge(session, ledger, kept=kept, gone=gone)
+def move_references(session: Session, gone_id: str, kept_id: str) -> None:
+    """Of every table that refers to an incident."""
     session.flush()
     for table in SQLModel.metadata.sorted_tables:
         for key in table.foreign_keys:
             if key.column.table.name == IncidentRow.__tablename__:
-                _repoint(session, key.parent, kept.id, gone.id)
-    session.exec(delete(MarkRow).where(col(MarkRow.precedent_id) == kept.id, col(MarkRow.incident_id) == kept.id))
-    delete_incident(session, gone.id, merged_into=kept.id)
-    return merged
+                _repoint(session, key.parent, kept_id, gone_id)
+    session.exec(delete(MarkRow).where(col(MarkRow.precedent_id) == kept_id, col(MarkRow.incident_id) == kept_id))
 
 
 def combined(kept: NewIncident, other: NewIncident) -> NewIncident:

@@ -4,15 +4,21 @@ What the source changed is taken, unless it was changed here too. What it no lon
 """
 
 import re
+from collections.abc import Collection
 from datetime import datetime
+from difflib import SequenceMatcher
+from itertools import product
 from typing import Any, NamedTuple
 
+from incident_memory.model.alignment import aligned
 from incident_memory.model.base import MAX_TEXT
 from incident_memory.model.imports import digest_of
 from incident_memory.model.incident import ActionItem, NewIncident, Status
 
 FieldDigests = dict[str, Any]
 """A digest for each field that was given. For a list, each item's digest under the digest of its identity."""
+
+_ITEM_FIELDS = ("text", "owner", "due", "done")
 
 
 class Merged(NamedTuple):
@@ -38,7 +44,9 @@ def merged(current: NewIncident, before: FieldDigests, incoming: NewIncident, *,
         if not theirs or name == "status" or _remembered(name, theirs) == before.get(name):
             continue
         if isinstance(theirs, list):
-            fields[name] = _in_order(_merged_list(ours, before.get(name, {}), theirs, partial=partial))
+            items, clashed = _merged_list(ours, before.get(name, {}), theirs, partial=partial)
+            fields[name] = in_time_order(items)
+            kept += [name] * clashed
         elif name == "description" and (text := _merged_text(ours, before.get(name), theirs)) is not None:
             fields[name] = text
         elif (_remembered(name, ours) if ours else None) == before.get(name):
@@ -48,15 +56,26 @@ def merged(current: NewIncident, before: FieldDigests, incoming: NewIncident, *,
     return Merged(NewIncident.checked(**fields | _ending(current, before, incoming, fields)), kept)
 
 
+def without_edited_lists(incoming: NewIncident, current: NewIncident, before: FieldDigests) -> NewIncident:
+    """For a record that is only read anew: no other reading of it may touch a list that was worked on here."""
+    lists = ((name, ours) for name, ours in current if isinstance(ours, list))
+    return incoming.model_copy(
+        update={name: [] for name, ours in lists if _remembered(name, ours) != before.get(name, {})}
+    )
+
+
 def joined_text(ours: str, theirs: str) -> str:
     return ours if theirs in ours else theirs if ours in theirs else f"{ours}\n\n{theirs}"[:MAX_TEXT]
 
 
 def united(ours: list[Any], theirs: list[Any]) -> list[Any]:
-    return _in_order(_merged_list(ours, {}, theirs, partial=True))
+    """Each item once. A stored action item is one of its own, whatever it says."""
+    held = {_identity(item) for item in ours}
+    more = [item for item in theirs if getattr(item, "uid", None) or _identity(item) not in held]
+    return in_time_order([*ours, *more])
 
 
-def _in_order(items: list[Any]) -> list[Any]:
+def in_time_order(items: list[Any]) -> list[Any]:
     return sorted(items, key=lambda item: item.at) if all(getattr(item, "at", None) for item in items) else items
 
 
@@ -86,27 +105,70 @@ def _merged_text(ours: str, before: str | None, theirs: str) -> str | None:
     return None
 
 
-def _merged_list(ours: list[Any], before: dict[str, str], theirs: list[Any], *, partial: bool) -> list[Any]:
-    offered = {_identity(item): item for item in theirs}
-    if not partial and {_identity(item): _whole(item) for item in ours} == before:
-        return theirs
-    result = []
+def _merged_list(
+    ours: list[Any], before: dict[str, str], theirs: list[Any], *, partial: bool
+) -> tuple[list[Any], bool]:
+    """The list, and whether any of the source's changes was left out for one made here."""
+    offered, held = {_identity(item): item for item in theirs}, {_identity(item): item for item in ours}
+    successors = {identity: identity for identity in held if identity in offered}
+    fresh = [identity for identity in offered if identity not in before and identity not in held]
+    withheld: set[str] = set()
+    if not partial:
+        dropped = [identity for identity in before if identity in held and identity not in offered]
+        pairs = aligned([_words(held[each]) for each in dropped], [_words(offered[each]) for each in fresh])
+        successors |= {dropped[was]: fresh[now] for was, now in pairs.items()}
+        withheld = _in_place_of_rejected(list(before), list(offered), held)
+        if [(_identity(item), _whole(item)) for item in ours] == list(before.items()):
+            uids = {new: getattr(held[old], "uid", None) for old, new in successors.items()}
+            return [_with_uid(item, uids.get(_identity(item))) for item in theirs], False
+    taken = set(successors.values())
+    fresh = [identity for identity in fresh if identity not in taken]
+    result, clashed = [], bool(withheld.intersection(fresh))
     for item in ours:
-        identity = _identity(item)
-        untouched = before.get(identity) == _whole(item)
-        if identity in offered:
-            update = offered.pop(identity)
-            is_news = before.get(identity) != _whole(update)
-            result.append(update if untouched else _filled(item, update) if is_news else item)
-        elif partial or not untouched:
+        digest = before.get(identity := _identity(item))
+        if identity in successors:
+            updated = _updated(item, digest, offered[successors[identity]])
+            result.append(item if updated is None else updated)
+            clashed |= updated is None
+        elif partial or digest != _whole(item):
             result.append(item)
-    return result + [item for identity, item in offered.items() if identity not in before]
+    return result + [offered[identity] for identity in fresh if identity not in withheld], clashed
 
 
-def _filled(ours: Any, theirs: Any) -> Any:
-    if not isinstance(ours, ActionItem):
+def _in_place_of_rejected(before: list[str], offered: list[str], held: Collection[str]) -> set[str]:
+    """What the source now has where it had an item that was removed or reworded here. It is that item again."""
+    changes = SequenceMatcher(None, before, offered, autojunk=False).get_opcodes()
+    return {
+        identity
+        for change, start, end, new_start, new_end in changes
+        if change == "replace" and any(each not in held and each not in offered for each in before[start:end])
+        for identity in offered[new_start:new_end]
+    }
+
+
+def _updated(ours: Any, before: str | None, theirs: Any) -> Any:
+    """One item with the changes of both sides; None where they clash. `before` is the digest of the source's last."""
+    if before == _whole(ours):
+        return _with_uid(theirs, getattr(ours, "uid", None))
+    if not isinstance(ours, ActionItem) or before == _whole(theirs):
         return ours
-    return ours.model_copy(update={name: value for name, value in theirs if not getattr(ours, name)})
+    if before is None:
+        return ours.model_copy(update={name: value for name, value in theirs if not getattr(ours, name)})
+    # Only a digest of the earlier item is kept, but each of its fields was most likely ours, theirs or blank.
+    choices = [{getattr(each, name) for each in (ours, theirs, ActionItem(text=""))} for name in _ITEM_FIELDS]
+    for values in product(*choices):
+        if _whole(was := ActionItem(**dict(zip(_ITEM_FIELDS, values, strict=True)))) == before:
+            untouched = [name for name in _ITEM_FIELDS if getattr(ours, name) == getattr(was, name)]
+            return ours.model_copy(update={name: getattr(theirs, name) for name in untouched})
+    return None
+
+
+def _with_uid(item: Any, uid: str | None) -> Any:
+    return item.model_copy(update={"uid": uid}) if uid else item
+
+
+def _words(item: Any) -> str:
+    return item if isinstance(item, str) else getattr(item, "text", None) or getattr(item, "name", "")
 
 
 def _remembered(name: str, value: Any) -> Any:
@@ -121,9 +183,8 @@ def _identity(item: Any) -> str:
     if isinstance(item, str):
         return digest_of(item)
     at = getattr(item, "at", None)
-    words = getattr(item, "text", None) or getattr(item, "name", "")
-    return digest_of(f"{at and int(at.timestamp())} {getattr(item, 'author', '')} {words}")
+    return digest_of(f"{at and int(at.timestamp())} {getattr(item, 'author', '')} {_words(item)}")
 
 
 def _whole(item: Any) -> str:
-    return "" if isinstance(item, str) else digest_of(item.model_dump_json(exclude_defaults=True))
+    return "" if isinstance(item, str) else digest_of(item.model_dump_json(exclude={"uid"}, exclude_defaults=True))

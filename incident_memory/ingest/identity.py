@@ -8,6 +8,7 @@ from pathlib import Path
 
 from incident_memory.incidents.three_way import FieldDigests
 from incident_memory.ingest.origins import Origin
+from incident_memory.store.tables.imports import DOCUMENT
 
 SAME_TEXT = 0.6
 SAME_TITLE = 0.8
@@ -43,22 +44,35 @@ def same_place(origin: Origin, place: str) -> bool:
 
 def same_numbered(origin: Origin, place: str, digests: FieldDigests, own_id: str) -> bool:
     """Two teams' files both have an incident 7, so an id alone does not settle it."""
-    if same_place(origin, place) or agree(origin.said, digests, "title") or agree(origin.said, digests, "started_at"):
+    if (
+        same_place(origin, place)
+        or agree(origin.digests, digests, "title")
+        or agree(origin.digests, digests, "started_at")
+    ):
         return True
-    return not own_id.isdigit() and not ("started_at" in digests and "started_at" in origin.said)
+    return not own_id.isdigit() and not ("started_at" in digests and "started_at" in origin.digests)
 
 
 def same_document(origin: Origin, place: str, digests: FieldDigests, text: str, stored_text: str) -> bool:
     """For a document that shares its file name or its title with one read before, but not its whole text."""
     if same_place(origin, place):
         return True
-    same_title, alike = agree(origin.said, digests, "title"), _overlap(text, stored_text) >= SAME_TEXT
-    if digests.get("started_at") != origin.said.get("started_at") and "started_at" in origin.said:
+    same_title, alike = agree(origin.digests, digests, "title"), _overlap(text, stored_text) >= SAME_TEXT
+    if digests.get("started_at") != origin.digests.get("started_at") and "started_at" in origin.digests:
         return False
     if place in origin.places or all(map(is_gone, origin.places)):
         same_name = Path(place).name in {Path(earlier).name for earlier in origin.places}
         return alike or (same_title and same_name)
     return alike and same_title
+
+
+def same_as_deleted(origin: Origin, place: str, digests: FieldDigests) -> bool:
+    """Its text went with the incident, so only its place and the digests of its title and start can tell."""
+    title, start = (agree(origin.digests, digests, name) for name in ("title", "started_at"))
+    same_name = Path(place).name in {Path(earlier).name for earlier in origin.places}
+    if origin.source_kind == DOCUMENT:
+        return same_place(origin, place) or sum((same_name, title, start)) >= 2
+    return same_name and (title or start)
 
 
 def same_row(origin: Origin, place: str, title: str, stored_title: str) -> bool:

@@ -1,5 +1,6 @@
 """One import, from its files to its report."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
@@ -10,6 +11,7 @@ from sqlmodel import Session
 from incident_memory.documents.context import Context
 from incident_memory.errors import InvalidInputError
 from incident_memory.incidents.records import get_incident
+from incident_memory.incidents.writer import IncidentWriter
 from incident_memory.ingest import chat
 from incident_memory.ingest.archive.lines import is_archive, read_lines
 from incident_memory.ingest.archive.restoring import Restoring
@@ -18,7 +20,6 @@ from incident_memory.ingest.runbooks import store_runbooks
 from incident_memory.ingest.storing import Storing
 from incident_memory.ingest.tally import Tally
 from incident_memory.ingest.walking import unzipped
-from incident_memory.ledger.chains import LedgerWriter
 from incident_memory.model.base import Progress, utc_now
 from incident_memory.model.imports import ImportOptions, ImportReport, Skipped
 from incident_memory.settings import Settings
@@ -79,7 +80,11 @@ class Importer:
         return self.tally.report(dry_run=self.options.dry_run)
 
     def storing(self, session: Session) -> Storing:
-        return Storing(session, utc_now(), self._settings.severity_words, self.tally, self._run)
+        choices = self.options.model_dump(include={"timezone", "day_first", "columns"})
+        chosen = json.dumps([choices, self._settings.section_names], sort_keys=True)
+        return Storing(
+            IncidentWriter.of(session, self._settings), self.tally, self._run, chosen, self.tally.counting_secrets
+        )
 
     @contextmanager
     def writing(self) -> Iterator[Session]:
@@ -106,11 +111,9 @@ class Importer:
         return False
 
     def _restore(self, file: SourceFile) -> None:
-        restoring = Restoring(
-            LedgerWriter(self._settings.ledger_key, utc_now()), self.tally, dry_run=self.options.dry_run
-        )
+        restoring = Restoring(self._settings, self.tally, dry_run=self.options.dry_run)
         for batch in batched(self._read([file], read_lines)):
-            with self.writing() as session:
+            with self.writing() as session, self.tally.counting_secrets():
                 restoring.restore(session, batch)
         restoring.sum_up(file.name)
 

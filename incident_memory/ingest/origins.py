@@ -1,4 +1,4 @@
-"""Which stored record a source's record became, and what the source last said of it."""
+"""Which stored record a source's record became, and what the source last gave for it."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,6 +9,7 @@ from uuid import uuid4
 
 from sqlmodel import Session, col, insert, select
 
+from incident_memory.incidents.three_way import FieldDigests
 from incident_memory.model.imports import digest_of
 from incident_memory.store.database import batched
 from incident_memory.store.tables.imports import OriginNameRow, OriginRow
@@ -23,14 +24,20 @@ class Origin:
     uid: str = field(default_factory=lambda: uuid4().hex)
     incident_id: str | None = None
     runbook_id: str | None = None
-    said: dict[str, Any] = field(default_factory=dict)
+    digests: FieldDigests = field(default_factory=dict)
+    """Of each field, as the source last gave it."""
     places: dict[str, str] = field(default_factory=dict)
-    """The digest of what each file said, so that two files that disagree do not take turns at every import."""
+    """The version that each file last had, so that two files that disagree do not take turns at every import."""
     as_of: datetime | None = None
 
-    def heard(self, place: str, digest: str) -> None:
-        others = [(other, said) for other, said in self.places.items() if other != place]
-        self.places = dict([*others, (place, digest)][-MOST_PLACES:])
+    def has_changed(self, content: str) -> bool:
+        """Whether the record is known to differ from all that was read of it. Release 0.1.0 kept no raw digest."""
+        known = {version.partition(":")[0] for version in self.places.values() if ":" in version}
+        return bool(known) and content not in known
+
+    def note_read(self, place: str, version: str) -> None:
+        others = [each for each in self.places.items() if each[0] != place]
+        self.places = dict([*others, (place, version)][-MOST_PLACES:])
 
 
 class Origins:
@@ -44,16 +51,14 @@ class Origins:
         joined = select(OriginNameRow.name, OriginRow).join(OriginRow)
         for some in batched({digest_of(name) for name in names}):
             for row in session.connection().execute(joined.where(col(OriginNameRow.name).in_(some))):
-                fields = row._asdict()
-                name = fields.pop("name")
-                self._by_name[name].append(self._stored.setdefault(row.uid, Origin(**fields)))
+                self._by_name[row.name].append(self._stored.setdefault(row.uid, _origin_of(row)))
 
     def named(self, *names: str) -> list[Origin]:
         return list(dict.fromkeys(origin for name in names for origin in self._by_name.get(digest_of(name), [])))
 
     def of(self, incident_id: str) -> list[Origin]:
         rows = self._session.connection().execute(select(OriginRow).where(OriginRow.incident_id == incident_id))
-        return [Origin(**row._asdict()) for row in rows] + [o for o in self._changed if o.incident_id == incident_id]
+        return [_origin_of(row) for row in rows] + [o for o in self._changed if o.incident_id == incident_id]
 
     def kinds_of(self, incident_id: str) -> set[str]:
         return {origin.source_kind for origin in self.of(incident_id)}
@@ -71,8 +76,16 @@ class Origins:
         connection = self._session.connection()
         for origin in self._changed:
             if origin.uid in self._stored:
-                self._session.merge(OriginRow(**vars(origin)))
-        if new := [vars(origin) for origin in self._changed if origin.uid not in self._stored]:
+                self._session.merge(OriginRow(**_row_of(origin)))
+        if new := [_row_of(origin) for origin in self._changed if origin.uid not in self._stored]:
             connection.execute(insert(OriginRow), new)
         if names := [{"name": name, "origin_uid": o.uid} for o, added in self._changed.items() for name in added]:
             connection.execute(insert(OriginNameRow), names)
+
+
+def _origin_of(row: Any) -> Origin:
+    return Origin(row.source_kind, row.uid, row.incident_id, row.runbook_id, row.said, row.places, row.as_of)
+
+
+def _row_of(origin: Origin) -> dict[str, Any]:
+    return {"said" if name == "digests" else name: value for name, value in vars(origin).items()}

@@ -8,10 +8,10 @@ from sqlmodel import Session
 
 from incident_memory.ingest import identity
 from incident_memory.ingest.identity import Run
-from incident_memory.ingest.masking import masked
 from incident_memory.ingest.origins import Origin, Origins
 from incident_memory.ingest.tally import Tally
 from incident_memory.model.imports import Change, digest_of
+from incident_memory.model.masking import masked
 from incident_memory.model.runbook import NewRunbook
 from incident_memory.runbooks.records import create_runbook, get_runbook, rewrite_runbook
 
@@ -19,9 +19,9 @@ from incident_memory.runbooks.records import create_runbook, get_runbook, rewrit
 def store_runbooks(session: Session, runbooks: Sequence[NewRunbook], *, now: datetime, tally: Tally, run: Run) -> None:
     origins = Origins(session, (name for runbook in runbooks for name in _names(runbook)))
     for runbook in runbooks:
-        incoming, secrets = masked(runbook)
-        tally.secrets += secrets
-        place, digest = incoming.source or "", digest_of(incoming.model_dump_json(exclude={"source"}))
+        with tally.counting_secrets():
+            incoming = masked(runbook)
+        place, digest = incoming.source or "", digest_of(runbook.model_dump_json(exclude={"source"}))
         origin = _origin(session, origins.named(*_names(runbook)), incoming, digest, run)
         run.claimed.add(origin.uid)
         if origin.places.get(place) == digest:
@@ -36,7 +36,7 @@ def store_runbooks(session: Session, runbooks: Sequence[NewRunbook], *, now: dat
         else:
             origin.runbook_id, change = create_runbook(session, incoming, now=now).id, Change.CREATED
         tally.changes[change] += 1
-        origin.said, origin.places = {"title": digest_of(incoming.title)}, {place: digest}
+        origin.digests, origin.places = {"title": digest_of(incoming.title)}, {place: digest}
         origins.keep(origin, _names(runbook))
     origins.save()
 
@@ -47,11 +47,11 @@ def _names(runbook: NewRunbook) -> list[str]:
 
 
 def _origin(session: Session, candidates: list[Origin], incoming: NewRunbook, digest: str, run: Run) -> Origin:
-    place, said = incoming.source or "", {"title": digest_of(incoming.title)}
+    place, digests = incoming.source or "", {"title": digest_of(incoming.title)}
     free = [o for o in candidates if o.runbook_id and o.uid not in run.claimed and not run.read_elsewhere(o, place)]
     for origin in sorted(free, key=lambda origin: _nearness(origin, place, digest), reverse=True):
         body = get_runbook(session, origin.runbook_id or "").body
-        if digest in origin.places.values() or identity.same_document(origin, place, said, incoming.body, body):
+        if digest in origin.places.values() or identity.same_document(origin, place, digests, incoming.body, body):
             return origin
     return Origin("runbook")
 

@@ -8,7 +8,8 @@ from typing import Any
 import yaml
 
 from incident_memory.bundled import SEED_DATA
-from incident_memory.incidents.records import create_incident
+from incident_memory.incidents.writer import IncidentWriter
+from incident_memory.ledger.chains import LedgerWriter
 from incident_memory.model.incident import NewIncident
 from incident_memory.model.runbook import NewRunbook, OutcomeRequest
 from incident_memory.runbooks.outcomes import record_outcome
@@ -32,12 +33,13 @@ def load_seed(database: Database, settings: Settings, now: datetime) -> None:
         if load_state(session, _LOADED):
             return
         save_state(session, _LOADED, {"at": now.isoformat()})
+        writer = IncidentWriter(session, LedgerWriter(settings.ledger_key, now), settings.severity_words)
         runbooks = {
             path.stem: create_runbook(session, _runbook(path), now=now).id
             for path in sorted(SEED_DATA.glob("runbooks/*.md"))
         }
         for entry in sorted(entries, key=lambda entry: entry["started_at"]):
-            incident = create_incident(session, _incident(entry), now=now, severity_words=settings.severity_words)
+            incident = writer.create(_incident(entry))
             for at, line in _timed(entry, "runbooks"):
                 name, result, *note = line.split(" ", 2)
                 use = OutcomeRequest(incident_id=incident.id, outcome=result, used_at=at, note="".join(note))

@@ -1,23 +1,24 @@
 """The one path by which every source's incidents are masked, matched, merged and stored."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import NamedTuple
 
 from sqlmodel import Session
 
 from incident_memory.errors import InvalidInputError
 from incident_memory.incidents import three_way
-from incident_memory.incidents.records import create_incident, get_incident, rewrite_incident
+from incident_memory.incidents.records import get_incident
+from incident_memory.incidents.writer import IncidentWriter
 from incident_memory.ingest import identity, ties
 from incident_memory.ingest.identity import Run
-from incident_memory.ingest.masking import masked
 from incident_memory.ingest.origins import Origin, Origins
 from incident_memory.ingest.tally import Tally
 from incident_memory.model.imports import Change, Reading, digest_of
 from incident_memory.model.incident import Incident, NewIncident, Status
-from incident_memory.model.severity import Severity
+from incident_memory.model.masking import masked
+from incident_memory.model.secrets import mask_secrets
 from incident_memory.store.tables.imports import DOCUMENT
 
 
@@ -26,11 +27,9 @@ class Stored(NamedTuple):
     change: Change
 
 
-def store_reading(
-    session: Session, reading: Reading, *, now: datetime, severity_words: Mapping[str, Severity]
-) -> Stored | None:
-    """Store one record inside the caller's `Database.write` block. None if its incident was deleted here."""
-    return Storing(session, now, severity_words).store([reading])[0]
+def store_reading(writer: IncidentWriter, reading: Reading) -> Stored | None:
+    """None if its incident was deleted here."""
+    return Storing(writer).store([reading])[0]
 
 
 def incident_of_key(session: Session, key: str) -> str | None:
@@ -40,84 +39,85 @@ def incident_of_key(session: Session, key: str) -> str | None:
 
 @dataclass
 class Storing:
-    session: Session
-    now: datetime
-    severity_words: Mapping[str, Severity]
+    writer: IncidentWriter
     tally: Tally = field(default_factory=Tally)
     run: Run = field(default_factory=Run)
+    choices: str = ""
+    """What the user chose about reading, such as the zone. With other choices, an unchanged record is read again."""
+    around_each: Callable[[], AbstractContextManager[None]] = nullcontext
 
     def store(self, readings: Sequence[Reading], into: str | None = None) -> list[Stored | None]:
         """`into` is the incident that they belong to, where the caller knows it."""
-        self._into = into
-        self._origins = Origins(self.session, (name for r in readings for name in (*_names(r), *ties.sought_names(r))))
+        self._into, readings = (
+            into,
+            [each.model_copy(update={"place": mask_secrets(each.place)[0]}) for each in readings],
+        )
+        self._origins = Origins(
+            self.writer.session, (name for r in readings for name in (*_names(r), *ties.sought_names(r)))
+        )
         # A record that is still as it was keeps its origin before a changed one can take it by a hint.
-        self._spoken_for = {o.uid for r in readings if r.hints for o in self._origins.named(r.key)}
+        self._spoken_for = {o.uid for r in readings if r.hints for o in self._origins.named(r.key, *_raw_name(r))}
         results = [self._tallied(reading) for reading in readings]
         self._origins.save()
         return results
 
     def _tallied(self, reading: Reading) -> Stored | None:
-        incoming, secrets = masked(reading.incident)
-        if reading.supplement:
-            incoming = incoming.model_copy(update={"title": ""})
-        elif incoming.resolved_at and not incoming.status:
-            incoming = incoming.model_copy(update={"status": Status.RESOLVED})
         try:
-            stored = self._stored(reading, incoming)
+            with self.around_each():
+                stored = self._stored(reading, _as_compared(reading))
         except InvalidInputError as error:
             self.tally.skip(reading.where, str(error))
             return None
         if stored:
             self.tally.changes[stored.change] += 1
-            self.tally.secrets += secrets
             if not reading.supplement:
-                self.tally.note_gaps(incoming, reading.where)
+                self.tally.note_gaps(reading.incident, reading.where)
             for assumption in reading.assumptions:
                 self.tally.warn(assumption, reading.where)
         return stored
 
     def _stored(self, reading: Reading, incoming: NewIncident) -> Stored | None:
-        said = three_way.field_digests(incoming)
-        digest = digest_of(incoming.model_dump_json(exclude={"source"}, exclude_defaults=True))
-        origin = self._origin(reading, incoming, said)
+        digests = three_way.field_digests(incoming)
+        # By its raw content, so that a better reader or mask does not take an old record for a changed one.
+        version = f"{_content(reading)}:{digest_of(self.choices)}"
+        origin = self._origin(reading, incoming, digests)
         self.run.claimed.add(origin.uid)
-        if reason := self._why_left_out(origin, reading, digest):
+        if reason := self._why_left_out(origin, reading):
             self.tally.skip(reading.where, reason, failed=False)
             return None
         is_newer = reading.as_of and origin.as_of and reading.as_of > origin.as_of
-        if origin.incident_id and origin.places.get(reading.place) == digest and not is_newer:
+        if origin.incident_id and origin.places.get(reading.place) == version and not is_newer:
             return Stored(origin.incident_id, Change.UNCHANGED)
         if origin.incident_id:
-            current = get_incident(self.session, origin.incident_id)
-            is_moved = digest in origin.places.values() and reading.place not in origin.places
+            current = get_incident(self.writer.session, origin.incident_id)
+            is_moved = version in origin.places.values() and reading.place not in origin.places
             changed = self._moved(current, reading) if is_moved else self._merged(current, origin, reading, incoming)
             stored = self._rewritten(current, changed)
             self._suggest_merge(current, reading)
         else:
-            origin.said, stored = said, self._first_stored(reading, incoming)
+            origin.digests, stored = digests, self._first_stored(reading, incoming)
         origin.incident_id = stored.incident_id
         origin.as_of = max(filter(None, (origin.as_of, reading.as_of)), default=None)
-        origin.heard(reading.place, digest)
+        origin.note_read(reading.place, version)
         self._origins.keep(origin, _names(reading))
         return stored
 
-    def _why_left_out(self, origin: Origin, reading: Reading, digest: str) -> str | None:
+    def _why_left_out(self, origin: Origin, reading: Reading) -> str | None:
         if origin.source_kind == DOCUMENT and (original := self.run.read_elsewhere(origin, reading.place)):
             return f"it is a copy of {original}"
         if origin.incident_id:
             return None
-        # A file that was corrected is read anew, but a page that goes on changing stays deleted.
-        if digest in origin.places.values() or (origin.places and reading.partial):
+        if origin.places:
             return "its incident was deleted here"
         return f"it adds to {reading.key}, which is not here" if reading.supplement else None
 
     def _first_stored(self, reading: Reading, incoming: NewIncident) -> Stored:
-        if not (partner := ties.partner_of(self.session, self._origins, reading)):
-            created = create_incident(self.session, incoming, now=self.now, severity_words=self.severity_words)
+        if not (partner := ties.partner_of(self.writer.session, self._origins, reading)):
+            created = self.writer.create(incoming)
             return Stored(created.id, Change.CREATED)
         here = three_way.field_digests(partner.as_input())
         is_untouched = any(
-            all(origin.said.get(name) == here.get(name) for name in ("title", "service", "severity"))
+            all(origin.digests.get(name) == here.get(name) for name in ("title", "service", "severity"))
             for origin in self._origins.of(partner.id)
         )
         self.tally.warn("a page and the postmortem about it became one incident", reading.where)
@@ -127,39 +127,49 @@ class Storing:
         )
 
     def _rewritten(self, current: Incident, incoming: NewIncident) -> Stored:
-        after = rewrite_incident(self.session, current, incoming, now=self.now, severity_words=self.severity_words)
+        after = self.writer.replace(current, incoming)
         return Stored(current.id, Change.UNCHANGED if after is current else Change.UPDATED)
 
     def _suggest_merge(self, current: Incident, reading: Reading) -> None:
         """Both may have a history here by now, and a merge cannot be undone, so that is left to a person."""
-        partner = ties.partner_of(self.session, self._origins, reading) if reading.about or reading.mentions else None
+        partner = (
+            ties.partner_of(self.writer.session, self._origins, reading) if reading.about or reading.mentions else None
+        )
         if partner and partner.id != current.id:
             self.tally.warn(
                 f"it now names {partner.id}; `incident merge {current.id} {partner.id}` joins them", reading.where
             )
 
-    def _origin(self, reading: Reading, incoming: NewIncident, said: three_way.FieldDigests) -> Origin:
+    def _origin(self, reading: Reading, incoming: NewIncident, digests: three_way.FieldDigests) -> Origin:
         kind, _, own_id = reading.key.partition(":")
+        if unchanged := self._origins.named(*_raw_name(reading)):
+            return identity.own_place_first(unchanged, reading.place)[0]
         for origin in identity.own_place_first(self._origins.named(reading.key), reading.place):
-            if kind != "id" or identity.same_numbered(origin, reading.place, said, own_id):
+            if kind != "id" or identity.same_numbered(origin, reading.place, digests, own_id):
                 return origin
         for origin in identity.own_place_first(self._origins.named(*reading.hints), reading.place):
             is_taken = origin.uid in self.run.claimed or origin.uid in self._spoken_for
-            if not is_taken and origin.source_kind == kind and self._is_changed_form(origin, reading, incoming, said):
+            if (
+                not is_taken
+                and origin.source_kind == kind
+                and self._is_changed_form(origin, reading, incoming, digests)
+            ):
                 return origin
         return Origin(kind, incident_id=self._into)
 
     def _is_changed_form(
-        self, origin: Origin, reading: Reading, incoming: NewIncident, said: three_way.FieldDigests
+        self, origin: Origin, reading: Reading, incoming: NewIncident, digests: three_way.FieldDigests
     ) -> bool:
-        if not origin.incident_id or self.run.read_elsewhere(origin, reading.place):
+        if self.run.read_elsewhere(origin, reading.place):
             return False
-        stored = get_incident(self.session, origin.incident_id)
+        if not origin.incident_id:
+            return identity.same_as_deleted(origin, reading.place, digests)
+        stored = get_incident(self.writer.session, origin.incident_id)
         if origin.source_kind == DOCUMENT:
-            return identity.same_document(origin, reading.place, said, incoming.description, stored.description)
+            return identity.same_document(origin, reading.place, digests, incoming.description, stored.description)
         if origin.source_kind == "row":
             return identity.same_row(origin, reading.place, incoming.title, stored.title)
-        return identity.agree(origin.said, said, "started_at") and origin.source_kind == "id"
+        return identity.agree(origin.digests, digests, "started_at") and origin.source_kind == "id"
 
     def _moved(self, current: Incident, reading: Reading) -> NewIncident:
         source = (identity.is_gone(current.source) and reading.incident.source) or current.source
@@ -168,18 +178,27 @@ class Storing:
     def _merged(self, current: Incident, origin: Origin, reading: Reading, incoming: NewIncident) -> NewIncident:
         is_same_file = bool(reading.place) and reading.place in origin.places
         if origin.as_of and not is_same_file and (not reading.as_of or reading.as_of < origin.as_of):
-            incoming = _news_only(incoming, origin.said)
+            incoming = _news_only(incoming, origin.digests)
         if incoming.source == reading.place and origin.source_kind != DOCUMENT and not identity.is_gone(current.source):
             incoming = incoming.model_copy(update={"source": current.source})
-        result = three_way.merged(self._moved(current, reading), origin.said, incoming, partial=reading.partial)
-        if kept := [name for name in result.kept if name != "source"]:
+        is_reread = not (reading.partial or origin.has_changed(_content(reading)))
+        news = three_way.without_edited_lists(incoming, current.as_input(), origin.digests) if is_reread else incoming
+        result = three_way.merged(self._moved(current, reading), origin.digests, news, partial=reading.partial)
+        left_out = [
+            name
+            for name, value in three_way.field_digests(incoming).items()
+            if not getattr(news, name) and value != origin.digests.get(name)
+        ]
+        if kept := [name for name in (*result.kept, *left_out) if name != "source"]:
             self.tally.warn(f"{', '.join(kept)} changed both there and here; what is here was kept", reading.where)
-        origin.said = three_way.remembered(origin.said, three_way.field_digests(incoming), partial=reading.partial)
+        origin.digests = three_way.remembered(
+            origin.digests, three_way.field_digests(incoming), partial=reading.partial
+        )
         return result.incident
 
 
 def _names(reading: Reading) -> list[str]:
-    return [reading.key, *reading.hints, *ties.own_names(reading)]
+    return [reading.key, *_raw_name(reading), *reading.hints, *ties.own_names(reading)]
 
 
 def _news_only(incoming: NewIncident, before: three_way.FieldDigests) -> NewIncident:
@@ -188,3 +207,21 @@ def _news_only(incoming: NewIncident, before: three_way.FieldDigests) -> NewInci
     if "status" in settled:
         settled.add("resolved_at")
     return incoming.model_copy(update={name: None if name != "description" else "" for name in settled})
+
+
+def _content(reading: Reading) -> str:
+    """A service's record has no file, and only ever adds, so there its reading will do."""
+    return reading.raw or digest_of(reading.incident.model_dump_json(exclude={"source"}))
+
+
+def _raw_name(reading: Reading) -> list[str]:
+    return [f"raw:{reading.raw}"] if reading.raw else []
+
+
+def _as_compared(reading: Reading) -> NewIncident:
+    """As it would be stored, so that its digests can be held against the stored incident's."""
+    incoming = masked(reading.incident)
+    if reading.supplement:
+        return incoming.model_copy(update={"title": ""})
+    is_over = incoming.resolved_at and not incoming.status
+    return incoming.model_copy(update={"status": Status.RESOLVED}) if is_over else incoming

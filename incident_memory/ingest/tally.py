@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.imports import Change, Gap, ImportReport, Skipped
 from incident_memory.model.incident import NewIncident
-from incident_memory.model.phrasing import counted
+from incident_memory.model.masking import masking_notice, masking_report
 from incident_memory.model.secrets import mask_secrets
 from incident_memory.sources.files import NotHistoryError
 
@@ -46,6 +46,13 @@ class Tally:
         except (OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError) as error:
             skip(source, f"it cannot be read: {getattr(error, 'strerror', None) or error}")
 
+    @contextmanager
+    def counting_secrets(self) -> Iterator[None]:
+        """Within one block each counts once, since a document's sections repeat its whole text."""
+        with masking_report() as found:
+            yield
+        self.secrets += len(found)
+
     def warn(self, message: str, where: str = "") -> None:
         """The same message about many records is given once."""
         self._warnings[message].append(where)
@@ -60,7 +67,7 @@ class Tally:
         warnings = {"no date was found, so the start stays unknown": self._undated} | self._warnings
         lines = [mask_secrets(_line(message, places))[0] for message, places in warnings.items() if places]
         if self.secrets:
-            lines.append(f"Masked {counted(self.secrets, 'secret')}: keys, tokens and passwords are not stored.")
+            lines.append(masking_notice(self.secrets))
         if self._unlisted:
             lines.append(f"Another {self._unlisted:,} were skipped and are not listed.")
         return ImportReport(

@@ -5,7 +5,7 @@ from datetime import timedelta
 from sqlmodel import Session, col, or_, select
 
 from incident_memory.incidents.merging import combined
-from incident_memory.incidents.records import get_incident, incident_of
+from incident_memory.incidents.records import get_incident, load_incidents
 from incident_memory.ingest.origins import Origins
 from incident_memory.model.imports import Reading
 from incident_memory.model.incident import Incident, NewIncident, Status
@@ -64,7 +64,7 @@ def _entered_here(session: Session, origins: Origins, reading: Reading) -> Incid
     if not reading.about:
         return None
     named = or_(col(IncidentRow.id).in_(reading.about), col(IncidentRow.external_id).in_(reading.about))
-    for incident in map(incident_of, session.exec(select(IncidentRow).where(named)).all()):
+    for incident in load_incidents(session, select(IncidentRow).where(named)):
         is_dated = reading.incident.started_at and incident.started_at
         agrees = (
             _apart(reading.incident, incident) <= MENTIONED_WITHIN

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 from uuid import uuid4
 
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
+from incident_memory.model.base import storable
 from incident_memory.model.incident import Incident
-from incident_memory.model.webhooks import Backlog, FailedJob, JobKind
+from incident_memory.model.jobs import Backlog, JobKind, JobStatus
+from incident_memory.model.masking import masked
 from incident_memory.store.tables.live import JobRow
 
 LEASE = timedelta(seconds=20)
@@ -19,15 +22,27 @@ LONGEST_PAUSE = timedelta(minutes=15)
 @dataclass(frozen=True)
 class Job:
     kind: JobKind
-    incident_uid: str
-    incident_id: str
+    key: str
+    payload: dict[str, Any]
     holder: str
 
 
-def enqueue(session: Session, kind: JobKind, incident: Incident, now: datetime) -> None:
-    """At most once for each kind and incident, ever."""
-    if not session.get(JobRow, (kind.value, incident.uid)):
-        session.add(JobRow(kind=kind.value, incident_uid=incident.uid, incident_id=incident.id, due_at=now))
+def enqueue(session: Session, kind: JobKind, key: str, payload: dict[str, Any], now: datetime) -> JobRow:
+    """At most once for each kind and key, ever."""
+    if not (row := session.get(JobRow, (kind.value, key))):
+        session.add(row := JobRow(kind=kind.value, key=key, payload=masked(payload), progress={}, due_at=now))
+    return row
+
+
+def enqueue_for(session: Session, kind: JobKind, incident: Incident, now: datetime) -> None:
+    """Once for each incident."""
+    enqueue(session, kind, incident.uid, {"incident_id": incident.id}, now)
+
+
+def lease(row: JobRow, now: datetime) -> Job:
+    """The attempt is counted here, so that even a job that kills its server is given up in the end."""
+    row.attempts, row.holder, row.due_at = row.attempts + 1, uuid4().hex, now + LEASE
+    return Job(JobKind(row.kind), row.key, row.payload, row.holder)
 
 
 def next_due(session: Session, kind: JobKind, now: datetime) -> JobRow | None:
@@ -36,11 +51,9 @@ def next_due(session: Session, kind: JobKind, now: datetime) -> JobRow | None:
 
 
 def claim(session: Session, kind: JobKind, now: datetime) -> Job | None:
-    """The attempt is counted here, so that even a job that kills its server is given up in the end."""
     while row := next_due(session, kind, now):
         if row.attempts < MOST_ATTEMPTS:
-            row.attempts, row.holder, row.due_at = row.attempts + 1, uuid4().hex, now + LEASE
-            return Job(kind, row.incident_uid, row.incident_id, row.holder)
+            return lease(row, now)
         row.due_at, row.error = None, row.error or "its server stopped during every attempt"
     return None
 
@@ -53,6 +66,22 @@ def renew(session: Session, job: Job, now: datetime) -> None:
 def finish(session: Session, job: Job, error: str | None = None) -> None:
     if row := _held(session, job):
         row.due_at, row.holder, row.error = None, None, error
+        row.payload = row.payload if error else {}
+
+
+def forget(session: Session, job: Job) -> None:
+    if row := _held(session, job):
+        session.delete(row)
+
+
+def report(session: Session, job: Job, progress: dict[str, Any]) -> None:
+    if row := _held(session, job):
+        row.progress = masked(progress)
+
+
+def job_status(session: Session, kind: JobKind, key: str) -> JobStatus | None:
+    row = session.get(JobRow, (kind.value, storable(key)))
+    return _status(row) if row else None
 
 
 def retry(session: Session, job: Job, error: str, now: datetime) -> None:
@@ -69,10 +98,9 @@ def postpone(session: Session, job: Job, until: datetime) -> None:
 
 def backlog(session: Session) -> Backlog:
     failed = (col(JobRow.due_at).is_(None), col(JobRow.error).is_not(None))
-    newest_first = (func.length(JobRow.incident_id).desc(), col(JobRow.incident_id).desc())
-    latest = session.exec(select(JobRow).where(*failed).order_by(*newest_first).limit(10))
+    some = session.exec(select(JobRow).where(*failed).order_by(col(JobRow.kind), col(JobRow.key)).limit(10))
     return Backlog(
-        latest_failures=[FailedJob(kind=row.kind, incident_id=row.incident_id, error=row.error) for row in latest],
+        failures=[_status(row) for row in some],
         waiting=session.exec(select(func.count(col(JobRow.due_at)))).one(),
         failed=session.exec(select(func.count()).select_from(JobRow).where(*failed)).one(),
     )
@@ -80,5 +108,9 @@ def backlog(session: Session) -> Backlog:
 
 def _held(session: Session, job: Job) -> JobRow | None:
     """None once the lease has passed to another server, whose word then counts."""
-    row = session.get(JobRow, (job.kind.value, job.incident_uid))
+    row = session.get(JobRow, (job.kind.value, job.key))
     return row if row and row.holder == job.holder else None
+
+
+def _status(row: JobRow) -> JobStatus:
+    return JobStatus(kind=row.kind, payload=row.payload, progress=row.progress, over=not row.due_at, error=row.error)

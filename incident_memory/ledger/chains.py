@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Self
 
 from pydantic_core import to_jsonable_python
 from sqlalchemy import ColumnElement, func, union
@@ -11,7 +11,10 @@ from sqlmodel import Session, col, select
 
 from incident_memory.errors import ConflictError
 from incident_memory.ledger.hashing import Key, canonical, entry_digest, head_seal, key_id
+from incident_memory.model.base import utc_now
 from incident_memory.model.ledger import Actor, Chain, Entry, EntryKind, Head
+from incident_memory.model.masking import masked
+from incident_memory.settings.loading import Settings
 from incident_memory.store.bookkeeping import load_state, next_number, save_state
 from incident_memory.store.tables.ledger import LedgerEntryRow, LedgerHeadRow
 
@@ -28,6 +31,10 @@ class LedgerWriter:
     key: Key
     now: datetime
     actor: Actor = Actor()  # noqa: RUF009
+
+    @classmethod
+    def of(cls, settings: Settings, actor: str | None = None, *, agent: bool = False) -> Self:
+        return cls(settings.ledger_key, utc_now(), Actor.checked(name=actor, agent=agent))
 
 
 def append(
@@ -48,10 +55,10 @@ def append(
         position=max(last, head.length if head else 0) + 1,
         at=ledger.now.isoformat(),
         kind=kind.value,
-        actor=ledger.actor.name,
+        actor=masked(ledger.actor.name),
         agent=ledger.actor.agent,
         subject=subject,
-        payload=canonical(to_jsonable_python(payload)),
+        payload=canonical(masked(to_jsonable_python(payload))),
         key_id=key_id(ledger.key),
         previous=_link(head, ledger.key) if head else chain,
         digest="",

@@ -6,9 +6,10 @@ from datetime import datetime
 from typing import Any
 
 from incident_memory.errors import FieldProblem, InvalidInputError
-from incident_memory.incidents.changes import appended, resolved
+from incident_memory.incidents.changes import appended, resolving
 from incident_memory.model.base import storable
 from incident_memory.model.incident import Incident, IncidentChanges, NewIncident, Status, TimelineEntry, TimelineKind
+from incident_memory.model.masking import masked
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.procedure import MAX_NOTE, Action, PayloadField, Transition
 
@@ -86,7 +87,7 @@ def checked_payload(step: Transition, payload: Mapping[str, Any]) -> dict[str, s
         if not (value is None or type(value) in (str, int)) or len(str(value)) > MAX_NOTE:
             raise InvalidInputError(FieldProblem(("payload", name), f"must be text of at most {MAX_NOTE:,} characters"))
         if text := storable("" if value is None else str(value)).strip():
-            checked[name] = _chosen(fields[name], text)
+            checked[name] = _chosen(fields[name], masked(text))
     return checked
 
 
@@ -106,7 +107,9 @@ def filled(incident: Incident, step: Transition, payload: Mapping[str, str], asi
         changes["status"] = Status.OPEN
         incident = incident.model_copy(update={"labels": [label for label in incident.labels if label != FALSE_ALARM]})
     if step.action in (Action.RESOLVE, Action.FALSE_ALARM, Action.WRITE_POSTMORTEM):
-        return resolved(incident, IncidentChanges.checked(**changes), max(now, incident.started_at or now))
+        return appended(
+            incident, resolving(incident, IncidentChanges.checked(**changes), max(now, incident.started_at or now))
+        )
     return appended(incident, IncidentChanges.checked(**changes))
 
 

@@ -7,18 +7,18 @@ from typing import Any
 
 from sqlmodel import Session, col, select
 
-from incident_memory.incidents.records import rewrite_incident
-from incident_memory.ledger.chains import LedgerWriter, append
+from incident_memory.incidents.writer import IncidentWriter
+from incident_memory.ledger.chains import append
 from incident_memory.lifecycle.course import Course
 from incident_memory.lifecycle.gates import Allowed, Refused, decide
 from incident_memory.lifecycle.graph import leaving
 from incident_memory.lifecycle.payloads import filled
 from incident_memory.model.incident import Incident
 from incident_memory.model.ledger import Entry, EntryKind
+from incident_memory.model.masking import masked
 from incident_memory.model.phrasing import shortened
-from incident_memory.model.procedure import Action, StepRequest, StepResult
+from incident_memory.model.procedure import MAX_NOTE, Action, StepRequest, StepResult
 from incident_memory.model.runbook import OutcomeRequest, Result, Runbook
-from incident_memory.model.severity import Severity
 from incident_memory.runbooks.outcomes import find_outcomes, record_outcome
 from incident_memory.runbooks.records import get_runbook
 from incident_memory.store.tables.runbooks import OutcomeRow, RunbookRow
@@ -28,22 +28,20 @@ _REFUSED_FIELDS = 20
 
 @dataclass(frozen=True)
 class Stepping:
-    session: Session
-    ledger: LedgerWriter
-    severity_words: Mapping[str, Severity]
+    writer: IncidentWriter
     write_postmortem: Callable[[Session, Incident], str]
     """Sees to it that the incident has a postmortem, and says what it did."""
 
     def take(self, incident: Incident, course: Course, request: StepRequest) -> StepResult:
-        decision = decide(incident, course, request, self.ledger.actor)
+        decision = decide(incident, course, request, self.writer.ledger.actor)
         if isinstance(decision, Refused):
             return self._refuse(incident, course, request, decision.reason)
         step = decision.step
-        runbook = get_runbook(self.session, decision.payload["runbook"]) if "runbook" in decision.payload else None
-        entered = filled(incident, step, decision.payload, _aside(decision, runbook), self.ledger.now)
-        incident = rewrite_incident(
-            self.session, incident, entered, now=self.ledger.now, severity_words=self.severity_words
+        runbook = (
+            get_runbook(self.writer.session, decision.payload["runbook"]) if "runbook" in decision.payload else None
         )
+        entered = filled(incident, step, decision.payload, _aside(decision, runbook), self.writer.now)
+        incident = self.writer.replace(incident, entered)
         if not course.begun:
             self._enter(incident, EntryKind.BEGAN, course.procedure.model_dump(exclude_none=True))
         kind = EntryKind.OVERRIDE if decision.override else EntryKind.STEP
@@ -58,7 +56,10 @@ class Stepping:
 
     def _refuse(self, incident: Incident, course: Course, request: StepRequest, reason: str) -> StepResult:
         offered = list((request.payload or {}).items())[:_REFUSED_FIELDS]
-        payload = {name: shortened(value, 500) if isinstance(value, str) else "(not text)" for name, value in offered}
+        payload = {
+            name: shortened(masked(value[:MAX_NOTE]), 500) if isinstance(value, str) else "(not text)"
+            for name, value in offered
+        }
         details = {"event": request.event, "source": course.state, "payload": payload, "override": request.override}
         self._enter(incident, EntryKind.REFUSAL, details | {"reason": reason})
         return StepResult(
@@ -68,7 +69,7 @@ class Stepping:
     def _effects(self, incident: Incident, course: Course, decision: Allowed) -> list[str]:
         action = decision.step.action
         if action is Action.WRITE_POSTMORTEM:
-            return [self.write_postmortem(self.session, incident)]
+            return [self.write_postmortem(self.writer.session, incident)]
         if action in (Action.VERIFY_RECOVERY, Action.VERIFICATION_FAILED) and course.unverified:
             result = (
                 Result.FAILED if action is Action.VERIFICATION_FAILED else decision.payload.get("outcome", "worked")
@@ -78,22 +79,27 @@ class Stepping:
 
     def _record_outcome(self, incident: Incident, mitigation: Entry, result: Result, note: str | None) -> list[str]:
         named = select(RunbookRow.id).where(RunbookRow.uid == mitigation.details.get("runbook_uid"))
-        if not (runbook_id := self.session.exec(named).first()):
+        if not (runbook_id := self.writer.session.exec(named).first()):
             return []
         since = col(OutcomeRow.recorded_at) > datetime.fromisoformat(mitigation.at)
         same = (col(OutcomeRow.runbook_id) == runbook_id, col(OutcomeRow.incident_id) == incident.id, since)
-        for earlier in find_outcomes(self.session, *same):
+        for earlier in find_outcomes(self.writer.session, *same):
             if not earlier.retraction:
                 return [f"Outcome {earlier.id} ({runbook_id}: {earlier.outcome}) was recorded already, and stands."]
-        actor = self.ledger.actor
+        actor = self.writer.ledger.actor
         entered = OutcomeRequest(incident_id=incident.id, outcome=result, note=note, actor=actor.name)
         outcome = record_outcome(
-            self.session, runbook_id, entered, now=self.ledger.now, ledger_key=self.ledger.key, agent=actor.agent
+            self.writer.session,
+            runbook_id,
+            entered,
+            now=self.writer.now,
+            ledger_key=self.writer.ledger.key,
+            agent=actor.agent,
         )
         return [f"Recorded outcome {outcome.id}: {runbook_id} {result} ({outcome.delta:+.1f})."]
 
     def _enter(self, incident: Incident, kind: EntryKind, details: Mapping[str, Any]) -> None:
-        append(self.session, self.ledger, incident.uid, incident.id, kind, details)
+        append(self.writer.session, self.writer.ledger, incident.uid, incident.id, kind, details)
 
 
 def _aside(decision: Allowed, runbook: Runbook | None) -> str:

@@ -9,13 +9,14 @@ from typing import Any
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.transport_security import TransportSecuritySettings
-from mcp.types import ToolAnnotations
+from mcp.types import CallToolResult, ContentBlock, TextContent, ToolAnnotations
 from starlette.routing import Route
 
 from incident_memory.errors import IncidentMemoryError
 from incident_memory.mcp_server.tools import Tools
 from incident_memory.memory import IncidentMemory
 from incident_memory.model.base import storable
+from incident_memory.model.masking import masking_notice, masking_report
 
 INSTRUCTIONS = (
     "This is a team's incident history. Search it with the alert's text before guessing at a cause, and believe a "
@@ -46,13 +47,19 @@ def http_route(server: MCPServer) -> Route:
 
 
 def _explained(tool: Callable[..., Any]) -> Callable[..., Any]:
-    """The SDK hides the text of any exception but its own."""
+    """The SDK hides the text of any exception but its own. A result also says what was masked."""
 
     @wraps(tool)
     def explained(**arguments: Any) -> Any:
         try:
-            return tool(**arguments)
+            with masking_report() as found:
+                result = tool(**arguments)
         except IncidentMemoryError as error:
             raise ToolError(storable(str(error))) from None
+        if not found:
+            return result
+        texts = (result.model_dump_json(), masking_notice(len(found)))
+        content: list[ContentBlock] = [TextContent(type="text", text=text) for text in texts]
+        return CallToolResult(content=content, structured_content=result.model_dump(mode="json"))
 
     return explained

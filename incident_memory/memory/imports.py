@@ -5,13 +5,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from incident_memory.errors import InvalidInputError
-from incident_memory.incidents.records import get_incident
-from incident_memory.ledger.chains import LedgerWriter
 from incident_memory.memory.subject import Subject
 from incident_memory.model.base import Progress, no_progress, utc_now
 from incident_memory.model.imports import ImportOptions, ImportReport
-from incident_memory.model.incident import Incident
-from incident_memory.model.ledger import Actor
 
 if TYPE_CHECKING:
     from incident_memory.ingest.importer import Importer
@@ -55,15 +51,6 @@ class Imports(Subject):
             Pull(importer, client).run(utc_now())
         return self._report(importer, progress)
 
-    def merge(self, kept: str, absorbed: str, *, actor: str | None = None) -> Incident:
-        """Fold `absorbed` into `kept`, with its timeline, outcomes and drafts."""
-        from incident_memory.incidents.merging import merge_incidents
-
-        ledger = LedgerWriter(self._settings.ledger_key, utc_now(), Actor.checked(name=actor))
-        with self._database.write() as session:
-            both = get_incident(session, kept), get_incident(session, absorbed)
-            return merge_incidents(session, *both, ledger=ledger, severity_words=self._settings.severity_words)
-
     def export(self) -> Iterator[str]:
         """The whole store as JSON Lines, without line ends."""
         from incident_memory.ingest.archive.lines import archive_lines
@@ -86,4 +73,5 @@ class Imports(Subject):
         if not importer.options.dry_run:
             for notice in self._engine.catch_up(progress):
                 importer.tally.warn(notice)
+            self._groups.catch_up()
         return importer.report()

@@ -1,30 +1,33 @@
 """`memory.incidents`. An incident is named by its id, or by the id its source gave it."""
 
-from collections.abc import Callable
 from datetime import datetime
-from functools import partial
 from typing import Any
 
-from incident_memory.incidents import records
-from incident_memory.incidents.changes import appended, edited, resolved
+from incident_memory.errors import ConflictError
+from incident_memory.incidents.action_items import get_follow_up, meant_item
 from incident_memory.incidents.listing import list_incidents
-from incident_memory.ledger.chains import LedgerWriter
-from incident_memory.ledger.events import enter_deletion
+from incident_memory.incidents.records import get_incident
 from incident_memory.memory.subject import Subject
 from incident_memory.model.base import utc_now
 from incident_memory.model.incident import Incident, IncidentChanges, IncidentFilter, IncidentPage, NewIncident
-from incident_memory.model.ledger import Actor
+from incident_memory.model.review import FollowUp, Tick
 
 
 class Incidents(Subject):
     def add(self, title: str, **fields: Any) -> Incident:
         new = NewIncident.checked(title=title, **fields)
-        with self._database.write() as session:
-            return records.open_incident(session, new, now=utc_now(), severity_words=self._settings.severity_words)
+        with self._writing() as writer:
+            return writer.open(new)
+
+    def add_once(self, key: str, **fields: Any) -> Incident:
+        """As `add`, but the same key and fields give the same incident again."""
+        new = NewIncident.checked(**fields)
+        with self._writing() as writer:
+            return writer.open(new, key)
 
     def get(self, incident: str) -> Incident:
         with self._database.read() as session:
-            return records.get_incident(session, incident)
+            return get_incident(session, incident)
 
     def list(self, **filters: Any) -> IncidentPage:
         wanted = IncidentFilter.checked(**filters)
@@ -33,29 +36,49 @@ class Incidents(Subject):
 
     def edit(self, incident: str, **fields: Any) -> Incident:
         """Change the given fields. A list replaces the stored one."""
-        return self._change(incident, partial(edited, changes=IncidentChanges.checked(**fields)))
+        changes = IncidentChanges.checked(**fields)
+        with self._writing() as writer:
+            return writer.edit(get_incident(writer.session, incident), changes)
+
+    def edit_as_seen(self, seen: Incident, **fields: Any) -> Incident:
+        """As `edit`, unless the incident has changed since it was read."""
+        changes = IncidentChanges.checked(**fields)
+        with self._writing() as writer:
+            if get_incident(writer.session, seen.id) != seen:
+                raise ConflictError(f"{seen.id} changed at this very moment; nothing was saved, so save again")
+            return writer.edit(seen, changes)
 
     def append(self, incident: str, **fields: Any) -> Incident:
         """As `edit`, but a list is added to the stored one, so that two people can write at once."""
-        return self._change(incident, partial(appended, changes=IncidentChanges.checked(**fields)))
+        changes = IncidentChanges.checked(**fields)
+        with self._writing() as writer:
+            return writer.append(get_incident(writer.session, incident), changes)
 
     def resolve(self, incident: str, *, at: datetime | str | None = None, **fields: Any) -> Incident:
         """As `append`, and end it: at the time given, or now if it has no end yet."""
         changes = IncidentChanges.checked(resolved_at=at, **fields)
-        return self._change(incident, partial(resolved, changes=changes, now=utc_now()))
+        with self._writing() as writer:
+            return writer.resolve(get_incident(writer.session, incident), changes)
+
+    def tick(self, incident: str, item: int | str, *, text: str | None = None, done: bool = True) -> FollowUp:
+        """Set one action item and nothing else, so that two people can tick at once. `item` is a uid or a number."""
+        tick = Tick.checked(text=text, done=done)
+        with self._writing() as writer:
+            found = get_incident(writer.session, incident)
+            meant = meant_item(found, item, tick.text)
+            writer.tick(found, meant, done=tick.done)
+            return get_follow_up(writer.session, meant.uid or "", writer.now.date())
+
+    def action_item(self, uid: str) -> FollowUp:
+        with self._database.read() as session:
+            return get_follow_up(session, uid, utc_now().date())
+
+    def merge(self, kept: str, absorbed: str, *, actor: str | None = None) -> Incident:
+        """Fold `absorbed` into `kept`, with its timeline, outcomes and drafts."""
+        with self._writing(actor) as writer:
+            return writer.merge(get_incident(writer.session, kept), get_incident(writer.session, absorbed))
 
     def delete(self, incident: str, *, actor: str | None = None) -> Incident:
-        with self._database.write() as session:
-            found = records.get_incident(session, incident)
-            enter_deletion(
-                session, LedgerWriter(self._settings.ledger_key, utc_now(), Actor.checked(name=actor)), found
-            )
-            records.delete_incident(session, found.id)
+        with self._writing(actor) as writer:
+            writer.delete(found := get_incident(writer.session, incident))
             return found
-
-    def _change(self, incident: str, change: Callable[[Incident], NewIncident]) -> Incident:
-        with self._database.write() as session:
-            found = records.get_incident(session, incident)
-            return records.rewrite_incident(
-                session, found, change(found), now=utc_now(), severity_words=self._settings.severity_words
-            )

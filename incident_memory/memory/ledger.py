@@ -8,8 +8,7 @@ from incident_memory.ledger.chains import LedgerWriter, entries_of, read_heads
 from incident_memory.ledger.transfer import seal_chains
 from incident_memory.ledger.verification import verify_incident, verify_store
 from incident_memory.memory.subject import Subject
-from incident_memory.model.base import utc_now
-from incident_memory.model.ledger import Actor, Head, Heads, IncidentLedger, Verification
+from incident_memory.model.ledger import Head, Heads, IncidentLedger, Verification
 
 
 class Ledger(Subject):
@@ -36,4 +35,4 @@ class Ledger(Subject):
         if not self._settings.ledger_key:
             raise InvalidInputError("there is no key to seal with; set INCIDENT_MEMORY_LEDGER_KEY")
         with self._database.write() as session:
-            return seal_chains(session, LedgerWriter(self._settings.ledger_key, utc_now(), Actor.checked(name=actor)))
+            return seal_chains(session, LedgerWriter.of(self._settings, actor))

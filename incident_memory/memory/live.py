@@ -7,11 +7,8 @@ from typing import TYPE_CHECKING, Any
 from sqlmodel import Session
 
 from incident_memory.incidents.records import get_incident
-from incident_memory.ledger.chains import LedgerWriter
 from incident_memory.memory.subject import Subject
-from incident_memory.model.base import utc_now
 from incident_memory.model.incident import Incident
-from incident_memory.model.ledger import Actor
 from incident_memory.model.procedure import Procedure, Standing, StepRequest, StepResult
 
 if TYPE_CHECKING:
@@ -45,15 +42,12 @@ class Live(Subject):
         from incident_memory.lifecycle.steps import Stepping
 
         request = StepRequest.checked(event=event, payload=payload, override=override, expected_state=expected_state)
-        who = Actor.checked(name=actor, agent=agent)
         with self._database.read() as session:
             found, course = self._course(session, incident)
-        precedents = self._engine.precedents(found) if closes(course.procedure, request.event) else []
-        with self._database.write() as session:
-            ledger = LedgerWriter(self._settings.ledger_key, utc_now(), who)
-            writer = partial(write_postmortem, precedents=precedents, settings=self._settings, ledger=ledger)
-            stepping = Stepping(session, ledger, self._settings.severity_words, writer)
-            return stepping.take(*self._course(session, incident), request)
+        precedents = self._answers.ask_about(found).precedents if closes(course.procedure, request.event) else []
+        with self._writing(actor, agent=agent) as writer:
+            drafter = partial(write_postmortem, precedents=precedents, settings=self._settings, ledger=writer.ledger)
+            return Stepping(writer, drafter).take(*self._course(writer.session, incident), request)
 
     @cached_property
     def _procedure(self) -> Procedure:

@@ -21,14 +21,7 @@ class Operations(Subject):
         return self._database.name
 
     def search_status(self) -> SearchStatus:
-        engine = self._engine
-        incidents, runbooks = engine.incidents.latest(), engine.runbooks.latest()
-        return SearchStatus(
-            incidents=incidents.size,
-            runbooks=runbooks.size,
-            unembedded=int(incidents.unembedded.sum() + runbooks.unembedded.sum()),
-            why_no_model=None if engine.model.get() else engine.model.why_missing(),
-        )
+        return self._engine.status()
 
     def backup(self, file: str | os.PathLike[str]) -> dict[str, int]:
         return backup.back_up(self._database, Path(file))

@@ -2,17 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sqlmodel import Session
 
 from incident_memory.documents.rendering import html_document
+from incident_memory.errors import InvalidInputError, NotFoundError, RejectedError
 from incident_memory.incidents import records
-from incident_memory.incidents.changes import edited
+from incident_memory.incidents.writer import IncidentWriter, unstored_incident
+from incident_memory.jobs.queue import Job, enqueue, job_status, report
+from incident_memory.jobs.worker import run_now
 from incident_memory.llm.choice import why_no_model
 from incident_memory.memory.subject import Subject
 from incident_memory.model.base import Progress, no_progress, utc_now
+from incident_memory.model.imports import digest_of
+from incident_memory.model.jobs import JobKind
+from incident_memory.model.masking import masked
 from incident_memory.model.postmortem import (
     Addressed,
     Audience,
@@ -24,6 +31,7 @@ from incident_memory.model.postmortem import (
     Findings,
     NewFeedback,
     Refinement,
+    RefinementProgress,
     Version,
 )
 from incident_memory.postmortems.bar import bar_report, rubric
@@ -55,7 +63,41 @@ class Postmortems(Subject):
             with self._database.write() as session:
                 version = drafting.store_drafts(session, record, made, now=utc_now(), actor=actor)
         record = replace(record, logs_shown=[*record.logs_shown, made.logs_shown])
-        return drafting.presented(version, made.markdown, made.refinement, record)
+        return drafting.presented(version, masked(made.markdown), made.refinement, record)
+
+    def refine_later(self, incident: str, key: str, *, audience: str = "internal", actor: str | None = None) -> str:
+        """Leave a refinement to the servers' queue, once for each `key`. Returns the id to ask `refinement` with."""
+        payload, job_id = self._refinement_payload(incident, audience, actor), digest_of(f"{incident} {audience} {key}")
+        with self._database.write() as session:
+            enqueue(session, JobKind.REFINE, job_id, payload, utc_now())
+        return job_id
+
+    def refine_now(self, incident: str, *, audience: str = "internal", actor: str | None = None) -> Draft:
+        """As `draft(refine=True)`, for a server: if it dies meanwhile, the queue makes the draft."""
+        payload = self._refinement_payload(incident, audience, actor)
+        return run_now(self._database, JobKind.REFINE, payload, partial(self.draft, **payload, refine=True))
+
+    def refinement(self, job_id: str) -> RefinementProgress:
+        with self._database.read() as session:
+            if not (job := job_status(session, JobKind.REFINE, job_id)):
+                raise NotFoundError("there is no such refinement")
+        return RefinementProgress(**job.progress, over=job.over, error=job.error)
+
+    def refinement_job(self, job: Job) -> None:
+        stages: dict[str, tuple[int, int]] = {}
+
+        def note(version: int | None = None) -> None:
+            with self._database.write() as session:
+                report(session, job, {"stages": stages, "version": version})
+
+        def progress(stage: str, done: int, total: int | None) -> None:
+            stages[stage] = (done, total or 0)
+            note()
+
+        try:
+            note(self.draft(**job.payload, refine=True, progress=progress).version)
+        except InvalidInputError as error:
+            raise RejectedError(str(error)) from None
 
     def get(self, incident: str, version: int | None = None, *, audience: str = "internal") -> Draft:
         """That version, or the audience's current one."""
@@ -84,9 +126,9 @@ class Postmortems(Subject):
             history.accept(row, now=utc_now(), actor=actor)
             if row.audience == Audience.INTERNAL:
                 record = load_record(session, found, [], self._settings)
-                checked = edited(found, learned(record, row.markdown, history.texts_before(row)))
-                words = self._settings.severity_words
-                records.rewrite_incident(session, found, checked, now=utc_now(), severity_words=words)
+                IncidentWriter.of(session, self._settings).edit(
+                    found, learned(record, row.markdown, history.texts_before(row))
+                )
             return row
 
         return self._on_history(incident, accept)
@@ -115,6 +157,14 @@ class Postmortems(Subject):
         """What to set before a draft can be refined; None when it can."""
         return why_no_model(self._settings)
 
+    def _refinement_payload(self, incident: str, audience: str, actor: str | None) -> dict[str, Any]:
+        wanted = Addressed.checked(audience=audience).audience
+        with self._database.read() as session:
+            found = records.get_incident(session, incident)
+        if reason := self.why_no_model():
+            raise InvalidInputError(f"cannot refine: {reason}. The template's draft needs no model")
+        return {"incident": found.id, "audience": wanted.value, "actor": actor}
+
     def _on_history(
         self, incident: str, act: Callable[[Session, DraftVersions], DraftRow], *, writing: bool = True
     ) -> Draft:
@@ -134,10 +184,10 @@ class Postmortems(Subject):
             from incident_memory.postmortems.files import read_incident
 
             words = self._settings.severity_words
-            found = records.draft_incident(read_incident(incident, self._settings), now=utc_now(), severity_words=words)
+            found = unstored_incident(read_incident(incident, self._settings), now=utc_now(), severity_words=words)
         else:
             with self._database.read() as session:
                 found = records.get_incident(session, incident)
-        precedents = self._engine.precedents(found)
+        precedents = self._answers.ask_about(found).precedents
         with self._database.read() as session:
             return load_record(session, found, precedents, self._settings)

@@ -1,11 +1,13 @@
 """`memory.runbooks`. A runbook is named by its id, its title or its file's name."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 from incident_memory.memory.subject import Subject
 from incident_memory.model.base import utc_now
 from incident_memory.model.runbook import NewRunbook, Outcome, OutcomeRequest, RatedRunbook, Retraction, RunbookDetail
 from incident_memory.runbooks import outcomes, records, trust
+from incident_memory.runbooks.elo import rating_curve
 
 
 class Runbooks(Subject):
@@ -52,3 +54,11 @@ class Runbooks(Subject):
         retraction = Retraction.checked(at=utc_now(), reason=reason, actor=actor)
         with self._database.write() as session:
             return outcomes.retract_outcome(session, outcome_id, retraction, ledger_key=self._settings.ledger_key)
+
+    def outcomes_on(self, incident_id: str) -> Sequence[tuple[Outcome, str]]:
+        """Each with its runbook's title, retracted ones included."""
+        with self._database.read() as session:
+            return outcomes.outcomes_on(session, incident_id)
+
+    def rating_curve(self, runbook: RunbookDetail, until: datetime) -> Sequence[tuple[datetime, float]]:
+        return rating_curve(runbook.history, until)

@@ -1,32 +1,17 @@
 """`memory.searches`: asking, marking matches, and keeping the index ready."""
 
-import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 from incident_memory.incidents.records import get_incident
+from incident_memory.jobs.worker import repeating
 from incident_memory.memory.subject import Subject
 from incident_memory.model.backtest import Backtest
 from incident_memory.model.base import Progress, no_progress, utc_now
-from incident_memory.model.search import Answer, Mark, Match, NewMark, Query
-from incident_memory.review.answer import ask
+from incident_memory.model.search import Answer, Mark, NewMark, Query
 from incident_memory.search.marks import record_mark
 from incident_memory.search.upkeep import kept_ready
-
-_TURNS = threading.Semaphore(2)
-_MOST_WAIT_SECONDS = 5
-
-
-@contextmanager
-def _in_turn() -> Iterator[None]:
-    """Many searches at once only fight for the interpreter, and hold up the writes. A stuck one stops nobody."""
-    has_turn = _TURNS.acquire(timeout=_MOST_WAIT_SECONDS)
-    try:
-        yield
-    finally:
-        if has_turn:
-            _TURNS.release()
 
 
 class Searches(Subject):
@@ -35,15 +20,12 @@ class Searches(Subject):
         return self._database.uid
 
     def ask(self, text: str, **fields: Any) -> Answer:
-        query = Query.checked(text=text, **fields)
-        with _in_turn():
-            return ask(self._database, self._engine, query)
+        return self._answers.ask(Query.checked(text=text, **fields))
 
-    def precedents(self, incident: str) -> list[Match]:
-        """At most three earlier incidents that this one repeats."""
+    def ask_about(self, incident: str) -> Answer:
         with self._database.read() as session:
             found = get_incident(session, incident)
-        return self._engine.precedents(found)
+        return self._answers.ask_about(found)
 
     def mark(self, precedent_id: str, same: bool, *, actor: str | None = None, **about: Any) -> Mark:
         """Say whether a match is the same failure as the `text` that was searched for, or as `incident_id`."""
@@ -65,9 +47,13 @@ class Searches(Subject):
         forget_tuning(self._database)
 
     def prepare(self, progress: Progress = no_progress) -> list[str]:
-        """Index and embed whatever is new, fetching the model if need be. Returns notices."""
-        return self._engine.catch_up(progress)
+        """Index, embed and group whatever is new, fetching the model if need be. Returns notices."""
+        notices = self._engine.catch_up(progress)
+        self._groups.catch_up()
+        return notices
 
-    def kept_ready(self) -> AbstractContextManager[None]:
-        """For a server: load the index, and keep it current in the background until the block ends."""
-        return kept_ready(self._engine, self._settings.model_wait_seconds)
+    @contextmanager
+    def kept_ready(self) -> Iterator[None]:
+        """For a server: load the index, and keep it and the groups current in the background until the block ends."""
+        with kept_ready(self._engine, self._settings.model_wait_seconds), repeating(self._groups.keep_up):
+            yield

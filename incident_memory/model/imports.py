@@ -92,6 +92,7 @@ class Reading(Value):
     key: Text = Field(
         description="What finds it again: `vendor:id`, `id:` a file's own id, `row:` or `text:` a digest."
     )
+    raw: str = Field("", description="A digest of the document or row as it stands in its file, before any reading.")
     place: Text = Field("", description="The file it was read from; empty for a service.")
     where: Text = Field("", description="The place, with the row or line.")
     hints: list[Text] = Field([], description="What may find it again once its key has changed.")

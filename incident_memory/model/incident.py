@@ -31,6 +31,9 @@ class TimelineEntry(Value):
 
 
 class ActionItem(Value):
+    uid: Annotated[Line, Field(pattern=r"^[\w-]{1,64}$")] | None = Field(
+        None, description="Given when it is stored, and never changes. Send it back to reword an item."
+    )
     text: Text
     owner: MaybeLine = None
     due: date | None = None

@@ -32,3 +32,8 @@ def shortened(text: str, width: int) -> str:
         return line
     cut = line[: width - 1]
     return (cut.rpartition(" ")[0] if " " in cut[-20:] else cut) + "…"
+
+
+def ordinal(number: int) -> str:
+    ending = "th" if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number:,}{ending}"

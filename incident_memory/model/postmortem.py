@@ -117,6 +117,13 @@ class Refinement(Value):
     trace: Trace
 
 
+class RefinementProgress(Value):
+    stages: dict[str, tuple[int, int]] = Field({}, description="How much of each is done, and its total.")
+    version: int | None = Field(None, description="Of the refined draft, once it is stored.")
+    over: bool
+    error: str | None
+
+
 class Version(Value):
     incident_id: str | None = Field(description="Null for a draft made from a file, which is not stored.")
     version: int | None

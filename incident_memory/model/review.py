@@ -39,6 +39,7 @@ class Occurrence(Value):
 class FollowUp(Value):
     """An action item, seen apart from its incident."""
 
+    uid: str
     incident_id: str
     number: int = Field(description="Its place among the incident's action items, from 1.")
     text: str

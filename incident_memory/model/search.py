@@ -71,6 +71,7 @@ class Match(Value):
     incident: IncidentBrief
     score: float
     is_precedent: bool = Field(description="False for what is merely nearest.")
+    is_sure: bool = Field(False, description="A precedent that would by itself make the verdict `seen_before`.")
     fingerprint: Fingerprint
     reasons: list[str]
     differences: list[str]
@@ -89,6 +90,18 @@ class Recommendation(RatedRunbook):
     avoid: bool = Field(description="True when it mostly failed on the precedents. Such runbooks come last.")
     warning: str | None = Field(description="Set when it failed on a precedent, or is stale or failing overall.")
 
+    @property
+    def caveat(self) -> str | None:
+        """The warning, where it adds to the evidence. That of a runbook to avoid names its failures already."""
+        return None if self.avoid else self.warning
+
+
+class Caution(Value):
+    """Something to know before acting."""
+
+    text: str
+    runbook_id: str | None = Field(None, description="Set when it is that this runbook failed on the precedents.")
+
 
 class Answer(Value):
     verdict: Verdict
@@ -98,8 +111,14 @@ class Answer(Value):
     runbooks: list[Recommendation]
     recurrence: Recurrence | None = Field(None, description="How often it has happened, and what was promised.")
     warnings: list[str] = Field([], description="What to know before acting, such as look-alikes with other causes.")
+    cautions: list[Caution] = Field([], description="The same warnings, each with what it is about.")
+    ongoing: list[IncidentBrief] = Field([], description="Open records that look like this very event.")
     notices: list[str] = Field([], description="What limits this search, such as a missing embedding model.")
     error_signature: str | None = Field(None, description="The signature that was searched for.")
+
+    @property
+    def precedents(self) -> list[Match]:
+        return [match for match in self.matches if match.is_precedent]
 
 
 class NewMark(Value):

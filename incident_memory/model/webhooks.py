@@ -45,21 +45,3 @@ class Receipt(Value):
     created: list[str] = Field([], description="The incidents that it opened.")
     updated: list[str] = []
     ignored: list[str] = Field([], description="What was left out, and why.")
-
-
-class JobKind(StrEnum):
-    TRIAGE = "triage"
-    SLACK = "slack"
-    PAGERDUTY_NOTE = "pagerduty_note"
-
-
-class FailedJob(Value):
-    kind: str
-    incident_id: str
-    error: str | None
-
-
-class Backlog(Value):
-    waiting: int
-    failed: int
-    latest_failures: list[FailedJob]

@@ -45,7 +45,9 @@ def _actions(record: Record, parts: list[Part], shown: list[Part]) -> list[Actio
         owner = (
             was.owner if item.owner in (None, TemplateView(record, Audience.INTERNAL).shown(was).owner) else item.owner
         )
-        items.append(ActionItem(text=item.text, owner=owner, due=item.due or was.due, done=item.done or was.done))
+        items.append(
+            ActionItem(uid=was.uid, text=item.text, owner=owner, due=item.due or was.due, done=item.done or was.done)
+        )
     return items + [item for read, item in recorded.items() if not stated or item.done or read not in seen]
 
 

@@ -89,7 +89,7 @@ class Record:
 
 
 def load_record(session: Session, incident: Incident, precedents: Sequence[Match], settings: Settings) -> Record:
-    earlier = get_incidents(session, [match.incident.id for match in precedents])
+    earlier = get_incidents(session, [match.incident.id for match in precedents if match.is_sure])
     shown = select(DraftRow.logs_shown).where(DraftRow.incident_id == incident.id).distinct()
     return Record(
         incident,

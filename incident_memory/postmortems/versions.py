@@ -7,6 +7,7 @@ from uuid import uuid4
 from sqlmodel import Session, col, select
 
 from incident_memory.errors import ConflictError, InvalidInputError, NotFoundError
+from incident_memory.model.masking import masked
 from incident_memory.model.postmortem import Audience, DraftOrigin, Feedback, Refinement, Version
 from incident_memory.store.tables.postmortems import DraftRow
 
@@ -42,7 +43,7 @@ class DraftVersions:
 
     def add_template(self, markdown: str, audience: Audience, *, now: datetime, actor: str | None) -> DraftRow:
         made = [row for row in self._rows if (row.audience, row.origin) == (audience, DraftOrigin.TEMPLATE)]
-        if made and made[-1].markdown == markdown:
+        if made and made[-1].markdown == masked(markdown):
             return made[-1]
         return self.add(markdown, audience, DraftOrigin.TEMPLATE, now=now, actor=actor)
 
@@ -51,7 +52,7 @@ class DraftVersions:
         current = self.find(None, Audience(base.audience))
         if not markdown.strip():
             raise InvalidInputError.about("markdown", "is empty; nothing was saved")
-        if markdown == current.markdown:
+        if masked(markdown) == current.markdown:
             return current
         if _is_a_persons(current) and current is not base and _touched_at(current) >= base.created_at:
             raise ConflictError(
@@ -66,9 +67,9 @@ class DraftVersions:
             incident_id=self._incident_id,
             audience=audience,
             origin=origin,
-            markdown=markdown,
+            markdown=masked(markdown),
             created_at=self._after_all(now),
-            **fields,
+            **masked(fields),
         )
         self._session.add(row)
         self._rows.append(row)
@@ -77,7 +78,7 @@ class DraftVersions:
     def accept(self, row: DraftRow, *, now: datetime, actor: str | None) -> None:
         """Accepting a model's draft as it is also answers whether it needed rewriting."""
         if not (row.accepted_at and row is self.current(row.audience)):
-            row.accepted_at, row.accepted_by = self._after_all(now), actor
+            row.accepted_at, row.accepted_by = self._after_all(now), masked(actor)
         if row.refinement:
             row.feedback = row.feedback or Feedback.ACCEPTED
 

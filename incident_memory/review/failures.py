@@ -7,16 +7,16 @@ from typing import NamedTuple, Self
 
 from sqlmodel import Session
 
+from incident_memory.incidents.action_items import open_follow_ups, with_promise
 from incident_memory.incidents.records import get_incidents
 from incident_memory.model.incident import Incident
 from incident_memory.model.phrasing import counted, shortened
 from incident_memory.model.review import RECENT_DAYS, Cause, RecurringFailure, Trend
-from incident_memory.review.boilerplate import BOILERPLATE
-from incident_memory.review.facts import Facts
-from incident_memory.review.follow_ups import open_follow_ups, with_promise
+from incident_memory.recurrence.facts import Facts
 from incident_memory.review.period import Period
 from incident_memory.review.remedies import Remedies
 from incident_memory.review.times import minutes_lost
+from incident_memory.search.text.boilerplate import BOILERPLATE
 from incident_memory.search.text.document import searchable_text
 from incident_memory.search.text.terms import count_terms
 
@@ -48,10 +48,10 @@ def failure_of(session: Session, repeat: Repeat, period: Period, remedies: Remed
     incidents = [stored[each.id] for each in latest if each.id in stored]
     starts = [each.started_at for each in repeat.known if each.started_at]
     by_quarter = _by_quarter(starts, period.now)
-    follow_ups = open_follow_ups(repeat.known, period.today)
+    follow_ups = open_follow_ups(session, [each.id for each in repeat.known], period.today)
     return RecurringFailure(
         title=_typical_title(incidents) or latest[0].title,
-        service=_commonest(each.service for each in repeat.known if each.service),
+        service=next((each.service for each in reversed(repeat.known) if each.service), None),
         error_signature=_commonest(each.error_signature for each in repeat.known),
         summary=with_promise(_how_often(repeat, period), follow_ups),
         count=len(repeat.during),

@@ -2,29 +2,22 @@
 
 import re
 import threading
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 
 from sqlmodel import Session, col
 
+from incident_memory.incidents.records import deleted_since
 from incident_memory.model.incident import TimelineKind
-from incident_memory.model.search import Mode
-from incident_memory.review.facts import FACTS, MINUTE, Facts
-from incident_memory.review.grouping import Grouping, grouped
-from incident_memory.review.marked import corrected, marked_pairs
-from incident_memory.review.pages import Pages
-from incident_memory.search.engine import Engine
-from incident_memory.search.index.feed import INCIDENTS
-from incident_memory.search.marks import all_marks
-from incident_memory.search.ranking.ranker import rankers_in_force
+from incident_memory.recurrence.facts import FACTS, MINUTE, Facts
+from incident_memory.recurrence.groups import RecurrenceGroups, recurring_groups
 from incident_memory.store.database import Database, latest_revision
 from incident_memory.store.tables.incidents import IncidentRow
 
 _NAMES_A_POSTMORTEM = re.compile(r"post[\W_]?mortem|post[\W_]?incident|retrospective|\brca\b", re.IGNORECASE)
-_PLANNED = re.compile(r"maintenance|(?:scheduled|planned) (?:[\w-]+ ){0,3}maintenance(?: for .*|:.*)?", re.IGNORECASE)
-_ROWS = FACTS.add_columns(*(getattr(IncidentRow, name) for name in ("timeline", "links", "labels", "severity_raw")))
+_ROWS = FACTS.add_columns(*(getattr(IncidentRow, name) for name in ("timeline", "links", "labels")))
 
 
 @dataclass(frozen=True)
@@ -32,7 +25,6 @@ class History:
     revision: int = -1
     facts: dict[str, Facts] = field(default_factory=dict)
     planned: dict[str, Facts] = field(default_factory=dict)
-    """Maintenance is no failure and loses no time, so it is kept apart."""
     minutes_to_detect: dict[str, float | None] = field(default_factory=dict)
     written_up: dict[str, bool] = field(default_factory=dict)
     """Whether a link or label says that it has a postmortem elsewhere."""
@@ -45,28 +37,20 @@ class History:
         return [sorted(family, key=lambda each: each.age_order) for family in known if len(family) > 1]
 
 
-class Historian:
+class HistoryReader:
     """Reads only what changed, whichever process wrote it."""
 
-    def __init__(self, database: Database, engine: Engine) -> None:
+    def __init__(self, database: Database, groups: RecurrenceGroups) -> None:
         self._database = database
-        self._engine = engine
+        self._groups = groups
         self._history = History()
-        self._grouping: Grouping | None = None
         self._lock = threading.Lock()
 
     def current(self) -> History:
-        with self._lock:
-            index = self._engine.incidents.latest()
-            with self._database.read() as session:
-                if latest_revision(session) == self._history.revision:
-                    return self._history
-                history = _caught_up(session, self._history)
-                ranker, marks = rankers_in_force(session)[Mode.LEXICAL], all_marks(session)
-            self._grouping = grouped(Pages(index, history.facts), ranker, self._grouping)
-            groups = corrected(self._grouping.members(index), marked_pairs(marks), history.facts)
-            # The index was read first. What came in since then is read again next time.
-            self._history = replace(history, groups=groups, revision=min(index.revision, history.revision))
+        self._groups.catch_up()
+        with self._lock, self._database.read() as session:
+            if latest_revision(session) != self._history.revision:
+                self._history = _caught_up(session, self._history)
             return self._history
 
 
@@ -77,16 +61,17 @@ def _caught_up(session: Session, earlier: History) -> History:
         dict(earlier.planned),
         dict(earlier.minutes_to_detect),
         dict(earlier.written_up),
+        recurring_groups(session),
     )
-    for gone in INCIDENTS.deleted_ids(session, earlier.revision):
+    for gone in deleted_since(session, earlier.revision):
         history.facts.pop(gone, None)
         history.planned.pop(gone, None)
     changed = _ROWS.where(col(IncidentRow.revision) > earlier.revision).execution_options(yield_per=1_000)
     for row in session.connection().execute(changed):
-        is_planned = any(_PLANNED.fullmatch(text) for text in (row.title, row.severity_raw or ""))
-        own, other = (history.planned, history.facts) if is_planned else (history.facts, history.planned)
+        facts = Facts._make(row[: len(Facts._fields)])
+        own, other = (history.planned, history.facts) if facts.is_planned else (history.facts, history.planned)
         other.pop(row.id, None)
-        own[row.id] = Facts._make(row[: len(Facts._fields)])
+        own[row.id] = facts
         history.minutes_to_detect[row.id] = _minutes_to_detect(row.started_at, row.timeline)
         history.written_up[row.id] = any(map(_NAMES_A_POSTMORTEM.search, row.links + row.labels))
     return history

@@ -41,13 +41,12 @@ class HitRates:
         return found
 
     def _state(self) -> Hashable:
-        index = self._engine.incidents.latest()
-        texts = (int(index.fold_keys[index.alive].sum()), int(index.unembedded.sum()))
+        texts = self._engine.content_stamp()
         with self._database.read() as session:
             counts = [
                 session.exec(select(func.count()).select_from(t)).one() for t in (MarkRow, OutcomeRow, RetractionRow)
             ]
-            return *texts, *counts, str(rankers_in_force(session))
+            return texts, *counts, str(rankers_in_force(session))
 
     def _replayed(self, during: frozenset[str], period: Period) -> HitRate:
         with self._database.read() as session:

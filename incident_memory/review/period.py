@@ -2,15 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from functools import lru_cache
 from typing import Self
 
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.review import RECENT_DAYS, ReviewScope
-from incident_memory.review.facts import Facts
-from incident_memory.search.text.document import wording_of_service
-
-_folded = lru_cache(1 << 12)(wording_of_service)
+from incident_memory.model.service import service_key
+from incident_memory.recurrence.facts import Facts
 
 
 @dataclass(frozen=True)
@@ -52,4 +49,4 @@ class Period:
         return incident.started_at is None or incident.started_at < self.until
 
     def is_about(self, service: str | None) -> bool:
-        return not self.service or (service is not None and _folded(service) == _folded(self.service))
+        return not self.service or service_key(service) == service_key(self.service)

@@ -7,7 +7,7 @@ from sqlmodel import Session
 
 from incident_memory.model.review import Remedy
 from incident_memory.model.runbook import Label, RatedRunbook, Result
-from incident_memory.review.facts import Facts
+from incident_memory.recurrence.facts import Facts
 from incident_memory.review.period import Period
 from incident_memory.runbooks.outcomes import standing_uses
 from incident_memory.runbooks.records import get_runbooks

@@ -1,25 +1,27 @@
 """Gathers the review of one period."""
 
-from collections.abc import Callable, Sequence
-from datetime import date, datetime, timedelta
-from itertools import chain
-from typing import TypeVar
+from collections import ChainMap, Counter
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date, timedelta
+from typing import Any, TypeVar
 
-from sqlalchemy import func
+from sqlalchemy import ColumnElement, func
 from sqlmodel import Session, col, select
 
+from incident_memory.incidents.action_items import follow_up_of, open_items
 from incident_memory.model.incident import Status
 from incident_memory.model.phrasing import counted, spoken_duration
 from incident_memory.model.review import HitRate, MissingPostmortem, RecurringFailure, Report, Times
 from incident_memory.model.runbook import Label
-from incident_memory.review.facts import Facts
+from incident_memory.model.service import service_key
+from incident_memory.recurrence.facts import Facts
 from incident_memory.review.failures import Repeat, failure_of
-from incident_memory.review.follow_ups import Promise, promises
 from incident_memory.review.history import History
 from incident_memory.review.period import Period
 from incident_memory.review.remedies import Remedies
 from incident_memory.review.times import times_by_severity, times_of, weeks_of
 from incident_memory.store.tables.imports import DOCUMENT, OriginRow
+from incident_memory.store.tables.incidents import ActionItemRow
 from incident_memory.store.tables.postmortems import DraftRow
 
 Found = TypeVar("Found")
@@ -36,9 +38,7 @@ def report_of(session: Session, history: History, period: Period, limit: int, se
     during = [each for each in everything if period.holds(each)]
     remedies, repeats, drafts = Remedies(session, period), _repeats(history, period), _drafts(session)
     repeated = {each.id for repeat in repeats for each in repeat.during if each is not repeat.known[0]}
-    stored = chain(everything, history.planned.values())
-    owed = promises((each for each in stored if period.knows(each) and period.is_about(each.service)), period.today)
-    overdue, times = _overdue(owed, repeats), times_of(during, to_detect)
+    overdue, times = _overdue(session, history, period, repeats), times_of(during, to_detect)
     days = [each.started_at.date() for each in everything if each.started_at]
     return Report(
         since=period.since,
@@ -47,8 +47,8 @@ def report_of(session: Session, history: History, period: Period, limit: int, se
         summary=_summary(times, len(repeated), len(overdue)),
         repeat_incidents=len(repeated),
         repeats=top(repeats, failure),
-        overdue=top(overdue, lambda each: each.follow_up(period.today)),
-        ownerless=top(_ownerless(owed), lambda each: each.follow_up(period.today)),
+        overdue=top(overdue, lambda each: follow_up_of(each, period.today)),
+        ownerless=top(_ownerless(session, history, period), lambda each: follow_up_of(each, period.today)),
         without_postmortem=top(
             _without_postmortem(during, history, drafts, _imported_documents(session)),
             lambda each: MissingPostmortem(**dict(each.occurrence()), drafted=each.id in drafts),
@@ -61,22 +61,9 @@ def report_of(session: Session, history: History, period: Period, limit: int, se
         times_by_severity=times_by_severity(during, to_detect),
         weeks=weeks_of(during, repeated, period, min(days)) if days else [],
         search=search,
-        services=sorted(
-            {each.service for each in everything if each.service}, key=lambda name: (name.casefold(), name)
-        ),
+        services=_services(everything),
         notices=_notices(history, period, times, days),
     )
-
-
-def recurring_failure_of(
-    session: Session, history: History, incident_id: str, now: datetime
-) -> RecurringFailure | None:
-    family = next((family for family in history.families if any(each.id == incident_id for each in family)), [])
-    if not (starts := [each.started_at for each in family if each.started_at]):
-        return None
-    period = Period(starts[0], max(starts[-1], now) + timedelta.resolution, None, now)
-    repeat = Repeat.of(family, period)
-    return repeat and failure_of(session, repeat, period, Remedies(session, period))
 
 
 def _repeats(history: History, period: Period) -> list[Repeat]:
@@ -84,17 +71,24 @@ def _repeats(history: History, period: Period) -> list[Repeat]:
     return sorted(found, key=lambda each: (each.minutes_lost, len(each.during), each.known[-1].age_order), reverse=True)
 
 
-def _overdue(owed: Sequence[Promise], repeats: Sequence[Repeat]) -> list[Promise]:
+def _owed(session: Session, history: History, period: Period, which: ColumnElement[bool]) -> list[tuple[Facts, Any]]:
+    """Those open action items, each with its incident, that the period is about."""
+    incidents = ChainMap(history.facts, history.planned)
+    found = ((incidents.get(item.incident_id), item) for item in open_items(session, which))
+    return [(of, item) for of, item in found if of and period.knows(of) and period.is_about(of.service)]
+
+
+def _overdue(session: Session, history: History, period: Period, repeats: Sequence[Repeat]) -> list[Any]:
     """First those whose failure came back in the period, in the order of what that cost."""
     places = {each.id: place for place, repeat in enumerate(repeats) for each in repeat.known}
-    return sorted(
-        (each for each in owed if each.days_overdue),
-        key=lambda each: (places.get(each.incident.id, len(repeats)), -each.days_overdue, each.incident.age_order),
-    )
+    late = _owed(session, history, period, col(ActionItemRow.due) < period.today)
+    late.sort(key=lambda each: (places.get(each[0].id, len(repeats)), each[1].due, each[0].age_order))
+    return [item for _, item in late]
 
 
-def _ownerless(owed: Sequence[Promise]) -> list[Promise]:
-    return sorted((each for each in owed if not each.owner), key=lambda each: each.incident.age_order, reverse=True)
+def _ownerless(session: Session, history: History, period: Period) -> list[Any]:
+    found = _owed(session, history, period, col(ActionItemRow.owner).is_(None))
+    return [item for _, item in sorted(found, key=lambda each: each[0].age_order, reverse=True)]
 
 
 def _drafts(session: Session) -> dict[str, int]:
@@ -142,3 +136,10 @@ def _notices(history: History, period: Period, times: Times, days: Sequence[date
         untimed and f"Time lost leaves out {counted(untimed, 'incident')} without an end.",
     ]
     return [notice for notice in found if isinstance(notice, str)]
+
+
+def _services(incidents: Iterable[Facts]) -> list[str]:
+    """Each once, in its commonest spelling."""
+    spellings = Counter(each.service for each in incidents if each.service)
+    commonest = {service_key(name): name for name in sorted(spellings, key=lambda name: (spellings[name], name))}
+    return sorted(commonest.values(), key=str.casefold)

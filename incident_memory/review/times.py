@@ -8,7 +8,7 @@ import numpy as np
 
 from incident_memory.model.review import Spread, Times, Week
 from incident_memory.model.severity import Severity
-from incident_memory.review.facts import MINUTE, Facts
+from incident_memory.recurrence.facts import MINUTE, Facts
 from incident_memory.review.period import Period
 
 Minutes = Mapping[str, float | None]

@@ -13,10 +13,14 @@ from incident_memory.incidents.records import get_incident
 from incident_memory.ledger.chains import LedgerWriter
 from incident_memory.ledger.events import enter_outcome, enter_retraction
 from incident_memory.ledger.hashing import Key
+from incident_memory.model.imports import digest_of
 from incident_memory.model.ledger import Actor
+from incident_memory.model.masking import masked
 from incident_memory.model.runbook import NewOutcome, Outcome, OutcomeRequest, Result, Retraction, RunbookUse
+from incident_memory.model.secrets import mask_secrets
 from incident_memory.model.severity import Severity
 from incident_memory.runbooks.elo import Use, replay
+from incident_memory.runbooks.records import get_runbooks
 from incident_memory.store.bookkeeping import next_number
 from incident_memory.store.tables.runbooks import OutcomeRow, RetractionRow, RunbookRow
 
@@ -30,7 +34,7 @@ def record_outcome(
 ) -> Outcome:
     """Append a use. Its two ratings are those of its own place in the replay, also when it is back-dated."""
     incident = get_incident(session, request.incident_id)
-    key = request.idempotency_key
+    key, request = _storable_key(request.idempotency_key), masked(request)
     if key and (earlier := find_outcomes(session, col(OutcomeRow.idempotency_key) == key)):
         return _same_request(earlier[0], runbook_id, incident.id, request)
     if request.used_at and request.used_at > now + CLOCK_SKEW:
@@ -65,7 +69,7 @@ def retract_outcome(session: Session, outcome_id: int, retraction: Retraction, *
     if not row:
         raise NotFoundError(f"there is no outcome {outcome_id}; `runbook show` lists a runbook's outcomes")
     if not (standing := session.get(RetractionRow, outcome_id)):
-        standing = RetractionRow(outcome_id=outcome_id, **dict(retraction))
+        standing = RetractionRow(outcome_id=outcome_id, **dict(masked(retraction)))
         session.add(standing)
         enter_retraction(session, LedgerWriter(ledger_key, retraction.at, Actor(name=retraction.actor)), row, standing)
     return outcome_of(row, standing)
@@ -128,3 +132,15 @@ def _same_request(earlier: Outcome, runbook_id: str, incident_id: str, request: 
     if asked != (earlier.runbook_id, earlier.incident_id, earlier.outcome, earlier.used_at, earlier.note):
         raise ConflictError(f"that idempotency key belongs to outcome {earlier.id}, which differs; use a new key")
     return earlier
+
+
+def _storable_key(key: str | None) -> str | None:
+    """Masking would make two keys one, so a key that holds a secret is kept as its digest."""
+    return digest_of(key) if key and mask_secrets(key)[1] else key
+
+
+def outcomes_on(session: Session, incident_id: str) -> list[tuple[Outcome, str]]:
+    """Each with its runbook's title, retracted ones included."""
+    outcomes = find_outcomes(session, col(OutcomeRow.incident_id) == incident_id)
+    runbooks = get_runbooks(session, {outcome.runbook_id for outcome in outcomes})
+    return [(outcome, runbooks[outcome.runbook_id].title) for outcome in outcomes]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sqlmodel import Session, col, select
 
 from incident_memory.model.phrasing import shortened
-from incident_memory.model.search import Recommendation
+from incident_memory.model.search import Caution, Recommendation
 from incident_memory.runbooks.evidence import evidence, warning
 from incident_memory.runbooks.links import linked_runbooks, links_in
 from incident_memory.runbooks.outcomes import standing_uses
@@ -21,7 +21,7 @@ LEAST_TEXT_CONFIDENCE = 0.03
 
 class Advice(NamedTuple):
     runbooks: list[Recommendation]
-    warnings: list[str]
+    cautions: list[Caution]
     """Runbooks that failed on the precedents, also those past the limit."""
 
 
@@ -47,7 +47,10 @@ def recommend(session: Session, question: Question, recall: Recall) -> Advice:
         words = {"evidence": evidence(candidate), "warning": warning(candidate, standing)}
         return Recommendation(**dict(standing) | words, relevance=candidate.relevance, avoid=candidate.lets_down)
 
-    cautions = [f'{each.id} "{shortened(each.title, 60)}" {each.warning}.' for each in map(described, failed)]
+    cautions = [
+        Caution(text=f'{each.id} "{shortened(each.title, 60)}" {each.warning}.', runbook_id=each.id)
+        for each in map(described, failed)
+    ]
     return Advice([described(candidate) for candidate in shown], cautions)
 
 

@@ -9,6 +9,7 @@ from sqlmodel import Session, col, select
 
 from incident_memory.errors import InvalidInputError, NotFoundError
 from incident_memory.model.base import storable
+from incident_memory.model.masking import masked
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.runbook import NewRunbook, Runbook
 from incident_memory.store import bookkeeping
@@ -20,21 +21,22 @@ SERIES = "RB"
 
 def create_runbook(session: Session, new: NewRunbook, *, now: datetime) -> Runbook:
     runbook = Runbook(**dict(new), id=free_id(session), uid=uuid4().hex, created_at=now, updated_at=now)
-    save_runbook(session, runbook)
-    return runbook
+    return save_runbook(session, runbook)
 
 
 def rewrite_runbook(session: Session, runbook: Runbook, new: NewRunbook, *, now: datetime) -> Runbook:
     """Replace its text and keep its id, and with that its rating. Nothing is written when nothing differs."""
-    changed = runbook.model_copy(update=dict(new))
+    changed = runbook.model_copy(update=dict(masked(new)))
     if changed != runbook:
         changed = changed.model_copy(update={"updated_at": now})
         save_runbook(session, changed)
     return changed
 
 
-def save_runbook(session: Session, runbook: Runbook) -> None:
+def save_runbook(session: Session, runbook: Runbook) -> Runbook:
+    runbook = masked(runbook)
     session.merge(RunbookRow(**dict(runbook), revision=writing_revision(session)))
+    return runbook
 
 
 def get_runbook(session: Session, reference: str) -> Runbook:

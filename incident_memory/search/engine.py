@@ -2,6 +2,7 @@
 
 import re
 import threading
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -9,20 +10,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from incident_memory.model.base import Progress, utc_now
-from incident_memory.model.incident import Incident
+from incident_memory.model.operations import SearchStatus
 from incident_memory.model.phrasing import counted
-from incident_memory.model.search import Match, Mode, Profile, Query, Verdict
+from incident_memory.model.search import Mode, Profile, Query, Verdict
 from incident_memory.search.embedding.model import Embedder, ModelSource
 from incident_memory.search.index.arrays import Floats
 from incident_memory.search.index.feed import INCIDENTS, RUNBOOKS, Feed
 from incident_memory.search.marks import marks_for
 from incident_memory.search.ranking.hits import best_hits
-from incident_memory.search.ranking.matches import matches_of
-from incident_memory.search.ranking.question import Hit, Question, alert_of
+from incident_memory.search.ranking.question import Hit, Question
 from incident_memory.search.ranking.ranker import Cutoffs, rankers_in_force, shipped_rankers
 from incident_memory.search.record_index import RecordIndex
 from incident_memory.search.text.passages import query_passage
-from incident_memory.search.text.terms import query_terms
 from incident_memory.search.text.wording import key_of
 from incident_memory.settings import Settings
 from incident_memory.settings.search import ENGLISH_MODEL
@@ -30,8 +29,9 @@ from incident_memory.store.database import Database, latest_revision
 
 if TYPE_CHECKING:
     from incident_memory.search.ranking.classic import ClassicIndex
+    from incident_memory.search.term_matrix import TermMatrix
 
-INDEX_FORMAT = 1
+INDEX_FORMAT = 2
 """Raise it when terms, documents or segments change, so that saved indexes are built anew."""
 MOST_CHURN = 500
 PRECEDENT_HITS = 20
@@ -55,6 +55,11 @@ class Recall:
         best = max((hit.evidence for hit in self.hits if hit.marked_same is not False), default=0)
         near = [hit for hit in self.hits if hit.marked_same or hit.evidence >= _NEAR_THE_BEST * best]
         return [hit for hit in near if hit.confidence >= self.cutoffs.possibly]
+
+    @cached_property
+    def sure(self) -> list[Hit]:
+        """The precedents that would each make the verdict `seen_before`."""
+        return [hit for hit in self.precedents if hit.confidence >= self.cutoffs.seen_before]
 
     @property
     def confidence(self) -> float:
@@ -101,18 +106,24 @@ class Engine:
         notices = [f"Lexical search only: {reason}."] if reason else []
         return Recall(hits, rankers[mode].cutoffs, mode, not index.size, runbook_hits, notices)
 
-    def precedents(self, incident: Incident) -> list[Match]:
-        """At most three earlier incidents that this one repeats."""
-        if not query_terms(alert_of(incident)):
-            return []
-        facts = incident.model_dump(include={"service", "severity", "error_signature"})
-        question = self.question(
-            Query(text=alert_of(incident), before=incident.started_at, exclude=incident.id, **facts)
+    def term_matrix(self) -> "TermMatrix":
+        from incident_memory.search.term_matrix import TermMatrix
+
+        return TermMatrix(self.incidents.latest())
+
+    def status(self) -> SearchStatus:
+        incidents, runbooks = self.incidents.latest(), self.runbooks.latest()
+        return SearchStatus(
+            incidents=incidents.size,
+            runbooks=runbooks.size,
+            unembedded=int(incidents.unembedded.sum() + runbooks.unembedded.sum()),
+            why_no_model=None if self.model.get() else self.model.why_missing(),
         )
-        recall = self.recall(question)
-        sure = [hit for hit in recall.precedents if hit.confidence >= recall.cutoffs.seen_before]
-        with self._database.read() as session:
-            return matches_of(session, sure[:3], question, sure)
+
+    def content_stamp(self) -> Hashable:
+        """Changes with the incidents' searchable text and their vectors, and with nothing else."""
+        index = self.incidents.latest()
+        return int(index.fold_keys[index.alive].sum()), int(index.unembedded.sum())
 
     def classic_hits(self, question: Question, count: int) -> list[Hit]:
         from incident_memory.search.ranking.classic import ClassicIndex

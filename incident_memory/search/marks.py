@@ -7,7 +7,9 @@ from sqlmodel import Session, col, or_, select
 
 from incident_memory.errors import InvalidInputError
 from incident_memory.incidents.records import get_incident
+from incident_memory.model.masking import masked
 from incident_memory.model.search import Mark, NewMark
+from incident_memory.model.secrets import mask_secrets
 from incident_memory.search.ranking.question import Question, alert_of
 from incident_memory.search.text.wording import key_of, wording
 from incident_memory.store.tables.search import MarkRow
@@ -31,13 +33,14 @@ def record_mark(session: Session, new: NewMark, *, now: datetime, actor: str | N
         actor=actor,
         marked_at=now,
     )
-    session.add(MarkRow(**dict(mark), text_key=key_of(wording(text))))
+    mark = masked(mark)
+    session.add(MarkRow(**dict(mark), text_key=_text_key(text)))
     return mark
 
 
 def marks_for(session: Session, question: Question) -> dict[str, bool]:
     """What was said of each precedent for this alert, ids and readings aside, or for the incident asked about."""
-    about = col(MarkRow.text_key) == key_of(wording(question.query.text))
+    about = col(MarkRow.text_key) == _text_key(question.query.text)
     if question.exclude:
         about = or_(about, col(MarkRow.incident_id) == question.exclude)
     wanted = select(MarkRow.precedent_id, MarkRow.same).where(about).order_by(col(MarkRow.marked_at))
@@ -52,3 +55,7 @@ def all_marks(session: Session) -> list[Mark]:
     """Oldest first."""
     rows = session.exec(select(MarkRow).order_by(col(MarkRow.marked_at)))
     return [Mark(**row.model_dump(exclude={"text_key"})) for row in rows]
+
+
+def _text_key(text: str) -> int:
+    return key_of(wording(mask_secrets(text)[0]))

@@ -1,8 +1,9 @@
-"""What a route or a page is given: the memory, and who is calling."""
+"""What routes and pages share: the memory, who is calling, and how a refusal is documented."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Depends, Request
+from pydantic import BaseModel
 
 from incident_memory.memory import IncidentMemory
 from incident_memory.model.access import Caller
@@ -20,3 +21,28 @@ async def _caller(request: Request) -> Caller:
 
 Memory = Annotated[IncidentMemory, Depends(_memory)]
 Who = Annotated[Caller, Depends(_caller)]
+
+
+class Refusal(BaseModel):
+    detail: str
+
+
+_MEANINGS = {
+    401: "The token or signature is missing or wrong.",
+    403: "The caller may not do this.",
+    404: "No record has that id.",
+    409: "It contradicts what is stored.",
+    413: "The body is too large.",
+    429: "Too many such requests are running.",
+    422: "A field is wrong; `detail` names it.",
+    502: "An outside service failed.",
+    503: "The store cannot be used just now.",
+}
+
+
+def refusals(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    return {status: {"model": Refusal, "description": _MEANINGS[status]} for status in statuses}
+
+
+def signed_body(media_type: str) -> dict[str, Any]:
+    return {"requestBody": {"content": {media_type: {"schema": {"type": "object"}}}}, "security": []}

@@ -3,10 +3,13 @@
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from prometheus_client import CollectorRegistry
+from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from incident_memory.errors import IncidentMemoryError, invalid_input
 from incident_memory.memory import IncidentMemory
+from incident_memory.model.masking import masking_report
 from incident_memory.serving.guard import AccessCheck
 from incident_memory.serving.limits import Limits
 from incident_memory.serving.observer import Observer
@@ -17,6 +20,7 @@ def put_in_front(app: FastAPI, memory: IncidentMemory, *, loopback_only: bool) -
     app.state.memory = memory
     app.state.metrics = CollectorRegistry()
     # The last added is the first to see a request: no body is read for a caller who is turned away.
+    app.add_middleware(MaskingReport)
     app.add_middleware(Limits)
     app.add_middleware(AccessCheck, memory=memory, loopback_only=loopback_only)
     app.add_middleware(Observer, registry=app.state.metrics)
@@ -36,6 +40,22 @@ def put_in_front(app: FastAPI, memory: IncidentMemory, *, loopback_only: bool) -
         response = refusal(request, 422 if error.status_code == 400 else error.status_code, error.detail)
         response.headers.update(error.headers or {})
         return response
+
+
+class MaskingReport:
+    """Says in a header how many secrets a request's writes have masked."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def reporting(message: Message) -> None:
+            if found and message["type"] == "http.response.start":
+                MutableHeaders(scope=message)["X-Secrets-Masked"] = str(len(found))
+            await send(message)
+
+        with masking_report() as found:
+            await self._app(scope, receive, reporting)
 
 
 def _field(kind: str, location: tuple[str | int, ...]) -> tuple[str | int, ...]:

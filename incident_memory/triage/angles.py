@@ -7,6 +7,7 @@ from datetime import timedelta
 from incident_memory.model.incident import IncidentBrief
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.search import Verdict
+from incident_memory.model.service import service_key, service_keys_in
 from incident_memory.model.triage import Evidence, EvidenceKind, Finding, Priority
 from incident_memory.search.text.logs import is_alarming
 from incident_memory.search.text.terms import count_terms
@@ -76,10 +77,9 @@ def _earlier_causes(name: str, signs: re.Pattern[str], case: Dossier) -> Iterato
 
 
 def _neighbour(name: str, case: Dossier, cited: Evidence, other: IncidentBrief) -> Finding:
-    incident, service = case.incident, (other.service or "").casefold()
-    same_service = bool(service) and service == (incident.service or "").casefold()
-    named = re.compile(rf"(?<![\w-]){re.escape(service)}(?![\w-])", re.I) if service and not same_service else None
-    mentions = [seen for seen in case.observed if named and named.search(seen.text)][:1]
+    incident, service = case.incident, service_key(other.service)
+    same_service = bool(service) and service == service_key(incident.service)
+    mentions = [seen for seen in case.observed if not same_service and service in service_keys_in(seen.text)][:1]
     together = bool(
         other.started_at and incident.started_at and abs(other.started_at - incident.started_at) <= TOGETHER
     )

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlmodel import Session, and_, col, or_, select
 
-from incident_memory.incidents.records import incident_of
+from incident_memory.incidents.records import load_incidents
 from incident_memory.model.incident import Incident, IncidentBrief, LogLine, Status, TimelineKind
 from incident_memory.model.phrasing import shortened, spoken_duration
 from incident_memory.model.search import Answer, Match
@@ -68,8 +68,9 @@ def open_at_the_time(session: Session, incident: Incident, now: datetime) -> lis
     others = select(IncidentRow).where(IncidentRow.id != incident.id, lasting).limit(MOST_NEIGHBOURS)
     earlier = others.where(and_(began <= start, began >= start - LONG_BEFORE)).order_by(began.desc())
     later = others.where(and_(began > start, began <= start + SOON_AFTER)).order_by(began)
-    rows = sorted([*session.exec(earlier), *session.exec(later)], key=lambda row: abs((row.started_at or now) - start))
-    return [IncidentBrief.of(incident_of(row)) for row in rows[:MOST_NEIGHBOURS]]
+    found = [*load_incidents(session, earlier), *load_incidents(session, later)]
+    found.sort(key=lambda other: abs((other.started_at or now) - start))
+    return [IncidentBrief.of(other) for other in found[:MOST_NEIGHBOURS]]
 
 
 def rule_out(cause: Evidence) -> str:

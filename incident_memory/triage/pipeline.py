@@ -4,41 +4,29 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
+from incident_memory.answer.asking import Answers
+from incident_memory.answer.outline import VERDICTS
 from incident_memory.connectors.loki import error_logs
 from incident_memory.llm.choice import why_no_model
-from incident_memory.model.incident import Incident, LogLine, Status
+from incident_memory.model.incident import Incident, LogLine
 from incident_memory.model.phrasing import counted
-from incident_memory.model.search import Answer, Mode, Query, Verdict
+from incident_memory.model.search import Answer
 from incident_memory.model.triage import Finding, OnePager
-from incident_memory.model.triage_text import VERDICTS
-from incident_memory.review.answer import ask
-from incident_memory.search.engine import Engine
-from incident_memory.search.ranking.question import alert_of
-from incident_memory.search.text.terms import query_terms
 from incident_memory.settings import Settings
 from incident_memory.settings.live import Angle
 from incident_memory.store.database import Database
 from incident_memory.triage.angles import angles_in_force, investigate, merged, ranked
 from incident_memory.triage.evidence import Dossier, case_of, open_at_the_time
-from incident_memory.triage.page import Conclusion, concluded, one_pager
+from incident_memory.triage.one_pager import Conclusion, concluded, one_pager
 from incident_memory.triage.stages import Stages
 
-NOT_STORED = "FILE"
 LOGS_BEFORE = timedelta(minutes=15)
 LOGS_AFTER = timedelta(hours=1)
-_NOTHING_TO_ASK = Answer(
-    verdict=Verdict.NO_PRECEDENT,
-    confidence=0,
-    mode=Mode.LEXICAL,
-    matches=[],
-    runbooks=[],
-    warnings=["Its title and description have no word to search by, so the history was not searched."],
-)
 
 
 def triage(
     database: Database,
-    engine: Engine,
+    answers: Answers,
     settings: Settings,
     incident: Incident,
     stages: Stages,
@@ -48,7 +36,7 @@ def triage(
 ) -> OnePager:
     with ThreadPoolExecutor(1) as beside:
         logs = beside.submit(_logs, settings, incident, stages, now)
-        answer = _answer(database, engine, incident, stages)
+        answer = _answer(answers, incident, stages)
     with database.read() as session:
         case = case_of(incident, answer, logs.result(), open_at_the_time(session, incident, now))
     angles = angles_in_force(settings)
@@ -60,16 +48,9 @@ def triage(
     return one_pager(case, with_models(settings, lambda models: conclude(models, case, angles, stages)), stages, now)
 
 
-def _answer(database: Database, engine: Engine, incident: Incident, stages: Stages) -> Answer:
-    """What came after an incident that is over is no precedent of it."""
-    query = Query(
-        text=alert_of(incident),
-        exclude=None if incident.id == NOT_STORED else incident.id,
-        before=incident.started_at if incident.status is Status.RESOLVED else None,
-        **incident.model_dump(include={"service", "severity", "error_signature"}),
-    )
+def _answer(answers: Answers, incident: Incident, stages: Stages) -> Answer:
     with stages.required("precedents") as remark:
-        answer = ask(database, engine, query) if query_terms(query.text) else _NOTHING_TO_ASK
+        answer = answers.ask_about(incident)
         remark.text = VERDICTS[answer.verdict].lower()
         return answer
 

@@ -8,15 +8,16 @@ from incident_memory.alerts.fields import incident_from_alerts
 from incident_memory.connectors.pagerduty import PagerDuty
 from incident_memory.documents.context import Context
 from incident_memory.errors import InvalidInputError, NotFoundError, ServiceError
-from incident_memory.incidents.records import draft_incident, get_incident
-from incident_memory.ingest.masking import masked
+from incident_memory.incidents.records import get_incident
+from incident_memory.incidents.writer import IncidentWriter, unstored_incident
 from incident_memory.ingest.storing import incident_of_key, store_reading
 from incident_memory.ingest.tally import Tally
 from incident_memory.ingest.walking import files_at
-from incident_memory.model.base import MAX_LINE, utc_now
+from incident_memory.model.base import MAX_LINE
 from incident_memory.model.imports import Reading, Skipped
 from incident_memory.model.incident import Incident, NewIncident
 from incident_memory.model.phrasing import shortened
+from incident_memory.model.service import service_key
 from incident_memory.model.webhooks import Sender
 from incident_memory.settings import Settings
 from incident_memory.sources.files import MAX_DOCUMENT, SourceFile
@@ -61,7 +62,7 @@ def from_file(database: Database, settings: Settings, path: str | PathLike[str],
         reading = _reading(files[0], settings)
     except (InvalidInputError, OSError) as error:
         raise InvalidInputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
-    incident = draft_incident(masked(reading.incident)[0], now=now, severity_words=settings.severity_words)
+    incident = unstored_incident(reading.incident, now=now, severity_words=settings.severity_words)
     with database.read() as session:
         return incident.model_copy(update={"id": incident_of_key(session, reading.key) or incident.id})
 
@@ -72,7 +73,7 @@ def _pulled(database: Database, settings: Settings, their_id: str) -> str | None
     with PagerDuty(settings.pagerduty_url, key.get_secret_value(), patience=PATIENCE_SECONDS) as client:
         reading = client.incident(their_id)
     with database.write() as session:
-        if stored := store_reading(session, reading, now=utc_now(), severity_words=settings.severity_words):
+        if stored := store_reading(IncidentWriter.of(session, settings), reading):
             return stored.incident_id
     raise ServiceError(f"{key_of(their_id)} was deleted here, and is not brought back")
 
@@ -106,7 +107,7 @@ def _pushed(text: str, settings: Settings) -> Reading | None:
         return None
     if not (alerts := read_notice(Sender.ALERTMANAGER, body).alerts):
         raise InvalidInputError("it holds no alert")
-    if len({(alert.name, alert.service) for alert in alerts}) > 1:
+    if len({(alert.name, service_key(alert.service)) for alert in alerts}) > 1:
         raise InvalidInputError("its alerts are of several names or services, which are separate incidents; keep one")
     start = min((alert.started_at for alert in alerts if alert.started_at), default=None)
     return Reading(

@@ -17,7 +17,7 @@ from incident_memory.web.forms import Fields, as_typed
 _FACTS = ("title", "service", "severity", "error_signature", "status", "started_at", "resolved_at")
 _TEXTS = (*_FACTS, "description", "impact", "fix")
 _LINES = ("labels", "links")
-_TABLES = {"timeline": ("at", "kind", "text"), "action_items": ("text", "owner", "due", "done")}
+_TABLES = {"timeline": ("at", "kind", "text"), "action_items": ("text", "owner", "due", "done", "uid")}
 NAMES = (*_TEXTS, *_LINES, "root_causes", *_TABLES)
 
 Typed = dict[str, Any]

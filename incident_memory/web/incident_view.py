@@ -14,11 +14,11 @@ def incident_page(request: Request, memory: IncidentMemory, reference: str, **co
     incident = memory.incidents.get(reference)
     shown = {
         "incident": incident,
-        "answer": memory.pages.answer_for(incident),
+        "answer": memory.searches.ask_about(incident.id),
         "standing": memory.live.state(incident.id),
         "ledger": memory.ledger.of(incident.id),
         "one_pager": memory.triage.latest(incident.id),
-        "outcomes": memory.pages.outcomes_on(incident.id),
+        "outcomes": memory.runbooks.outcomes_on(incident.id),
         "versions": memory.postmortems.versions(incident.id),
         "has_model": memory.postmortems.why_no_model() is None,
         "marked": ("", False),

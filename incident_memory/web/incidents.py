@@ -39,7 +39,7 @@ def new_incident(request: Request, who: Who) -> Response:
 def create_incident(request: Request, memory: Memory, form: Posted) -> Response:
     typed = incident_form.typed_into(form)
     try:
-        incident = memory.pages.open_once(form.text("key"), **incident_form.fields_of(typed))
+        incident = memory.incidents.add_once(form.text("key"), **incident_form.fields_of(typed))
     except CORRECTABLE as error:
         complaint = Complaint.of(error, *incident_form.NAMES)
         return page(request, "incident_form", incident=None, typed=typed, complaint=complaint)
@@ -64,7 +64,7 @@ def save_incident(request: Request, id: str, memory: Memory, form: Posted) -> Re
     incident, touched = memory.incidents.get(id), incident_form.touched(form)
     try:
         incident_form.refuse_clashes(form, incident)
-        memory.pages.edit_as_seen(incident, **incident_form.fields_of(touched, incident))
+        memory.incidents.edit_as_seen(incident, **incident_form.fields_of(touched, incident))
     except CORRECTABLE as error:
         stored, complaint = incident_form.shown(incident), Complaint.of(error, *incident_form.NAMES)
         context = {"typed": stored | touched, "was": incident_form.digests(stored), "complaint": complaint}
@@ -88,7 +88,7 @@ def delete_incident(id: str, memory: Memory, who: Who) -> Response:
 def merge_incident(request: Request, id: str, memory: Memory, who: Who, form: Posted) -> Response:
     incident = memory.incidents.get(id)
     try:
-        memory.imports.merge(form.text("into"), incident.id, actor=who.name)
+        memory.incidents.merge(form.text("into"), incident.id, actor=who.name)
     except CORRECTABLE as error:
         return page(
             request, "incident_removal", incident=incident, into=form.text("into"), complaint=Complaint.of(error)

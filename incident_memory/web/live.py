@@ -58,9 +58,9 @@ def add_action_item(request: Request, id: str, memory: Memory, form: Posted) -> 
     return see(f"/incidents/{incident.id}", "action-items")
 
 
-@router.post("/action-items/{number}")
-def tick_action_item(id: str, number: int, memory: Memory, form: Posted) -> Response:
-    item = memory.review.tick(id, number, text=form.text("text"), done=form.text("done") == "yes")
+@router.post("/action-items/{uid}")
+def tick_action_item(id: str, uid: str, memory: Memory, form: Posted) -> Response:
+    item = memory.incidents.tick(id, uid, text=form.text("text"), done=form.text("done") == "yes")
     return see(f"/incidents/{item.incident_id}", "action-items")
 
 

@@ -1,6 +1,7 @@
 """An incident's postmortem: reading, editing, accepting and saving it."""
 
 from typing import Any
+from uuid import uuid4
 
 from fastapi import APIRouter, Request, Response
 
@@ -24,6 +25,24 @@ def show_draft(request: Request, id: str, memory: Memory, asked: Asked) -> Respo
 @router.post("")
 def make_draft(id: str, memory: Memory, who: Who, form: Posted) -> Response:
     return see(link_to(memory.postmortems.draft(id, audience=_audience(form), actor=who.name), "drafted"))
+
+
+@router.post("/refine")
+def refine_draft(id: str, memory: Memory, who: Who, form: Posted) -> Response:
+    key = form.text("key") or uuid4().hex
+    job_id = memory.postmortems.refine_later(id, key, audience=_audience(form), actor=who.name)
+    return see(f"/incidents/{memory.incidents.get(id).id}/postmortem/refine/{job_id}", audience=_audience(form))
+
+
+@router.get("/refine/{job_id}")
+def show_refinement(request: Request, id: str, job_id: str, memory: Memory, asked: Asked) -> Response:
+    """It reloads itself, so it needs no script, and any server can answer."""
+    progress, incident = memory.postmortems.refinement(job_id), memory.incidents.get(id)
+    if progress.version:
+        return see(f"/incidents/{incident.id}/postmortem", version=progress.version, done="refined")
+    response = page(request, "refining", incident=incident, audience=_audience(asked), progress=progress)
+    response.headers.update({} if progress.over else {"Refresh": "1"})
+    return response
 
 
 @router.get("/edit")

@@ -11,13 +11,14 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 
+from incident_memory.answer.outline import VERDICTS
 from incident_memory.model.base import storable, utc_now
 from incident_memory.model.incident import TimelineKind
-from incident_memory.model.triage_text import VERDICTS
+from incident_memory.model.masking import masking_notice, secrets_masked_so_far
 from incident_memory.serving.guard import COOKIE
 from incident_memory.web import documents, wording
 from incident_memory.web.assets import asset_url
-from incident_memory.web.forms import Complaint
+from incident_memory.web.forms import Complaint, Fields
 
 HEADERS = {
     "Content-Security-Policy": (
@@ -47,6 +48,7 @@ def rendered(request: Request, template: str, /, **context: Any) -> str:
         "signed_in": bool(who and who.name and COOKIE in request.cookies),
         "path": request.scope["path"],
         "done": request.query_params.get("done"),
+        "masked": (count := Fields(request.query_params.multi_items()).number("masked")) and masking_notice(count),
         "now": utc_now(),
         "key": token_urlsafe(12),
         "complaint": Complaint(),
@@ -61,7 +63,9 @@ def address(path: str, fragment: str = "", /, **query: object) -> str:
 
 def see(path: str, fragment: str = "", /, **query: object) -> Response:
     """The answer to a form that worked, so that reloading sends nothing again."""
-    return RedirectResponse(address(path, fragment, **query), 303)
+    target, masked_count = address(path, **query), secrets_masked_so_far()
+    target += f"{'&' if '?' in target else '?'}masked={masked_count}" if masked_count else ""
+    return RedirectResponse(target + (f"#{fragment}" if fragment else ""), 303)
 
 
 def download(text: str, media_type: str, name: str) -> Response:

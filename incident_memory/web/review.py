@@ -1,12 +1,13 @@
 """The review of a period, and ticking off its action items."""
 
+from contextlib import suppress
 from datetime import timedelta
 
 from fastapi import APIRouter, Request, Response
 
 from incident_memory.errors import InvalidInputError, NotFoundError
 from incident_memory.memory import IncidentMemory
-from incident_memory.model.incident import ActionItem
+from incident_memory.model.review import FollowUp
 from incident_memory.serving.context import Memory
 from incident_memory.web.charts import incidents_chart
 from incident_memory.web.forms import Asked, Complaint, Fields, Posted
@@ -32,20 +33,15 @@ def show_review(request: Request, memory: Memory, asked: Asked) -> Response:
     return page(request, "review", scope=scope, report=report, stored=memory.incidents.list(limit=1).total, **context)
 
 
-@router.post("/action-items/{id}/{number}")
-def tick_action_item(id: str, number: int, memory: Memory, asked: Asked, form: Posted) -> Response:
-    item = memory.review.tick(id, number, text=form.text("text"), done=form.text("done") == "yes")
-    flash = {"ticked": item.incident_id, "number": item.number} if item.done else {}
-    return see("/review", "action-items", **asked.only(*_SCOPE), **flash)
+@router.post("/action-items/{id}/{uid}")
+def tick_action_item(id: str, uid: str, memory: Memory, asked: Asked, form: Posted) -> Response:
+    item = memory.incidents.tick(id, uid, text=form.text("text"), done=form.text("done") == "yes")
+    return see("/review", "action-items", **asked.only(*_SCOPE), ticked=item.uid if item.done else None)
 
 
-def _ticked(memory: IncidentMemory, asked: Fields) -> tuple[str, int, ActionItem] | None:
+def _ticked(memory: IncidentMemory, asked: Fields) -> FollowUp | None:
     """The item that was just ticked off, which has left the lists, so that it can be reopened."""
-    if not (number := asked.number("number")):
-        return None
-    try:
-        incident = memory.incidents.get(asked.text("ticked"))
-        item = incident.action_items[number - 1]
-    except (NotFoundError, IndexError):
-        return None
-    return (incident.id, number, item) if item.done else None
+    with suppress(NotFoundError):
+        item = memory.incidents.action_item(asked.text("ticked"))
+        return item if item.done else None
+    return None

@@ -77,7 +77,7 @@ def _runbook_page(
         "runbook",
         runbook=runbook,
         body=rest if first.strip("# \r") == runbook.title else runbook.body,
-        chart=rating_chart(runbook, memory.pages.rating_curve(runbook, utc_now())),
+        chart=rating_chart(runbook, memory.runbooks.rating_curve(runbook, utc_now())),
         outcomes=runbook.outcomes[::-1][paging.shown],
         paging=paging,
         form=form,

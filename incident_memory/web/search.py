@@ -62,7 +62,7 @@ def open_incident(memory: Memory, form: Posted) -> Response:
 def _opened(memory: IncidentMemory, search: Search, form: Fields) -> str:
     first, _, rest = search.text.strip().partition("\n")
     title = shortened(first, _TITLE_WIDTH)
-    return memory.pages.open_once(
+    return memory.incidents.add_once(
         form.text("key"),
         title=title,
         description=search.text if rest or title != first else "",
@@ -98,8 +98,8 @@ def _answered(
         search=search,
         answer=answer,
         incident=incident,
-        outcomes=memory.pages.outcomes_on(incident.id) if incident else [],
-        ongoing=None if incident else memory.pages.ongoing(answer),
+        outcomes=memory.runbooks.outcomes_on(incident.id) if incident else [],
+        ongoing=next((each.id for each in answer.ongoing), None),
         named_service=_named_service(answer),
         marked=(same or different, bool(same)),
     )

@@ -8,7 +8,6 @@ from incident_memory.web import (
     incidents,
     live,
     postmortems,
-    refining,
     review,
     runbooks,
     search,
@@ -30,7 +29,7 @@ _HEADINGS = {
 
 
 def add_pages(app: FastAPI) -> None:
-    for subject in (search, incidents, live, postmortems, refining, runbooks, review, imports, sign_in, assets):
+    for subject in (search, incidents, live, postmortems, runbooks, review, imports, sign_in, assets):
         app.include_router(subject.router, include_in_schema=False)
     app.state.failure_page = _failure_page
 

@@ -78,7 +78,7 @@ def test_an_incident_that_a_person_resolved_is_not_reopened_by_a_repeat_nor_join
 
 def test_incidents_merged_by_hand_stay_merged(memory):
     push(memory, notice(alert(0, 10)), notice(alert(20)))
-    memory.imports.merge("INC-1", "INC-2")
+    memory.incidents.merge("INC-1", "INC-2")
     push(memory, notice(alert(0, 10)), notice(alert(20, 30)))
     assert [each.id for each in stored(memory)] == ["INC-1"]
 
@@ -157,7 +157,7 @@ def test_retries_that_race_on_two_servers_make_one_incident_and_one_job(memory):
         racing = [(server, sender) for sender in bodies for server in (memory, other) * 4]
         receipts = list(threads.map(lambda each: push(each[0], bodies[each[1]], sender=each[1]), racing))
     assert sorted(name for receipt in receipts for name in receipt.created) == ["INC-1", "INC-2"]
-    assert memory.webhooks.backlog().waiting == 2
+    assert memory.jobs.backlog().waiting == 2
 
 
 def test_a_pagerduty_note_that_comes_first_waits_for_its_incident(memory):

@@ -64,7 +64,7 @@ def test_an_alert_fires_and_resolves_and_slack_gets_one_message_naming_the_prece
             eventually(lambda: slack.accepted)
             (opened,) = memory.incidents.list(status="open").incidents
             send(alert | {"endsAt": utc_now().isoformat()})
-            eventually(lambda: memory.incidents.get(opened.id).resolved_at and not memory.webhooks.backlog().waiting)
+            eventually(lambda: memory.incidents.get(opened.id).resolved_at and not memory.jobs.backlog().waiting)
         assert memory.incidents.list().total == 4
     (message,) = slack.accepted
     assert message["text"].startswith(f"{opened.id} Parcel API error rate above 5% (parcel-api, SEV1). Seen before.")

@@ -4,7 +4,7 @@ import pytest
 from sqlmodel import SQLModel
 
 from incident_memory import IncidentMemory
-from incident_memory.ingest.archive.tables import CARRIED, CARRIED_AS_CHAINS, LEFT_OUT
+from incident_memory.ingest.archive.tables import CARRIED, CARRIED_WITHIN, LEFT_OUT
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def lines(tmp_path):
         other.runbooks.retract_outcome(other.runbooks.record_outcome(runbook.id, "INC-3", "failed").id, reason="Oops")
         other.searches.mark("INC-1", True, incident_id="INC-4")
         other.postmortems.draft("INC-4")
-        other.imports.merge("INC-1", "INC-2")
+        other.incidents.merge("INC-1", "INC-2")
         other.incidents.delete("INC-3")
         return list(other.imports.export())
 
@@ -27,7 +27,7 @@ def restore(memory, lines, **options):
 
 
 def test_every_table_is_carried_or_left_out_on_purpose():
-    assert sorted(SQLModel.metadata.tables) == sorted([*CARRIED, *CARRIED_AS_CHAINS, *LEFT_OUT])
+    assert sorted(SQLModel.metadata.tables) == sorted([*CARRIED, *CARRIED_WITHIN, *LEFT_OUT])
 
 
 def test_an_empty_store_becomes_the_same_store(memory, lines):
@@ -90,6 +90,6 @@ def test_a_broken_line_is_named_and_the_rest_comes_in(memory, lines, line, reaso
 
 
 def test_a_newer_format_is_refused_whole(memory, lines):
-    report = restore(memory, ['{"kind": "archive", "format": 2}', *lines[1:]])
+    report = restore(memory, ['{"kind": "archive", "format": 99}', *lines[1:]])
     assert report.created == 0
     assert "upgrade" in report.skipped[0].reason

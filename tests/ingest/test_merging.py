@@ -42,11 +42,11 @@ def test_a_merge_keeps_both_sides_and_the_ledger_whole(memory):
     kept = memory.incidents.add("LedgerWriteTimeouts again", timeline=[{"at": "2026-03-13T02:20Z", "text": "Paged"}])
     for incident in ("INC-1", kept.id):
         memory.runbooks.record_outcome(runbook.id, incident, "worked")
-    merged = memory.imports.merge(kept.id, "INC-1")
+    merged = memory.incidents.merge(kept.id, "INC-1")
     assert [entry.text for entry in merged.timeline] == ["Paged", "Killed it"]
     assert [outcome.incident_id for outcome in memory.runbooks.get(runbook.id).outcomes] == [kept.id, kept.id]
     assert memory.incidents.get("INC-1").id == kept.id
     assert memory.ledger.verify().ok
     assert memory.imports.upload("pages.csv", PAGE).unchanged == 1
     with pytest.raises(InvalidInputError, match="takes two"):
-        memory.imports.merge(kept.id, "INC-1")
+        memory.incidents.merge(kept.id, "INC-1")

@@ -7,7 +7,7 @@ from incident_memory import IncidentMemory
 from incident_memory.jobs import queue as jobs
 from incident_memory.jobs.worker import work_once, working
 from incident_memory.model.base import utc_now
-from incident_memory.model.webhooks import JobKind
+from incident_memory.model.jobs import JobKind
 from tests.alerts.senders import alert, eventually, notice, push
 from tests.triage.far_ends import application
 
@@ -38,9 +38,9 @@ def test_work_that_was_queued_before_a_restart_is_done_after_it(memory):
 def test_two_servers_do_each_job_once(memory, database):
     queue(memory, 20)
     done = []
-    handlers = {TRIAGE: lambda job: done.append(job.incident_id)}
+    handlers = {TRIAGE: lambda job: done.append(job.payload["incident_id"])}
     with IncidentMemory() as other, working(database, handlers), working(other._database, handlers):
-        eventually(lambda: not memory.webhooks.backlog().waiting)
+        eventually(lambda: not memory.jobs.backlog().waiting)
     assert sorted(done) == sorted(f"INC-{number}" for number in range(1, 21))
 
 
@@ -53,7 +53,7 @@ def test_a_dead_servers_job_is_claimed_again_when_its_lease_ends(memory, databas
     for job, waiting in ((first, 1), (second, 0)):
         with database.write() as session:
             jobs.finish(session, job)
-        assert memory.webhooks.backlog().waiting == waiting
+        assert memory.jobs.backlog().waiting == waiting
 
 
 def test_a_slow_job_keeps_its_lease(memory, database, monkeypatch):
@@ -80,20 +80,20 @@ def test_a_poisoned_job_blocks_nothing_and_is_given_up(memory, database, monkeyp
     done = []
 
     def handle(job):
-        if job.incident_id == "INC-1":
+        if job.payload["incident_id"] == "INC-1":
             raise RuntimeError("text that may hold a secret")
-        done.append(job.incident_id)
+        done.append(job.payload["incident_id"])
 
     for _ in range(3):
         work_once(database, TRIAGE, handle)
     assert sorted(done) == ["INC-2", "INC-3"]
     for _ in range(jobs.MOST_ATTEMPTS):
         work_once(database, TRIAGE, handle)
-    backlog = memory.webhooks.backlog()
+    backlog = memory.jobs.backlog()
     assert (backlog.waiting, backlog.failed) == (0, 1)
-    assert dict(backlog.latest_failures[0]) == {
+    assert backlog.failures[0].model_dump(include={"kind", "payload", "error"}) == {
         "kind": "triage",
-        "incident_id": "INC-1",
+        "payload": {"incident_id": "INC-1"},
         "error": "unexpected RuntimeError",
     }
 
@@ -102,12 +102,12 @@ def test_a_job_that_kills_its_server_every_time_is_given_up(memory, database):
     queue(memory, 1)
     claims = [claimed(database, utc_now() + attempt * 2 * jobs.LEASE) for attempt in range(jobs.MOST_ATTEMPTS + 1)]
     assert [bool(job) for job in claims] == [True] * jobs.MOST_ATTEMPTS + [False]
-    assert memory.webhooks.backlog().failed == 1
+    assert memory.jobs.backlog().failed == 1
 
 
 def test_the_job_of_a_deleted_incident_is_no_failure(memory):
     queue(memory, 1)
     memory.incidents.delete("INC-1")
-    with memory.webhooks.working():
-        eventually(lambda: not memory.webhooks.backlog().waiting)
-    assert memory.webhooks.backlog().failed == 0
+    with memory.jobs.working():
+        eventually(lambda: not memory.jobs.backlog().waiting)
+    assert memory.jobs.backlog().failed == 0

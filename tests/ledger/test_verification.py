@@ -178,7 +178,7 @@ def test_sealing_brings_sound_older_chains_under_a_new_key(run, memory, monkeypa
 
 def test_merging_deleting_and_retracting_afterwards_all_verify(store):
     outcome = store.runbooks.record_outcome("RB-1", "INC-2", "worked")
-    store.imports.merge("INC-1", "INC-2", actor="ana")
+    store.incidents.merge("INC-1", "INC-2", actor="ana")
     assert (found(store), store.ledger.verify("INC-1").chains, found(store, incident="INC-1")) == ([], 2, [])
     store.incidents.delete("INC-1", actor="ana")
     store.runbooks.retract_outcome(outcome.id)

@@ -156,7 +156,7 @@ def test_a_step_from_a_stale_page_is_refused(memory, incident):
 def test_an_incident_carries_on_from_the_one_merged_into_it(memory, incident, runbook):
     walk(memory, incident, "mitigate", mitigate={"runbook": runbook})
     kept = memory.incidents.add("Checkout outage").id
-    memory.imports.merge(kept, incident)
+    memory.incidents.merge(kept, incident)
     assert memory.live.step(kept, "verify_recovery").state == "verified"
     assert outcomes(memory, runbook) == ["worked"]
     assert memory.ledger.verify().ok

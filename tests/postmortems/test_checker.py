@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from incident_memory.incidents.records import draft_incident
+from incident_memory.incidents.writer import unstored_incident
 from incident_memory.model.base import utc_now
 from incident_memory.model.incident import Responder
 from incident_memory.model.postmortem import Audience
@@ -11,7 +11,7 @@ from incident_memory.postmortems.notes import read_notes
 from incident_memory.postmortems.record import Record
 from tests.postmortems.samples import NOTES, SOUND, postmortem
 
-INCIDENT = draft_incident(read_notes(NOTES.read_text("utf-8"), "notes.md"), now=utc_now(), severity_words={})
+INCIDENT = unstored_incident(read_notes(NOTES.read_text("utf-8"), "notes.md"), now=utc_now(), severity_words={})
 
 
 def found(markdown, audience=Audience.INTERNAL, **changed):

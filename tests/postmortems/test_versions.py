@@ -97,7 +97,7 @@ def test_a_customer_draft_is_current_apart_and_writes_nothing_back(memory, first
 
 def test_merged_incidents_drafts_fall_into_one_sequence(memory, first):
     other = memory.postmortems.draft(memory.incidents.add("The same thing, paged again").id)
-    memory.imports.merge(first.incident_id, other.incident_id)
+    memory.incidents.merge(first.incident_id, other.incident_id)
     assert [one.version for one in memory.postmortems.versions(first.incident_id)] == [1, 2]
 
 

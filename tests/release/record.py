@@ -126,7 +126,7 @@ def fill(memory: IncidentMemory) -> None:
     runbook = memory.runbooks.add("Prune the WAL", "Run the archiver by hand.").id
     memory.runbooks.record_outcome(runbook, "OPS-1", "worked", idempotency_key="first", actor="ana")
     memory.runbooks.retract_outcome(memory.runbooks.record_outcome(runbook, "OPS-2", "failed").id, reason="A slip")
-    memory.imports.merge("OPS-1", "OPS-2")
+    memory.incidents.merge("OPS-1", "OPS-2")
     memory.incidents.delete("OPS-3")
     memory.searches.mark("OPS-1", True, text="no space left on device")
     draft = memory.postmortems.draft("OPS-1")

@@ -121,7 +121,6 @@ def test_other_section_names_read_its_files_differently(history):
         assert deleted.root_causes == ["Two schedulers ran at once during a node upgrade."]
 
 
-@pytest.mark.xfail(strict=False, reason="A record is still recognised by how it was read, and not by its raw content")
 @each_order
 def test_a_reader_that_reads_its_files_differently_reverts_no_edit_and_no_deletion(upgraded, history, ways):
     with IncidentMemory(section_names=OTHER_READING) as memory:

@@ -100,7 +100,7 @@ def test_the_incidents_text_reaches_a_model_only_as_data(run, memory, incident, 
 
 def test_offline_and_webhook_triage_ask_no_model(memory, incident, monkeypatch):
     fake = FakeProvider(monkeypatch, "anthropic", sensible)
-    with memory.webhooks.working():
+    with memory.jobs.working():
         assert eventually(lambda: memory.triage.latest(incident)).trace is None
     assert memory.triage.run(incident, offline=True).trace is None
     assert fake.asked == []

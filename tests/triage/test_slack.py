@@ -15,8 +15,8 @@ from incident_memory import IncidentMemory
 from incident_memory.connectors import slack as connector
 from incident_memory.jobs import queue as jobs
 from incident_memory.model.webhooks import Sender
-from incident_memory.triage import slash
-from incident_memory.triage.messages import plain_message
+from incident_memory.publishing.slack import plain_message
+from incident_memory.slack import commands
 from tests.alerts.senders import alert, deliver, eventually, notice, push, sample
 from tests.triage.far_ends import application, remember_a_pool_failure, stand_in
 
@@ -24,9 +24,9 @@ SECRET = "signing-secret-for-tests"
 
 
 def drained(memory):
-    with memory.webhooks.working():
-        eventually(lambda: not memory.webhooks.backlog().waiting)
-    return memory.webhooks.backlog()
+    with memory.jobs.working():
+        eventually(lambda: not memory.jobs.backlog().waiting)
+    return memory.jobs.backlog()
 
 
 def assert_safe(message):
@@ -52,7 +52,7 @@ def test_each_new_incident_is_posted_once():
 def test_a_team_can_have_new_incidents_posted_only_on_request():
     with stand_in() as slack, application(slack_webhook_url=slack.url, slack_new_incidents=False) as (memory, client):
         deliver(client, notice(alert(0)))
-        eventually(lambda: memory.triage.latest("INC-1") and not memory.webhooks.backlog().waiting)
+        eventually(lambda: memory.triage.latest("INC-1") and not memory.jobs.backlog().waiting)
         assert slack.requests == []
         assert client.post("/incidents/INC-1/triage", json={"slack": True}).status_code == 200
         eventually(lambda: slack.accepted)
@@ -97,7 +97,7 @@ def test_a_refusal_is_not_retried_and_the_url_is_never_told(caplog):
         IncidentMemory(slack_webhook_url=f"{slack.url}/T0/xyzzy") as memory,
     ):
         push(memory, notice(alert(0)))
-        (failure,) = drained(memory).latest_failures
+        (failure,) = drained(memory).failures
     assert (len(slack.requests), "404 no_service" in failure.error) == (1, True)
     assert "xyzzy" not in caplog.text + failure.error
 
@@ -203,10 +203,7 @@ def test_the_slash_command_records_an_outcome_once_and_explains_mistakes(server)
 
 
 def test_a_slow_answer_is_promised_in_time_and_posted_afterwards(server, monkeypatch):
-    release, ask = threading.Event(), slash.ask
-    monkeypatch.setattr(slash, "DEADLINE_SECONDS", 0.01)
-    monkeypatch.setattr(slash, "ask", lambda *arguments: release.wait(30) and ask(*arguments))
+    monkeypatch.setattr(commands, "DEADLINE_SECONDS", 1e-9)
     with stand_in() as slack:
         assert "the answer follows" in server[2]("badge readers beep", response_url=slack.url)["text"]
-        release.set()
         assert eventually(lambda: slack.accepted)[0]["text"] == "No precedent."

@@ -30,7 +30,7 @@ def test_runbooks_are_ranked_with_labels_and_counts(history, visit):
 def test_the_curve_ends_at_the_decayed_rating(history, memory):
     runbook = memory.runbooks.get("RB-1")
     later = runbook.last_used_at + timedelta(days=120)
-    ratings = [rating for _, rating in memory.pages.rating_curve(runbook, later)]
+    ratings = [rating for _, rating in memory.runbooks.rating_curve(runbook, later)]
     assert (ratings[0], ratings[1]) == (1200, pytest.approx(1229.1, abs=0.05))
     assert ratings[1:] == sorted(set(ratings[1:]), reverse=True)
     with freeze_time(later):

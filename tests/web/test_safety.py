@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from incident_memory.model.postmortem import Problem
-from incident_memory.web import imports, incidents, live, postmortems, refining, review, runbooks, search, sign_in
+from incident_memory.web import imports, incidents, live, postmortems, review, runbooks, search, sign_in
 from incident_memory.web.documents import annotated, free_text, prose
 from tests.web.visitor import ALERT
 
@@ -51,7 +51,7 @@ def test_no_value_in_any_field_of_any_page_is_a_server_error(history, memory, si
     names = "q service severity incident on outcome same key title started_at event override expected_state text at"
     names += " kind due done runbook note used_at into audience version markdown feedback page days limit number ticked"
     names += " since status label body incident_id token next payload.note was.title timeline.text different"
-    for subject in (search, live, postmortems, refining, runbooks, review, imports, sign_in, incidents):
+    for subject in (search, live, postmortems, runbooks, review, imports, sign_in, incidents):
         for route in subject.router.routes:
             path = re.sub(r"{\w+}", "1", route.path.replace("{id}", "RB-1" if subject is runbooks else "INC-1"))
             fields = dict.fromkeys(names.split(), value)

@@ -10,6 +10,7 @@ from sqlalchemy import func, select
 from sqlmodel import Session
 
 from incident_memory.errors import InvalidInputError
+from incident_memory.incidents.action_items import action_items_of
 from incident_memory.ingest.archive.tables import CARRIED, FORMAT, HEADER, LEDGER, RECORDS, ROWS, Carried
 from incident_memory.ledger.chains import read_chains
 from incident_memory.model.base import Value
@@ -82,10 +83,13 @@ def _lines(session: Session, carried: Carried) -> Iterator[str]:
     order: list[Any] = list(carried.table.primary_key)
     if carried in RECORDS:
         order.insert(0, func.length(columns["id"]))
-    wanted = select(*(column for column in columns if column.name != "revision")).order_by(*order)
-    for row in session.connection().execute(wanted.execution_options(yield_per=BATCH)).mappings():
-        if row[carried.key[0]] not in carried.local:
-            yield _line(carried.kind, dict(row))
+    wanted = select(*(column for column in columns if column.name not in ("revision", "service_key")))
+    rows = session.connection().execute(wanted.order_by(*order).execution_options(yield_per=BATCH))
+    for batch in rows.mappings().partitions():
+        items = action_items_of(session, [row["id"] for row in batch]) if carried.kind == "incident" else None
+        for row in batch:
+            if row[carried.key[0]] not in carried.local:
+                yield _line(carried.kind, dict(row) | ({} if items is None else {"action_items": items[row["id"]]}))
 
 
 def _line(kind: str, fields: dict[str, Any]) -> str:

@@ -11,6 +11,7 @@ from sqlmodel import Session, col
 
 from incident_memory.errors import ConflictError, InvalidInputError, NotFoundError
 from incident_memory.incidents import records as incidents
+from incident_memory.incidents.writer import IncidentWriter
 from incident_memory.ingest.archive.lines import ArchiveLine
 from incident_memory.ingest.archive.tables import CARRIED, LEDGER, RECORDS, Carried, Fields
 from incident_memory.ingest.tally import Tally
@@ -19,10 +20,12 @@ from incident_memory.ledger.transfer import enter_unrecorded, restore_chain
 from incident_memory.model.imports import Change
 from incident_memory.model.incident import Incident
 from incident_memory.model.ledger import Chain, EntryKind
+from incident_memory.model.masking import masked
 from incident_memory.model.phrasing import counted
 from incident_memory.model.runbook import Runbook
 from incident_memory.runbooks import outcomes
 from incident_memory.runbooks import records as runbooks
+from incident_memory.settings.loading import Settings
 from incident_memory.store import bookkeeping
 from incident_memory.store.database import writing_revision
 from incident_memory.store.tables.incidents import IncidentRow
@@ -33,8 +36,8 @@ _WORTH_TELLING = ("outcome", "retraction", "mark", "draft", "alert", "ledger cha
 
 
 class Restoring:
-    def __init__(self, ledger: LedgerWriter, tally: Tally, *, dry_run: bool) -> None:
-        self._ledger = ledger
+    def __init__(self, settings: Settings, tally: Tally, *, dry_run: bool) -> None:
+        self._settings = settings
         self._tally = tally
         self._dry_run = dry_run
         self._here: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
@@ -76,7 +79,7 @@ class Restoring:
             else:
                 own_id = (incidents if isinstance(record, Incident) else runbooks).free_id(session, record.id)
                 held[record.uid], change = (own_id, record.updated_at), Change.CREATED
-            _save(session, record.model_copy(update={"id": own_id}), change)
+            _save(IncidentWriter.of(session, self._settings), record.model_copy(update={"id": own_id}), change)
             if change is Change.CREATED and own_id != record.id:
                 self._tally.warn("its id was taken here, so it has a new one; references to it follow", line.where)
             self._here[carried.kind][record.id] = own_id
@@ -85,7 +88,9 @@ class Restoring:
     def _chains(self, session: Session, lines: list[ArchiveLine]) -> None:
         for line in lines:
             try:
-                self._added["ledger chain"] += restore_chain(session, self._ledger, cast(Chain, line.value))
+                self._added["ledger chain"] += restore_chain(
+                    session, LedgerWriter.of(self._settings), cast(Chain, line.value)
+                )
             except ConflictError as error:
                 self._tally.skip(line.where, str(error))
 
@@ -94,7 +99,7 @@ class Restoring:
         rows: list[Fields] = []
         for line in lines:
             with self._tally.skipping(line.where):
-                rows += filter(None, [self._repointed(carried, dict(line.value))])
+                rows += filter(None, [self._repointed(carried, _masked_row(carried, dict(line.value)))])
         table, (name, *_) = carried.table, carried.table.primary_key.columns.keys()
         stored = select(table).where(table.columns[carried.key[0]].in_([row[carried.key[0]] for row in rows]))
         held = {tuple(row[part] for part in carried.key): dict(row) for row in session.execute(stored).mappings()}
@@ -155,18 +160,23 @@ class Restoring:
         for line in [] if self._dry_run else lines:
             try:
                 if (fields := dict(line.value))["id"] in self._here["outcome"]:
-                    enter_unrecorded(session, self._ledger, [fields["uid"]])
+                    enter_unrecorded(session, LedgerWriter.of(self._settings), [fields["uid"]])
             except ConflictError as error:
                 self._tally.warn(f"it has no entry in the ledger: {error}", line.where)
 
 
-def _save(session: Session, record: Incident | Runbook, change: Change) -> None:
+def _save(writer: IncidentWriter, record: Incident | Runbook, change: Change) -> None:
     if change is Change.UNCHANGED:
         return
     if isinstance(record, Runbook):
-        runbooks.save_runbook(session, record)
+        runbooks.save_runbook(writer.session, record)
     else:
-        (incidents.insert_incident if change is Change.CREATED else incidents.replace_incident)(session, record)
+        writer.restore(record, incidents.get_incident(writer.session, record.id) if change is Change.UPDATED else None)
+
+
+def _masked_row(carried: Carried, row: Fields) -> Fields:
+    """Outcomes and retractions must stay as their ledger entries have them."""
+    return row if carried.kind in ("outcome", "retraction") else masked(row)
 
 
 def _heir(session: Session, incident_id: object) -> str | None:

@@ -22,7 +22,7 @@ from incident_memory.store.tables.postmortems import DraftRow
 from incident_memory.store.tables.runbooks import OutcomeRow, RetractionRow, RunbookRow
 from incident_memory.store.tables.search import MarkRow
 
-FORMAT = 1
+FORMAT = 2
 HEADER = "archive"
 LEDGER = "ledger"
 Fields = dict[str, Any]
@@ -81,16 +81,18 @@ ROWS = (
     Carried(OnePagerRow, ("incident_id",)),
     Carried(OriginRow),
     Carried(OriginNameRow, ("origin_uid", "name")),
-    Carried(StateRow, ("name",), local=("ledger",)),
+    Carried(StateRow, ("name",), local=("ledger", "recurrence")),
     Carried(CounterRow, ("name",), local=(chains.SERIES,)),
 )
 """Each after those it refers to."""
 CARRIED = {carried.kind: carried for carried in (*RECORDS, *ROWS)}
 
-CARRIED_AS_CHAINS = {"ledger_entry", "ledger_head"}
+CARRIED_WITHIN = {"ledger_entry", "ledger_head", "action_item"}
+"""Within the line of their chain or their incident."""
 LEFT_OUT = {
     "revision": "names this store and its history",
     "witness": "names this store and its history",
+    "group_member": "is computed again from the incidents",
     "embedding": "is computed again from the text",
     "job": "is work in hand, and imported history notifies nobody",
     "held_note": "waits a few days for a webhook to this server",

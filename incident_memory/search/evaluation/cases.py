@@ -12,9 +12,10 @@ from incident_memory.incidents.records import get_incidents
 from incident_memory.model.incident import Incident
 from incident_memory.model.runbook import Result
 from incident_memory.model.search import Mark, Query
+from incident_memory.model.service import service_key
 from incident_memory.search.marks import all_marks
 from incident_memory.search.ranking.question import alert_of
-from incident_memory.search.text.document import searchable_text, wording_of_service
+from incident_memory.search.text.document import searchable_text
 from incident_memory.search.text.signature import comparable
 from incident_memory.search.text.wording import wording
 from incident_memory.store.tables.incidents import IncidentRow
@@ -82,7 +83,7 @@ class _Kin:
         for row in rows:
             if row.error_signature:
                 self._note(row.id, SIGNATURE, comparable(row.error_signature))
-        services = {row.id: wording_of_service(row.service) for row in rows}
+        services = {row.id: service_key(row.service) for row in rows}
         worked = select(OutcomeRow.incident_id, OutcomeRow.runbook_id).outerjoin(RetractionRow)
         standing = worked.where(OutcomeRow.outcome == Result.WORKED, col(RetractionRow.outcome_id).is_(None))
         for incident_id, runbook_id in session.exec(standing):

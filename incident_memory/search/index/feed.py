@@ -1,12 +1,12 @@
 """Reads one kind of record from the store for the index: what changed since a revision, with its stored vectors."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from sqlmodel import Session, col, select
 
-from incident_memory.incidents.records import incident_of
+from incident_memory.incidents.records import get_incidents
 from incident_memory.model.runbook import Runbook
 from incident_memory.search.embedding.vectors import stored_vectors
 from incident_memory.search.index.segment import EmbeddedDocument
@@ -23,6 +23,7 @@ BATCH = 500
 class Feed:
     noun: str
     table: type[IncidentRow] | type[RunbookRow]
+    load: Callable[[Session, Collection[str]], Mapping[str, Any]]
     document_of: Callable[[Any], Document]
 
     def changed_ids(self, session: Session, since: int, model: str | None) -> list[str]:
@@ -39,9 +40,7 @@ class Feed:
 
     def documents(self, session: Session, record_ids: Collection[str]) -> list[Document]:
         """In the order asked for, leaving out those that no longer exist."""
-        # Plain rows, since building mapped objects would be a third of the time that indexing takes.
-        wanted = select(self.table).where(col(self.table.id).in_(record_ids))
-        found = {row.id: row for row in session.connection().execute(wanted)}
+        found = self.load(session, record_ids)
         return [self.document_of(found[record_id]) for record_id in record_ids if record_id in found]
 
     def entries(self, session: Session, record_ids: list[str], model: str | None) -> Iterator[list[EmbeddedDocument]]:
@@ -51,5 +50,10 @@ class Feed:
             yield [EmbeddedDocument(document, vectors.get(document.id)) for document in documents]
 
 
-INCIDENTS = Feed("incident", IncidentRow, lambda row: incident_document(incident_of(row)))
-RUNBOOKS = Feed("runbook", RunbookRow, lambda row: runbook_document(Runbook.model_validate(row, from_attributes=True)))
+def _runbooks(session: Session, runbook_ids: Collection[str]) -> dict[str, Runbook]:
+    rows = session.exec(select(RunbookRow).where(col(RunbookRow.id).in_(runbook_ids)))
+    return {row.id: Runbook.model_validate(row, from_attributes=True) for row in rows}
+
+
+INCIDENTS = Feed("incident", IncidentRow, get_incidents, incident_document)
+RUNBOOKS = Feed("runbook", RunbookRow, _runbooks, runbook_document)

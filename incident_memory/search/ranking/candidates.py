@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from incident_memory.model.service import service_key, service_keys_in
 from incident_memory.search.index.arrays import Floats, Ints, Mask, best_rows, faded, unit
 from incident_memory.search.index.inverted import Index, VisibleRows
 from incident_memory.search.ranking.question import Question
-from incident_memory.search.text.document import wording_of_service
 from incident_memory.search.text.signature import comparable
 
 CANDIDATES = 50
@@ -116,10 +116,10 @@ def _meaning(index: Index, rows: Ints, vector: Floats, centre: Floats) -> tuple[
 
 def _context(index: Index, rows: Ints, question: Question) -> dict[str, Floats]:
     names = [bytes(segment.names.at(row)).decode().split("\n") for segment, row in map(index.locate, rows.tolist())]
-    service, signature = wording_of_service(question.query.service), comparable(question.signature)
+    service, signature = service_key(question.query.service), comparable(question.signature)
     # Where no service is given, one that the text names counts.
-    named = f" {wording_of_service(question.query.text[:2000])} "
-    same_service = [own != "" and (own == service if service else f" {own} " in named) for own, _ in names]
+    named = set() if service else service_keys_in(question.query.text[:2000])
+    same_service = [own != "" and (own == service if service else own in named) for own, _ in names]
     same_signature = [own != "" and (own == signature or _quoted(own, question)) for _, own in names]
     return {
         "service_match": np.array(same_service, float),

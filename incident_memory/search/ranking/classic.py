@@ -11,6 +11,7 @@ from sqlmodel import Session, col, select
 
 from incident_memory.model.incident import Status
 from incident_memory.model.search import Fingerprint
+from incident_memory.model.service import service_key
 from incident_memory.search.index.arrays import Floats, best_rows, faded
 from incident_memory.search.index.feed import INCIDENTS
 from incident_memory.search.ranking.question import Hit, Question
@@ -118,4 +119,4 @@ def _cosines(fitted: _Fitted, text: str) -> Floats:
 
 
 def _labels(service: str | None, signature: str | None, severity: str | None) -> tuple[str, str, str]:
-    return (service or "").casefold(), (signature or "").casefold(), severity or ""
+    return service_key(service), (signature or "").casefold(), severity or ""

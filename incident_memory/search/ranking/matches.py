@@ -1,13 +1,11 @@
 """Turns hits into the matches that people read, each with the stretch of its record to show."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-from sqlmodel import Session
-
-from incident_memory.incidents.records import get_incidents
 from incident_memory.model.incident import Incident, IncidentBrief
 from incident_memory.model.phrasing import shortened
+from incident_memory.model.runbook import RunbookUse
 from incident_memory.model.search import Match
 from incident_memory.search.ranking.explanation import differences, reasons
 from incident_memory.search.ranking.question import Hit, Question
@@ -16,13 +14,15 @@ from incident_memory.search.text.passages import passages
 from incident_memory.search.text.terms import WORD, matched_spans, terms_of
 
 
-def matches_of(session: Session, hits: Sequence[Hit], question: Question, precedents: Sequence[Hit]) -> list[Match]:
-    incidents = get_incidents(session, [hit.id for hit in hits])
-    precedent_ids = {hit.id for hit in precedents}
-    return [_match(hit, incidents[hit.id], question, hit.id in precedent_ids) for hit in hits if hit.id in incidents]
-
-
-def _match(hit: Hit, incident: Incident, question: Question, is_precedent: bool) -> Match:
+def match_of(
+    hit: Hit,
+    incident: Incident,
+    question: Question,
+    *,
+    is_precedent: bool,
+    is_sure: bool,
+    runbooks_used: list[RunbookUse],
+) -> Match:
     same_severity = question.severity is not None and question.severity is incident.severity
     fingerprint = hit.fingerprint.model_copy(update={"severity_match": float(same_severity)})
     text = searchable_text(incident)
@@ -32,6 +32,8 @@ def _match(hit: Hit, incident: Incident, question: Question, is_precedent: bool)
         incident=IncidentBrief.of(incident),
         score=hit.score,
         is_precedent=is_precedent,
+        is_sure=is_sure,
+        runbooks_used=runbooks_used,
         fingerprint=fingerprint,
         reasons=reasons(hit, fingerprint, incident, question),
         differences=differences(hit, fingerprint, incident, question, f"{incident.title}\n{text}"),

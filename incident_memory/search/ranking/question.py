@@ -21,6 +21,8 @@ class Question:
     query: Query
     severity: Severity | None
     now: datetime
+    began_before: datetime | None = None
+    """Hides what started later, without standing in for now."""
 
     @classmethod
     def of(cls, query: Query, *, now: datetime, severity_words: Mapping[str, Severity]) -> "Question":

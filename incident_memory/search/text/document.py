@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from incident_memory.model.incident import Incident
 from incident_memory.model.runbook import Runbook
+from incident_memory.model.service import service_key
 from incident_memory.search.text.signature import comparable, extract_signature
 from incident_memory.search.text.wording import key_of, wording
 
@@ -55,7 +56,7 @@ def incident_document(incident: Incident) -> Document:
         id=incident.id,
         title=incident.title,
         body=body,
-        service=wording_of_service(incident.service),
+        service=service_key(incident.service),
         signature=comparable(incident.error_signature or extract_signature(f"{incident.title}\n{body}")),
         started=incident.started_at.timestamp() if incident.started_at else -math.inf,
         page="\n".join(filter(None, [incident.title, *_main_texts(incident), *accounts]))[:MAX_INDEXED],
@@ -69,13 +70,8 @@ def runbook_document(runbook: Runbook) -> Document:
         title=runbook.title,
         body=re.sub(rf"\A\s*#+ +{re.escape(runbook.title)}\s*\n", "", runbook.body)[:MAX_INDEXED],
         name=re.sub(r"[-_]", " ", f"{path.parent.name} {path.stem}"),
-        service=wording_of_service(runbook.service),
+        service=service_key(runbook.service),
     )
-
-
-def wording_of_service(service: str | None) -> str:
-    """`Payments_API` and `payments-api` are one service."""
-    return " ".join(re.findall(r"[^\W_]+", (service or "").casefold()))
 
 
 def _main_texts(incident: Incident) -> list[str | None]:

@@ -1,5 +1,6 @@
 """Reads a file of records: finds the columns, lets the tool that wrote it have its say, and goes on past a bad row."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
@@ -8,7 +9,7 @@ from typing import Any
 from incident_memory.documents.context import Context
 from incident_memory.documents.zones import zone_in
 from incident_memory.errors import InvalidInputError
-from incident_memory.model.imports import Reading, Skipped
+from incident_memory.model.imports import Reading, Skipped, digest_of
 from incident_memory.sources.files import NotHistoryError
 from incident_memory.sources.records import github, incident_io, jira, opsgenie, pagerduty, servicenow, statuspage
 from incident_memory.sources.records.columns import FIELDS, KNOWN, TIME_COLUMNS, chosen_columns, chosen_value, layout_of
@@ -60,16 +61,19 @@ class _Table:
 
     def reading(self, row: Row, where: str) -> Reading:
         reading = reading_of(self._fields(row), self._moments, self._place, where)
-        self._keys[reading.key] += 1
+        raw = digest_of(json.dumps(row.pairs, default=str))
+        self._keys.update((reading.key, raw))
         if self._keys[reading.key] == 1:
             self._first_with[reading.key] = row.where
-        elif reading.key.startswith("row:"):
-            return reading.model_copy(update={"key": f"{reading.key}#{self._keys[reading.key]}"})
-        else:
+        elif not reading.key.startswith("row:"):
             raise InvalidInputError(
                 f'its id "{reading.incident.external_id}" is that of {self._first_with[reading.key]}'
             )
-        return reading
+        return reading.model_copy(update={"key": self._numbered(reading.key), "raw": self._numbered(raw)})
+
+    def _numbered(self, name: str) -> str:
+        """Rows that are alike are told apart by their order."""
+        return name if self._keys[name] == 1 else f"{name}#{self._keys[name]}"
 
     def _fields(self, row: Row) -> Fields:
         record = record_of(row.pairs)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import parse_qsl
 
 from incident_memory.model.base import storable
+from incident_memory.model.imports import digest_of
 
 _OUTCOME = re.compile(r"outcome\s+(\S+)\s+(\S+)\s+(\S+)(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
 _LINK = re.compile(r"<(https?://[^|>]+)(?:\|[^>]*)?>")
@@ -23,7 +24,8 @@ class SlashCommand:
     name: str
     text: str
     user: str
-    trigger: str | None
+    key: str | None
+    """The same each time that this one command is sent or worked on."""
     response_url: str | None
 
     @property
@@ -40,10 +42,11 @@ class SlashCommand:
 def read_command(body: bytes) -> SlashCommand:
     form = {name: storable(value) for name, value in parse_qsl(body.decode(errors="replace"))}
     typed = _LINK.sub(r"\1", form.get("text", "")).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
+    once = form.get("trigger_id") or form.get("response_url")
     return SlashCommand(
         name=form.get("command", "/precedent")[:40],
         text=typed.strip(),
         user=f"slack:{form.get('user_name') or form.get('user_id') or 'unknown'}"[:100],
-        trigger=form.get("trigger_id"),
+        key=f"slack:{digest_of(once + typed.strip())}" if once else None,
         response_url=form.get("response_url"),
     )

@@ -65,6 +65,7 @@ def read_postmortem(document: str, name: str, context: Context) -> Reading:
     return Reading(
         incident=incident,
         key=f"text:{digest_of(' '.join([title, *document.split()]))}",
+        raw=digest_of(" ".join(document.split())),
         place=name,
         where=name,
         hints=[f"file:{PurePath(name).name}", f"title:{title}"],

@@ -20,6 +20,7 @@ class OriginRow(SQLModel, table=True):
     runbook_id: str | None = Field(foreign_key="runbook.id", ondelete="SET NULL")
     source_kind: str
     said: dict[str, Any] = Field(sa_type=JSON)
+    """A digest of each field as the source last gave it. Exports hold it under this name."""
     places: dict[str, str] = Field(sa_type=JSON)
     as_of: datetime | None
 

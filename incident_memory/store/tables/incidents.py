@@ -1,6 +1,6 @@
-"""An incident is one row. Its lists are only ever read and written with it, so they are JSON columns."""
+"""Incidents and their action items. The other lists are only ever read with their incident, so they are JSON."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from sqlalchemy import JSON, BigInteger, Index
@@ -19,6 +19,7 @@ class IncidentRow(SQLModel, table=True):
     title: str
     description: str
     service: str | None
+    service_key: str = Field(index=True)
     severity: str | None
     severity_raw: str | None
     error_signature: str | None
@@ -29,7 +30,6 @@ class IncidentRow(SQLModel, table=True):
     fix: str | None
     root_causes: list[str] = Field(sa_type=JSON)
     timeline: list[dict[str, Any]] = Field(sa_type=JSON)
-    action_items: list[dict[str, Any]] = Field(sa_type=JSON)
     responders: list[dict[str, Any]] = Field(sa_type=JSON)
     chat: list[dict[str, Any]] = Field(sa_type=JSON)
     logs: list[dict[str, Any]] = Field(sa_type=JSON)
@@ -38,3 +38,26 @@ class IncidentRow(SQLModel, table=True):
     created_at: datetime
     updated_at: datetime
     revision: int = Field(sa_type=BigInteger, index=True)
+
+
+class ActionItemRow(SQLModel, table=True):
+    __tablename__ = "action_item"
+
+    uid: str = Field(primary_key=True)
+    incident_id: str = Field(foreign_key="incident.id", ondelete="CASCADE", index=True)
+    number: int
+    """Its place in the incident's list, from 1."""
+    text: str
+    owner: str | None
+    due: date | None
+    done: bool
+
+
+class GroupMemberRow(SQLModel, table=True):
+    """Which recurring failure an incident belongs to. It is derived, and `recurrence/` keeps it current."""
+
+    __tablename__ = "group_member"
+
+    incident_id: str = Field(primary_key=True, foreign_key="incident.id", ondelete="CASCADE")
+    group_id: str | None = Field(index=True)
+    """The id of one of its members. Null for what is never counted: maintenance, and records that say nothing."""

@@ -49,8 +49,10 @@ class JobRow(SQLModel, table=True):
     __table_args__ = (Index(None, "kind", "due_at"),)
 
     kind: str = Field(primary_key=True)
-    incident_uid: str = Field(primary_key=True)
-    incident_id: str
+    key: str = Field(primary_key=True)
+    payload: dict[str, Any] = Field(sa_type=JSON)
+    progress: dict[str, Any] = Field(sa_type=JSON)
+    """What its handler has reported so far, for whoever waits."""
     due_at: datetime | None
     """When it may next be claimed, which for a claimed job is the end of its lease; null once it is over."""
     attempts: int = 0

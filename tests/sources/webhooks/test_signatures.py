@@ -29,8 +29,7 @@ def posted(case, body, now):
 
 @pytest.fixture(autouse=True, scope="module")
 def loaded_before_time_is_frozen():
-    import incident_memory.alerts.intake
-    import incident_memory.triage.slash  # noqa: F401
+    pass
 
 
 @pytest.mark.parametrize("case", SIGNED["cases"], ids=lambda case: case["case"])

@@ -1,0 +1,127 @@
+"""An answer or a one-pager as headed lists of plain lines, for the terminal, Slack and PagerDuty to dress."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from incident_memory.model.phrasing import counted, shortened, spoken_duration
+from incident_memory.model.runbook import Result
+from incident_memory.model.search import Answer, Match, Recommendation, Verdict
+from incident_memory.model.triage import EvidenceKind, Finding, OnePager
+
+VERDICTS = {
+    Verdict.SEEN_BEFORE: "Seen before",
+    Verdict.POSSIBLY: "Possibly seen before",
+    Verdict.NO_PRECEDENT: "No precedent",
+    Verdict.EMPTY: "Nothing stored yet",
+}
+_WIDTH = 200
+_IN_BRIEF = ("Cause", "Fix", "Differs")
+
+
+@dataclass(frozen=True)
+class Item:
+    text: str
+    details: tuple[tuple[str, str], ...] = ()
+    """Each with its label, which may be empty."""
+
+    @property
+    def detail_lines(self) -> list[str]:
+        return [f"{label}: {text}" if label else text for label, text in self.details]
+
+
+Outline = dict[str, list[Item]]
+
+
+def answer_outline(answer: Answer, *, brief: bool = False) -> Outline:
+    runbooks = [runbook for runbook in answer.runbooks if not runbook.avoid]
+    return _outline(other_warnings(answer), answer.matches, runbooks, list(failed_before(answer).values()), brief)
+
+
+def one_pager_outline(page: OnePager) -> Outline:
+    runbooks = [page.runbook] if page.runbook else []
+    investigated = {"Findings": list(map(_finding, page.findings)), "Check next": list(map(Item, page.next_checks))}
+    answered = _outline(page.warnings, page.precedents, runbooks, page.failed_before, brief=True)
+    return answered | {heading: items for heading, items in investigated.items() if items}
+
+
+def headline(page: OnePager) -> str:
+    incident = page.incident
+    facts = ", ".join(filter(None, [incident.service and shortened(incident.service, 60), incident.severity]))
+    return f"{incident.id} {shortened(incident.title, 160)}" + (f" ({facts})" if facts else "")
+
+
+def failed_before(answer: Answer) -> dict[str, str]:
+    """A line for each runbook that failed on a precedent, by its id."""
+    notes: dict[tuple[str, str], dict[str, str | None]] = {}
+    for match in answer.precedents:
+        for use in match.runbooks_used:
+            if use.outcome is Result.FAILED:
+                notes.setdefault((use.runbook_id, use.title), {})[match.incident.id] = use.note
+    lines = {}
+    for (runbook_id, title), by_incident in notes.items():
+        why = next((f": {shortened(note, 160)}" for note in by_incident.values() if note), "")
+        lines[runbook_id] = f"{runbook_id} {shortened(title, 100)} failed on {', '.join(by_incident)}{why}"
+    for runbook in answer.runbooks:
+        if runbook.avoid:
+            lines.setdefault(runbook.id, f"{runbook.id} {shortened(runbook.title, 100)}: {runbook.evidence}")
+    return lines
+
+
+def other_warnings(answer: Answer) -> list[str]:
+    """Those that `failed_before` does not give."""
+    failed = failed_before(answer)
+    return [caution.text for caution in answer.cautions if caution.runbook_id not in failed]
+
+
+def _outline(
+    warnings: list[str], matches: list[Match], runbooks: list[Recommendation], failed: list[str], brief: bool
+) -> Outline:
+    sections = {
+        "Take care": list(map(Item, warnings)),
+        "Precedents": [_precedent(match, brief) for match in matches if match.is_precedent],
+        "Nearest, not a precedent": [Item(_named(match)) for match in matches if not match.is_precedent],
+        "Runbooks to try": list(map(_runbook, runbooks)),
+        "Failed before": list(map(Item, failed)),
+    }
+    return {heading: items for heading, items in sections.items() if items}
+
+
+def _named(match: Match) -> str:
+    past = match.incident
+    about = [past.started_at and f"{past.started_at:%Y-%m-%d}", match.count > 1 and counted(match.count, "page")]
+    when = ", ".join(each for each in about if isinstance(each, str))
+    return f"{past.id} {shortened(past.title, 160)}" + (f" ({when})" if when else "")
+
+
+def _precedent(match: Match, brief: bool) -> Item:
+    past, minutes = match.incident, match.incident.minutes_to_resolve
+    took = None if minutes is None else f"resolved in {spoken_duration(timedelta(minutes=minutes))}"
+    facts = {
+        "Cause": " ".join(past.root_causes),
+        "Fix": past.fix,
+        "Says": None if past.root_causes else match.passage,
+        "Tried": ", ".join(dict.fromkeys(f"{use.runbook_id} {use.outcome}" for use in match.runbooks_used)),
+        "Was": ", ".join(filter(None, [past.service, past.severity, took])),
+        "Matches": ", ".join(match.reasons),
+        "Differs": "; ".join(match.differences),
+    }
+    details = [(label, shortened(text, _WIDTH)) for label, text in facts.items() if text]
+    details += [("Source", past.source)] if past.source else []
+    return Item(_named(match), tuple(each for each in details if not brief or each[0] in _IN_BRIEF))
+
+
+def _runbook(runbook: Recommendation) -> Item:
+    evidence = "; ".join(filter(None, [runbook.evidence, runbook.caveat]))
+    return Item(f"{runbook.id} {shortened(runbook.title, 160)} [{runbook.label}]", (("", evidence),))
+
+
+def _finding(finding: Finding) -> Item:
+    """Evidence that stands on the page already, in the finding or under a precedent, is cited by its source alone."""
+    unseen = [
+        each
+        for each in finding.evidence
+        if each.kind is not EvidenceKind.PRECEDENT and shortened(each.text, 120) not in finding.summary
+    ]
+    sources = "; ".join(dict.fromkeys(each.source for each in finding.evidence))
+    quotes = tuple((each.source, shortened(each.text, 160)) for each in unseen[:2])
+    return Item(f"{finding.priority} {', '.join(finding.angles)}: {finding.summary} [{sources}]", quotes)

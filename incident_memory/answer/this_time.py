@@ -1,0 +1,82 @@
+"""Which open records are the very event that is asked about, and which time of its failure that is."""
+
+from collections.abc import Collection, Sequence
+from datetime import timedelta
+from functools import partial
+
+from sqlalchemy import and_, or_
+from sqlmodel import Session, col, select
+
+from incident_memory.incidents.records import load_incidents
+from incident_memory.model.incident import Incident, IncidentBrief, Status
+from incident_memory.model.review import Recurrence
+from incident_memory.model.service import service_key
+from incident_memory.recurrence.counting import recurrence_of
+from incident_memory.recurrence.groups import group_ids_of
+from incident_memory.search.engine import Recall
+from incident_memory.search.ranking.question import Question
+from incident_memory.store.tables.incidents import IncidentRow
+
+STILL_THIS_ONE = timedelta(hours=12)
+
+
+def ongoing_among(session: Session, question: Question, recall: Recall) -> list[IncidentBrief]:
+    """Whoever pastes an alert has often been paged for it, and that record is in the store already. Newest first."""
+    # It is terse, and may be far behind the written-up precedents.
+    hits = [*recall.precedents, *(hit for hit in recall.hits if hit.confidence >= recall.cutoffs.seen_before)]
+    if question.exclude or not hits:
+        return []
+    started, resolved = col(IncidentRow.started_at), col(IncidentRow.resolved_at)
+    wanted = select(IncidentRow).where(
+        col(IncidentRow.id).in_({each for hit in hits for each in (*hit.twins, hit.id)}),
+        started >= question.now - STILL_THIS_ONE,
+        or_(resolved > question.now, and_(resolved.is_(None), col(IncidentRow.status) == Status.OPEN)),
+    )
+    found = load_incidents(session, wanted.order_by(started.desc()))
+    return [IncidentBrief.of(each) for each in found if _may_be_on(each.service, question)]
+
+
+def how_often(
+    session: Session,
+    question: Question,
+    recall: Recall,
+    about: Incident | None,
+    ongoing: Sequence[IncidentBrief],
+    *,
+    is_current: bool,
+) -> Recurrence | None:
+    """An incident counts its own group. A paste counts its best precedent's, as does an open incident that has none."""
+    if not (about or recall.sure):
+        return None
+    this_time = [question.exclude] if question.exclude else [each.id for each in ongoing]
+    anchors = [question.exclude] if question.exclude else []
+    if not (about and about.status is Status.RESOLVED):
+        anchors += _best_precedent(session, question, recall, this_time)
+    groups = group_ids_of(session, anchors)
+    alike = {each for hit in recall.sure for each in (hit.id, *hit.twins)}.difference(this_time)
+    counted = partial(
+        recurrence_of,
+        session,
+        now=question.now,
+        before=question.began_before or question.before,
+        this_time=this_time,
+        ongoing_id=next((each.id for each in ongoing), None),
+        is_complete=is_current or len(group_ids_of(session, alike)) == len(alike),
+    )
+    in_order = dict.fromkeys(groups.get(anchor) for anchor in anchors)
+    return next(filter(None, (counted(group_id) for group_id in in_order if group_id)), None)
+
+
+def _best_precedent(session: Session, question: Question, recall: Recall, this_time: Collection[str]) -> list[str]:
+    """With its copies, newest first. The same trouble on another service is not this failure coming back."""
+    named = select(IncidentRow.id, IncidentRow.service).where(col(IncidentRow.id).in_([hit.id for hit in recall.sure]))
+    services = dict(session.exec(named).all())
+    for hit in recall.sure:
+        copies = [each for each in (hit.id, *reversed(hit.twins)) if each not in this_time]
+        if copies and (hit.marked_same or _may_be_on(services.get(hit.id), question)):
+            return copies
+    return []
+
+
+def _may_be_on(service: str | None, question: Question) -> bool:
+    return not (service and question.query.service) or service_key(service) == service_key(question.query.service)

@@ -1,0 +1,110 @@
+"""Action items: their table, their uids, and which of them are still owed."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from datetime import date
+from typing import Any
+from uuid import uuid4
+
+from sqlalchemy import ColumnElement, insert
+from sqlmodel import Session, col, delete, select
+
+from incident_memory.errors import ConflictError, NotFoundError
+from incident_memory.model.alignment import identical
+from incident_memory.model.base import storable
+from incident_memory.model.incident import ActionItem, Incident
+from incident_memory.model.phrasing import counted, shortened
+from incident_memory.model.review import FollowUp
+from incident_memory.store.database import batched
+from incident_memory.store.tables.incidents import ActionItemRow
+
+MOST_SHOWN = 10
+_ITEMS = select(ActionItemRow).order_by(col(ActionItemRow.number))
+
+
+def action_items_of(session: Session, incident_ids: Collection[str]) -> defaultdict[str, list[ActionItem]]:
+    items = defaultdict(list)
+    for row in session.connection().execute(_ITEMS.where(col(ActionItemRow.incident_id).in_(incident_ids))):
+        items[row.incident_id].append(ActionItem(**{name: getattr(row, name) for name in ActionItem.model_fields}))
+    return items
+
+
+def with_uids(session: Session, held: Sequence[ActionItem], items: Sequence[ActionItem]) -> list[ActionItem]:
+    """One without a uid takes that of the held item with its text. A copy of another incident's gets its own."""
+    strange = {item.uid for item in items if item.uid} - {item.uid for item in held}
+    taken = {
+        uid
+        for some in batched(strange)
+        for uid in session.exec(select(ActionItemRow.uid).where(col(ActionItemRow.uid).in_(some)))
+    }
+    uids: dict[int, str | None] = {}
+    for at, item in enumerate(items):
+        if item.uid and item.uid not in taken:
+            uids[at] = item.uid
+            taken.add(item.uid)
+    free, bare = [item for item in held if item.uid not in taken], [at for at in range(len(items)) if at not in uids]
+    for was, now in identical([item.text for item in free], [items[at].text for at in bare]).items():
+        uids[bare[now]] = free[was].uid
+    return [item.model_copy(update={"uid": uids.get(at) or uuid4().hex}) for at, item in enumerate(items)]
+
+
+def save_action_items(session: Session, incident_id: str, items: Sequence[ActionItem]) -> None:
+    session.flush()
+    connection = session.connection()
+    connection.execute(delete(ActionItemRow).where(col(ActionItemRow.incident_id) == incident_id))
+    if rows := [dict(item, incident_id=incident_id, number=number) for number, item in enumerate(items, 1)]:
+        connection.execute(insert(ActionItemRow), rows)
+
+
+def meant_item(incident: Incident, reference: int | str, text: str | None) -> ActionItem:
+    """By its uid, or by its number and the `text` that was read there: the list may have changed since."""
+    items = incident.action_items
+    named = [item for number, item in enumerate(items, 1) if str(reference) in (item.uid, str(number))]
+    if text is None:
+        if not named:
+            shown = shortened(str(reference), 40)
+            raise NotFoundError(f"{incident.id} has no action item {shown}; it has {len(items) or 'none'}")
+        return named[0]
+    # A form sends line breaks back in its own way.
+    alike = [item for item in items if item.text.split() == text.split()]
+    if len(found := [item for item in named if item in alike] or alike) != 1:
+        raise ConflictError(
+            f'that action item of {incident.id} does not read "{shortened(text, 80)}" now; look at the list again'
+        )
+    return found[0]
+
+
+def open_items(session: Session, *conditions: ColumnElement[bool]) -> Sequence[Any]:
+    """As plain rows: there may be very many, and only those that are shown become a `FollowUp`."""
+    return session.connection().execute(_ITEMS.where(~col(ActionItemRow.done), *conditions)).all()
+
+
+def open_follow_ups(session: Session, incident_ids: Sequence[str], today: date) -> list[FollowUp]:
+    """The most overdue first, then in the order of the incidents."""
+    places = {incident_id: place for place, incident_id in enumerate(incident_ids)}
+    rows = [row for some in batched(places) for row in open_items(session, col(ActionItemRow.incident_id).in_(some))]
+    rows.sort(key=lambda row: (-days_overdue(row, today), places[row.incident_id]))
+    return [follow_up_of(row, today) for row in rows[:MOST_SHOWN]]
+
+
+def get_follow_up(session: Session, uid: str, today: date) -> FollowUp:
+    row = session.connection().execute(_ITEMS.where(col(ActionItemRow.uid) == storable(uid))).first()
+    if not row:
+        raise NotFoundError("there is no such action item")
+    return follow_up_of(row, today)
+
+
+def follow_up_of(row: Any, today: date) -> FollowUp:
+    return FollowUp(**row._asdict(), days_overdue=days_overdue(row, today))
+
+
+def days_overdue(row: Any, today: date) -> int:
+    return max((today - row.due).days, 0) if row.due and not row.done else 0
+
+
+def with_promise(how_often: str, follow_ups: Sequence[FollowUp]) -> str:
+    if not follow_ups:
+        return how_often
+    first = follow_ups[0]
+    state = f"{counted(first.days_overdue, 'day')} overdue" if first.days_overdue else "still open"
+    return f"{how_often}; '{shortened(first.text, 80)}' from {first.incident_id} is {state}"

@@ -1,0 +1,152 @@
+"""The only code that writes an incident. It masks and normalises whatever it is given."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from hashlib import blake2b
+from typing import Any, Self
+from uuid import uuid4
+
+from sqlmodel import Session, col, delete, select
+
+from incident_memory.errors import ConflictError, InvalidInputError
+from incident_memory.incidents.action_items import save_action_items, with_uids
+from incident_memory.incidents.changes import appended, edited, resolving
+from incident_memory.incidents.merging import combined, move_references
+from incident_memory.incidents.records import free_id, load_incidents
+from incident_memory.incidents.three_way import in_time_order
+from incident_memory.ledger.chains import LedgerWriter, entries_of
+from incident_memory.ledger.events import enter_deletion, enter_merge
+from incident_memory.model.incident import ActionItem, Incident, IncidentChanges, NewIncident, Status
+from incident_memory.model.masking import masked
+from incident_memory.model.service import service_key
+from incident_memory.model.severity import Severity, read_severity
+from incident_memory.settings.loading import Settings
+from incident_memory.store.database import writing_revision
+from incident_memory.store.tables.bookkeeping import TombstoneRow
+from incident_memory.store.tables.incidents import IncidentRow
+from incident_memory.store.tables.search import EmbeddingRow
+
+UNSTORED = "FILE"
+"""The id of an incident that was only read from a file."""
+
+
+@dataclass(frozen=True)
+class IncidentWriter:
+    """For one `Database.write` block."""
+
+    session: Session
+    ledger: LedgerWriter
+    severity_words: Mapping[str, Severity]
+
+    @classmethod
+    def of(cls, session: Session, settings: Settings, actor: str | None = None, *, agent: bool = False) -> Self:
+        return cls(session, LedgerWriter.of(settings, actor, agent=agent), settings.severity_words)
+
+    @property
+    def now(self) -> datetime:
+        return self.ledger.now
+
+    def create(self, new: NewIncident, uid: str | None = None) -> Incident:
+        """A source's own id of the form INC-12 is kept when it is free, so people need learn no other."""
+        fields = _normalised(masked(new), self.severity_words)
+        identity = {"id": free_id(self.session, new.external_id), "uid": uid or uuid4().hex}
+        return self._save(Incident(**fields | identity, created_at=self.now, updated_at=self.now), None)
+
+    def open(self, new: NewIncident, key: str | None = None) -> Incident:
+        """As `create`, for one entered here: if it is still going on and has no start, it starts now.
+
+        With a `key`, its uid follows from the key and the fields, so a second sending finds it on any server.
+        """
+        uid = None if key is None else blake2b(f"{key} {new.model_dump_json()}".encode(), digest_size=16).hexdigest()
+        if uid and (same := load_incidents(self.session, select(IncidentRow).where(IncidentRow.uid == uid))):
+            return same[0]
+        if uid and entries_of(self.session, uid):
+            raise ConflictError("the incident that this page opened has since been deleted or merged; reload the page")
+        if not (new.started_at or new.resolved_at or new.status is Status.RESOLVED):
+            new = new.model_copy(update={"started_at": self.now})
+        return self.create(new, uid)
+
+    def edit(self, incident: Incident, changes: IncidentChanges) -> Incident:
+        return self.replace(incident, edited(incident, changes))
+
+    def append(self, incident: Incident, changes: IncidentChanges) -> Incident:
+        # Masked first, or an entry with a secret would never be found among those that are stored.
+        return self.replace(incident, appended(incident, masked(changes)))
+
+    def resolve(self, incident: Incident, changes: IncidentChanges) -> Incident:
+        return self.append(incident, resolving(incident, changes, self.now))
+
+    def tick(self, incident: Incident, item: ActionItem, *, done: bool) -> Incident:
+        ticked = item.model_copy(update={"done": done})
+        items = [ticked if each.uid == item.uid else each for each in incident.action_items]
+        return self.edit(incident, IncidentChanges(action_items=items))
+
+    def replace(self, incident: Incident, new: NewIncident) -> Incident:
+        """Everything but its identity. When nothing differs, nothing is written and the same object comes back."""
+        before = incident.as_input()
+        changes = {name: masked(value) for name, value in new if value != getattr(before, name)}
+        fields = _normalised(NewIncident.checked(**dict(before) | changes), self.severity_words)
+        if fields["severity_raw"] == incident.severity_raw:
+            # A word keeps the meaning it had when stored, also in a process that lacks that entry of `severity_words`.
+            fields["severity"] = fields["severity"] or incident.severity
+        fields["action_items"] = with_uids(self.session, incident.action_items, fields["action_items"])
+        if (changed := Incident(**dict(incident) | fields)) == incident:
+            return incident
+        return self._save(changed.model_copy(update={"updated_at": self.now}), incident)
+
+    def merge(self, kept: Incident, gone: Incident) -> Incident:
+        """Everything that referred to `gone` refers to `kept` afterwards, and its id leads there."""
+        if kept.id == gone.id:
+            raise InvalidInputError(f"both name {kept.id}; merging takes two incidents")
+        save_action_items(self.session, gone.id, [])
+        merged = self.replace(kept, combined(kept.as_input(), gone.as_input()))
+        enter_merge(self.session, self.ledger, kept=kept, gone=gone)
+        move_references(self.session, gone.id, kept.id)
+        self._remove(gone.id, merged_into=kept.id)
+        return merged
+
+    def delete(self, incident: Incident) -> None:
+        """Its drafts and marks go with it. Its outcomes stay, because they are the runbooks' history."""
+        enter_deletion(self.session, self.ledger, incident)
+        self._remove(incident.id)
+
+    def restore(self, exported: Incident, held: Incident | None) -> Incident:
+        """Store it as another store had it, with its uid and its times."""
+        return self._save(masked(exported), held)
+
+    def _save(self, incident: Incident, before: Incident | None) -> Incident:
+        held = before.action_items if before else []
+        incident = incident.model_copy(update={"action_items": with_uids(self.session, held, incident.action_items)})
+        times: dict[str, Any] = {name: value for name, value in incident if isinstance(value, datetime)}
+        row = IncidentRow(
+            **incident.model_dump(mode="json", exclude={"action_items"}) | times,
+            service_key=service_key(incident.service),
+            revision=writing_revision(self.session),
+        )
+        (self.session.merge if before else self.session.add)(row)
+        if incident.action_items != held:
+            save_action_items(self.session, incident.id, incident.action_items)
+        return incident
+
+    def _remove(self, incident_id: str, merged_into: str | None = None) -> None:
+        self.session.exec(delete(IncidentRow).where(col(IncidentRow.id) == incident_id))
+        self.session.exec(delete(EmbeddingRow).where(col(EmbeddingRow.record_id) == incident_id))
+        self.session.add(TombstoneRow(id=incident_id, merged_into=merged_into, revision=writing_revision(self.session)))
+
+
+def unstored_incident(new: NewIncident, *, now: datetime, severity_words: Mapping[str, Severity]) -> Incident:
+    """The incident that a file describes, as it would be stored."""
+    fields = _normalised(masked(new), severity_words)
+    return Incident(**fields, id=UNSTORED, uid=UNSTORED, created_at=now, updated_at=now)
+
+
+def _normalised(new: NewIncident, severity_words: Mapping[str, Severity]) -> dict[str, Any]:
+    if new.status is Status.OPEN and new.resolved_at:
+        raise InvalidInputError("status is open, but there is a resolved_at; leave one of them out")
+    return dict(new) | {
+        "severity": read_severity(new.severity, severity_words),
+        "severity_raw": new.severity,
+        "status": new.status or (Status.RESOLVED if new.resolved_at else Status.OPEN),
+        "timeline": in_time_order(new.timeline),
+    }

@@ -1,0 +1,42 @@
+"""`memory.jobs`: the queue, and which handler does each kind of job."""
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+
+from incident_memory.jobs.queue import backlog
+from incident_memory.jobs.worker import Handler, working
+from incident_memory.memory.postmortems import Postmortems
+from incident_memory.memory.slack import Slack
+from incident_memory.memory.triage import Triage
+from incident_memory.model.jobs import Backlog, JobKind
+from incident_memory.store.database import Database
+
+
+@dataclass
+class Jobs:
+    _database: Database
+    _triage: Triage
+    _slack: Slack
+    _postmortems: Postmortems
+
+    def working(self) -> AbstractContextManager[None]:
+        """For a server: work through the queue in the background until the block ends.
+
+        It claims only the jobs that its own settings let it do.
+        """
+        # The first delivery must not spend its sender's deadline on imports.
+        import incident_memory.alerts.intake  # noqa: F401
+
+        runner = self._triage.runner
+        handlers: dict[JobKind, Handler] = {
+            JobKind.TRIAGE: runner.triage_job,
+            JobKind.SLASH_REPLY: self._slack.reply_job,
+        }
+        handlers |= dict.fromkeys(runner.automatic, runner.publishing_job)
+        if not self._postmortems.why_no_model():
+            handlers[JobKind.REFINE] = self._postmortems.refinement_job
+        return working(self._database, handlers)
+
+    def backlog(self) -> Backlog:
+        with self._database.read() as session:
+            return backlog(session)

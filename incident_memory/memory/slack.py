@@ -1,0 +1,66 @@
+"""`memory.slack`: the slash command."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from uuid import uuid4
+
+from incident_memory.connectors.slack import Message, post
+from incident_memory.errors import IncidentMemoryError
+from incident_memory.jobs.queue import Job, enqueue
+from incident_memory.memory.subject import Subject
+from incident_memory.model.base import utc_now
+from incident_memory.model.jobs import JobKind
+from incident_memory.model.runbook import OutcomeRequest
+from incident_memory.model.search import Query
+from incident_memory.model.webhooks import Sender
+from incident_memory.publishing.slack import (
+    answer_message,
+    only_for_the_asker,
+    outcome_message,
+    plain_message,
+    usage_message,
+)
+from incident_memory.runbooks.outcomes import record_outcome
+from incident_memory.runbooks.records import get_runbook
+from incident_memory.sources.webhooks.slash import OutcomeWords, SlashCommand, read_command
+
+
+class Slack(Subject):
+    def command_in(self, body: bytes, headers: Mapping[str, str], *, loopback: bool) -> SlashCommand:
+        """Only a signed command keeps its `response_url`; anyone could name any address in another."""
+        from incident_memory.sources.webhooks.signatures import authenticate
+
+        is_signed = authenticate(Sender.SLACK, body, headers, self._settings, loopback=loopback, now=utc_now())
+        return read_command(body) if is_signed else replace(read_command(body), response_url=None)
+
+    def reply(self, command: SlashCommand) -> Message:
+        """Slack shows the user only the body of a 200, so a mistake is a message too."""
+        try:
+            if words := command.outcome:
+                return self._recorded(command, words) | {"response_type": "in_channel"}
+            if command.asks_for_help:
+                return only_for_the_asker(usage_message(command.name))
+            return only_for_the_asker(answer_message(self._answers.ask(Query.checked(text=command.text))))
+        except IncidentMemoryError as error:
+            return only_for_the_asker(plain_message(f"That did not work: {error}"))
+
+    def reply_later(self, command: SlashCommand) -> None:
+        with self._database.write() as session:
+            enqueue(session, JobKind.SLASH_REPLY, command.key or uuid4().hex, asdict(command), utc_now())
+
+    def reply_job(self, job: Job) -> None:
+        command = SlashCommand(**job.payload)
+        post(command.response_url or "", self.reply(command))
+
+    def _recorded(self, command: SlashCommand, words: OutcomeWords) -> Message:
+        request = OutcomeRequest.checked(
+            incident_id=words.incident,
+            outcome=words.result,
+            note=words.note,
+            actor=command.user,
+            idempotency_key=command.key,
+        )
+        with self._database.write() as session:
+            runbook = get_runbook(session, words.runbook)
+            outcome = record_outcome(session, runbook.id, request, now=utc_now(), ledger_key=self._settings.ledger_key)
+        return outcome_message(outcome, runbook.title)

@@ -1,0 +1,28 @@
+"""Work that waits in the queue."""
+
+from enum import StrEnum
+from typing import Any
+
+from incident_memory.model.base import Value
+
+
+class JobKind(StrEnum):
+    TRIAGE = "triage"
+    SLACK = "slack"
+    PAGERDUTY_NOTE = "pagerduty_note"
+    SLASH_REPLY = "slash_reply"
+    REFINE = "refine"
+
+
+class JobStatus(Value):
+    kind: str
+    payload: dict[str, Any]
+    progress: dict[str, Any]
+    over: bool
+    error: str | None
+
+
+class Backlog(Value):
+    waiting: int
+    failed: int
+    failures: list[JobStatus]

@@ -1,0 +1,1 @@
+"""The places that we send things to, one module each."""

@@ -1,0 +1,1 @@
+"""What "the same failure" means: the stored groups, and how often one has happened."""

@@ -1,0 +1,52 @@
+"""How often one failure has happened, and what was promised about it."""
+
+from collections.abc import Collection
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement, func, or_
+from sqlmodel import Session, col, select
+
+from incident_memory.incidents.action_items import MOST_SHOWN, open_follow_ups, with_promise
+from incident_memory.model.phrasing import ordinal, spoken_age
+from incident_memory.model.review import RECENT_DAYS, Recurrence
+from incident_memory.recurrence.facts import FACTS, Facts
+from incident_memory.store.tables.incidents import ActionItemRow, GroupMemberRow, IncidentRow
+
+_STARTED = col(IncidentRow.started_at)
+
+
+def recurrence_of(
+    session: Session,
+    group_id: str,
+    *,
+    now: datetime,
+    before: datetime | None,
+    this_time: Collection[str],
+    ongoing_id: str | None,
+    is_complete: bool,
+) -> Recurrence | None:
+    """The group's members are the earlier times, apart from the records of `this_time`, which count as one more."""
+    members = select(GroupMemberRow.incident_id).where(GroupMemberRow.group_id == group_id)
+    earlier: list[ColumnElement[bool]] = [col(IncidentRow.id).in_(members), col(IncidentRow.id).not_in(this_time)]
+    earlier += [or_(_STARTED.is_(None), before > _STARTED)] if before else []
+    is_recent = now - timedelta(days=RECENT_DAYS) <= _STARTED
+    count, recent = session.exec(select(func.count(), func.count().filter(is_recent)).where(*earlier)).one()
+    if not count:
+        return None
+    newest = FACTS.where(*earlier).order_by(_STARTED.desc().nulls_last(), col(IncidentRow.id).desc()).limit(MOST_SHOWN)
+    latest = [Facts._make(row).occurrence() for row in session.connection().execute(newest)]
+    owing = select(IncidentRow.id).where(*earlier, col(IncidentRow.id).in_(select(ActionItemRow.incident_id)))
+    follow_ups = open_follow_ups(session, session.exec(owing.order_by(_STARTED.nulls_first())).all(), now.date())
+    if recent:
+        how_often = f"{ordinal(recent + 1)} time in {RECENT_DAYS} days"
+    else:
+        last = latest[0].started_at
+        how_often = f"{ordinal(count + 1)} time" + (f", last {spoken_age(now - last)}" if last else "")
+    return Recurrence(
+        summary=with_promise(how_often if is_complete else f"At least the {how_often}", follow_ups),
+        count=count + 1,
+        recent_count=recent + 1,
+        incidents=latest,
+        open_follow_ups=follow_ups,
+        ongoing_id=ongoing_id,
+    )

@@ -1,0 +1,129 @@
+"""The stored groups. They follow the store's revision, whichever process wrote to it."""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from sqlalchemy import func, insert
+from sqlmodel import Session, col, delete, select
+
+from incident_memory.errors import StoreError
+from incident_memory.incidents.records import changed_since
+from incident_memory.model.imports import digest_of
+from incident_memory.model.search import Mode
+from incident_memory.recurrence.facts import FACTS, Facts
+from incident_memory.recurrence.marks import corrected, marked_pairs
+from incident_memory.search.engine import Engine
+from incident_memory.search.marks import all_marks
+from incident_memory.search.ranking.ranker import rankers_in_force
+from incident_memory.store.bookkeeping import load_state, save_state
+from incident_memory.store.database import Database, batched, latest_revision
+from incident_memory.store.tables.incidents import GroupMemberRow, IncidentRow
+from incident_memory.store.tables.search import MarkRow
+
+if TYPE_CHECKING:
+    from incident_memory.recurrence.likeness.grouping import Grouping
+
+RULE = 1
+"""Raise it when the rule changes, so that stored groups are made anew."""
+QUICK_UP_TO = 500
+"""So many incidents are regrouped in less time than anybody notices."""
+_STATE = "recurrence"
+_PAUSES_PER_WORK = 10
+
+
+class RecurrenceGroups:
+    def __init__(self, database: Database, engine: Engine) -> None:
+        self._database = database
+        self._engine = engine
+        self._grouping: Grouping | None = None
+        self._current_at = -1
+        self._lock = threading.Lock()
+
+    def catch_up(self) -> None:
+        """Regroup if any incident or mark has changed since."""
+        with self._lock:
+            if not self._is_current():
+                self._regroup()
+
+    def catch_up_if_quick(self) -> bool:
+        """For a search, which does not wait for a large store to be regrouped. Says whether the groups are current."""
+        if self._is_current():
+            return True
+        with self._database.read() as session:
+            is_large = session.exec(select(IncidentRow.id).offset(QUICK_UP_TO).limit(1)).first()
+        with suppress(StoreError):  # A store that cannot be written can still be searched.
+            if not is_large:
+                self.catch_up()
+                return True
+        return False
+
+    def keep_up(self) -> float:
+        """For a server's background. Returns the pause that keeps it to a small share of the time."""
+        started = time.monotonic()
+        self.catch_up()
+        return max(1, _PAUSES_PER_WORK * (time.monotonic() - started))
+
+    def _is_current(self) -> bool:
+        with self._database.read() as session:
+            if (revision := latest_revision(session)) == self._current_at:
+                return True
+            state = load_state(session, _STATE) or {"revision": 0, "basis": None}
+            if changed_since(session, state["revision"]) or (state["basis"] and state["basis"] != _basis(session)):
+                return False
+        self._current_at = revision
+        return True
+
+    def _regroup(self) -> None:
+        from incident_memory.recurrence.likeness.grouping import grouped
+
+        # The index is read first. What comes in after it is found to have changed next time.
+        matrix = self._engine.term_matrix()
+        with self._database.read() as session:
+            everything = map(Facts._make, session.connection().execute(FACTS))
+            facts = {each.id: each for each in everything if not each.is_planned}
+            ranker, marks, basis = rankers_in_force(session)[Mode.LEXICAL], all_marks(session), _basis(session)
+        self._grouping = grouped(matrix, facts, ranker, self._grouping)
+        alike = [[each for each in members if each in facts] for members in self._grouping.members(matrix)]
+        groups = corrected([members for members in alike if members], marked_pairs(marks), facts)
+        oldest = [min(members, key=lambda each: facts[each].age_order) for members in groups]
+        group_ids = {each: first for first, members in zip(oldest, groups, strict=True) for each in members}
+        with self._database.write() as session:
+            if (load_state(session, _STATE) or {}).get("revision", 0) <= matrix.revision:
+                _save(session, group_ids)
+                save_state(session, _STATE, {"revision": matrix.revision, "basis": basis})
+
+
+def recurring_groups(session: Session) -> list[list[str]]:
+    """The incidents of each group that has more than one."""
+    group = col(GroupMemberRow.group_id)
+    repeated = select(group).group_by(group).having(func.count() > 1)
+    members = defaultdict(list)
+    for group_id, incident_id in session.exec(select(group, GroupMemberRow.incident_id).where(group.in_(repeated))):
+        members[group_id].append(incident_id)
+    return list(members.values())
+
+
+def group_ids_of(session: Session, incident_ids: Collection[str]) -> dict[str, str | None]:
+    """Of those that have been grouped."""
+    wanted = select(GroupMemberRow.incident_id, GroupMemberRow.group_id)
+    return dict(session.exec(wanted.where(col(GroupMemberRow.incident_id).in_(incident_ids))).all())
+
+
+def _basis(session: Session) -> str:
+    """What the groups rest on besides the incidents."""
+    marks = session.exec(select(func.count(), func.max(MarkRow.marked_at))).one()
+    return digest_of(f"{RULE} {tuple(marks)} {rankers_in_force(session)[Mode.LEXICAL].evidence}")
+
+
+def _save(session: Session, group_ids: Mapping[str, str]) -> None:
+    """Only the rows that differ."""
+    member, connection = GroupMemberRow, session.connection()
+    stored = connection.execute(select(IncidentRow.id, member.incident_id, member.group_id).outerjoin(member))
+    changed = [each for each, row, group_id in stored if not row or group_id != group_ids.get(each)]
+    for some in batched(changed):
+        connection.execute(delete(member).where(col(member.incident_id).in_(some)))
+        connection.execute(insert(member), [{"incident_id": each, "group_id": group_ids.get(each)} for each in some])

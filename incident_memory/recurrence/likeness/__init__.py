@@ -1,0 +1,1 @@
+"""Which incidents are alike enough to be one failure. `grouping.grouped` is the only way in."""

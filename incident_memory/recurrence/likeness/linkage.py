@@ -1,0 +1,57 @@
+"""Average linkage: two groups join only if their pages are alike on the whole, so likeness cannot chain."""
+
+import numpy as np
+
+from incident_memory.recurrence.likeness.neighbours import likely_pairs
+from incident_memory.recurrence.likeness.profiles import SAME, Profiles
+from incident_memory.search.index.arrays import Ints
+
+
+def linked(profiles: Profiles, services: Ints) -> Ints:
+    """For each page, the first page of its group. A service of 0 is unknown, and two known ones never mix."""
+    services = services.copy()
+    groups = _joined(profiles, np.arange(len(services)), services, *likely_pairs(profiles.asks))
+    # A large family comes out in pieces, each a stretch of time, and these are now one another's neighbours.
+    while len(pieces := np.flatnonzero(np.bincount(groups) > 1)) > 1:
+        ones, others = likely_pairs(profiles.means(groups, pieces).asks)
+        before, groups = groups, _joined(profiles, groups, services, pieces[ones], pieces[others])
+        if (before == groups).all():
+            break
+    return groups
+
+
+def _joined(profiles: Profiles, groups: Ints, services: Ints, ones: Ints, others: Ints) -> Ints:
+    """A pair with too little evidence is dropped for good, since a mean of such pairs has too little as well."""
+    while True:
+        ones, others = _distinct(groups[ones], groups[others], services)
+        if not len(ones):
+            return groups
+        wanted = np.union1d(ones, others)
+        evidence = profiles.means(groups, wanted).evidence(
+            np.searchsorted(wanted, ones), np.searchsorted(wanted, others)
+        )
+        strongest = np.argsort(-evidence, kind="stable")[: np.count_nonzero(evidence >= SAME)]
+        ones, others = ones[strongest], others[strongest]
+        kept, absorbed = _matched(ones, others)
+        services[kept] = np.maximum(services[kept], services[absorbed])
+        renamed = np.arange(len(groups))
+        renamed[absorbed] = kept
+        groups = renamed[groups]
+
+
+def _distinct(ones: Ints, others: Ints, services: Ints) -> tuple[Ints, Ints]:
+    """Each pair that could join, once."""
+    may_mix = (services[ones] == services[others]) | (services[ones] == 0) | (services[others] == 0)
+    codes = np.minimum(ones, others).astype(np.int64) * len(services) + np.maximum(ones, others)
+    return np.divmod(np.unique(codes[may_mix & (ones != others)]), len(services))
+
+
+def _matched(ones: Ints, others: Ints) -> Ints:
+    """In one round a group joins at most one other, its strongest that is still free."""
+    taken: set[int] = set()
+    pairs = []
+    for pair in zip(ones.tolist(), others.tolist(), strict=True):
+        if taken.isdisjoint(pair):
+            taken.update(pair)
+            pairs.append(pair)
+    return np.array(pairs, int).reshape(-1, 2).T

@@ -1,0 +1,75 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from incident_memory.model.phrasing import ordinal
+
+LAG = "Kafka consumer lag rising on the fulfilment group"
+
+
+def test_a_search_says_how_often_and_which_promise_is_overdue(memory, happened, due):
+    happened(LAG, 200, action_items=[{"text": "Chart rebalances", "due": due(170), "done": True}])
+    happened(LAG, 71, action_items=[{"text": "Warn the warehouse"}, {"text": "Cap consumer prefetch", "due": due(41)}])
+    happened(LAG, 40)
+    happened(f"{LAG} at 14:05", 5)
+    happened("TLS certificate expired", 3, action_items=[{"text": "Probe expiry", "due": due(99)}])
+
+    found = memory.search(LAG, limit=1).recurrence
+
+    assert found.summary == "4th time in 90 days; 'Cap consumer prefetch' from INC-2 is 41 days overdue"
+    assert (found.count, found.recent_count) == (5, 4)
+    assert [each.id for each in found.incidents] == ["INC-4", "INC-3", "INC-2", "INC-1"]
+    assert [(each.number, each.days_overdue) for each in found.open_follow_ups] == [(2, 41), (1, 0)]
+
+
+def test_before_stands_in_for_now(memory, happened, due):
+    happened(LAG, 71, action_items=[{"text": "Cap consumer prefetch", "due": due(41)}])
+    happened(LAG, 5)
+
+    found = memory.search(LAG, before=datetime.now(UTC) - timedelta(days=50)).recurrence
+
+    assert found.summary == "2nd time in 90 days; 'Cap consumer prefetch' from INC-1 is still open"
+
+
+def test_what_was_long_ago_says_when(memory, happened):
+    happened(LAG, 400)
+    happened(LAG, 213)
+
+    assert memory.search(LAG).recurrence.summary == "3rd time, last 7 months ago"
+
+
+def test_the_page_that_is_open_now_is_not_counted_as_an_earlier_time(memory, happened):
+    page = memory.incidents.add(LAG).id
+    assert memory.search(LAG).recurrence is None
+
+    happened(LAG, 9)
+
+    assert memory.search(LAG).recurrence.count == memory.search(LAG, exclude=page).recurrence.count == 2
+
+
+def test_the_same_trouble_on_another_service_is_not_counted(memory, happened):
+    happened(LAG, service="orders")
+    happened(LAG, service="billing")
+
+    assert [each.id for each in memory.search(LAG, service="billing").recurrence.incidents] == ["INC-2"]
+
+
+def test_every_copy_of_a_noisy_alert_is_counted(memory, happened):
+    for hours in range(130):
+        happened(LAG, 1 + hours / 24)
+
+    found = memory.search(LAG).recurrence
+
+    assert (found.count, found.summary) == (131, "131st time in 90 days")
+
+
+def test_without_a_sure_precedent_there_is_no_recurrence(memory, happened):
+    happened(LAG)
+    happened(LAG)
+
+    assert memory.search("TLS certificate expired on the partner gateway").recurrence is None
+
+
+@pytest.mark.parametrize("word", ["2nd", "3rd", "4th", "11th", "13th", "21st", "112th"])
+def test_ordinals(word):
+    assert ordinal(int(word[:-2])) == word
