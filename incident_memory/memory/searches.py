@@ -9,8 +9,9 @@ from incident_memory.jobs.worker import repeating
 from incident_memory.memory.subject import Subject
 from incident_memory.model.backtest import Backtest
 from incident_memory.model.base import Progress, no_progress, utc_now
-from incident_memory.model.search import Answer, Mark, NewMark, Query
+from incident_memory.model.search import Answer, Mark, NewMark, Query, SavedSearch
 from incident_memory.search.marks import record_mark
+from incident_memory.search.saved import save_search, saved_search
 from incident_memory.search.upkeep import kept_ready
 
 
@@ -26,6 +27,16 @@ class Searches(Subject):
         with self._database.read() as session:
             found = get_incident(session, incident)
         return self._answers.ask_about(found)
+
+    def save(self, search: SavedSearch) -> str:
+        """Returns an id for `saved`. Raises `StoreError` after a short wait if the store is busy."""
+        Query.checked(**search._asdict())
+        with self._database.write_aside() as session:
+            return save_search(session, search, now=utc_now())
+
+    def saved(self, search_id: str) -> SavedSearch:
+        with self._database.read() as session:
+            return saved_search(session, search_id, now=utc_now())
 
     def mark(self, precedent_id: str, same: bool, *, actor: str | None = None, **about: Any) -> Mark:
         """Say whether a match is the same failure as the `text` that was searched for, or as `incident_id`."""

@@ -1,8 +1,8 @@
 """The question "have we seen this?" and its answer."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -51,6 +51,15 @@ class Query(Value):
     limit: int = Field(3, ge=1, le=100, description="Bounds both the matches and the runbooks.")
     profile: Annotated[Profile, BeforeValidator(lambda word: fold_word(word or "default"))] = Profile.DEFAULT
     exclude: MaybeLine = Field(None, description="An incident to leave out, usually the one being asked about.")
+
+
+LINK_LASTS = timedelta(days=30)
+
+
+class SavedSearch(NamedTuple):
+    text: str
+    service: str = ""
+    severity: str = ""
 
 
 class Fingerprint(Value):

@@ -12,7 +12,7 @@ from incident_memory.errors import ConflictError, InvalidInputError, StoreError
 from incident_memory.store.database import Database
 
 _BATCH = 500
-_FILLED_BY_ANY_WRITE = ("revision", "witness")
+_FILLED_BY_ANY_USE = ("revision", "witness", "saved_search")
 
 
 def back_up(database: Database, file: Path) -> dict[str, int]:
@@ -41,7 +41,7 @@ def restore(file: Path, database: Database) -> dict[str, int]:
             for name, table in SQLModel.metadata.tables.items()
             if target.scalar(select(func.count()).select_from(table))
         ]
-        if set(held) - set(_FILLED_BY_ANY_WRITE):
+        if set(held) - set(_FILLED_BY_ANY_USE):
             raise ConflictError(f"the store {database.name} is not empty; restore into a new one, named with --db")
         return _copy(source, target)
 

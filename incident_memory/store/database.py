@@ -17,6 +17,8 @@ from incident_memory.store.engines import engines_for, name_of, url_of
 from incident_memory.store.migration import ensure_current
 from incident_memory.store.tables.bookkeeping import RevisionRow, WitnessRow
 
+ASIDE_WAIT_SECONDS = 0.5
+
 
 class Database:
     def __init__(self, location: str, wait_seconds: float = 15) -> None:
@@ -51,6 +53,13 @@ class Database:
             bump = update(RevisionRow).values(number=col(RevisionRow.number) + 1).returning(col(RevisionRow.number))
             session.info["revision"] = session.connection().execute(bump).scalar_one()
             session.add(WitnessRow(revision=session.info["revision"], word=secrets.token_hex(8)))
+            yield session
+
+    @contextmanager
+    def write_aside(self) -> Iterator[Session]:
+        """For rows that no index follows and nobody should wait for: no new revision, and little patience."""
+        impatient = self._writer.execution_options(wait_seconds=min(ASIDE_WAIT_SECONDS, self._wait_seconds))
+        with self._explained(), Session(impatient, expire_on_commit=False) as session, session.begin():
             yield session
 
     def check(self) -> None:

@@ -63,8 +63,10 @@ def _sqlite(url: URL, wait_seconds: float) -> Engines:
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
+        options = connection.get_execution_options()
+        connection.exec_driver_sql(f"PRAGMA busy_timeout = {options.get('wait_seconds', wait_seconds) * 1000:.0f}")
         # A deferred transaction that starts writing later fails at once instead of waiting for the lock.
-        connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("writing") else "BEGIN")
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if options.get("writing") else "BEGIN")
 
     return Engines(engine, engine.execution_options(writing=True))
 
@@ -79,14 +81,12 @@ def _use_wal(connection: sqlite3.Connection) -> None:
 
 
 def _postgresql(url: URL, wait_seconds: float) -> Engines:
-    # A server that freezes inside a write would hold the writers' turn until the database ends its transaction.
-    ours = f"-c lock_timeout={wait_seconds * 1000:.0f} -c idle_in_transaction_session_timeout=10min -c timezone=UTC"
     wait = max(2, round(wait_seconds))
     try:
         engine = create_engine(
             url,
             connect_args={
-                "options": f"{ours} {url.query.get('options', '')}",
+                "prepare_threshold": None,  # Behind a pooler, the next transaction may get another connection.
                 "connect_timeout": wait,
                 "tcp_user_timeout": wait * 1000,
                 "client_encoding": "utf8",
@@ -99,4 +99,15 @@ def _postgresql(url: URL, wait_seconds: float) -> Engines:
         )
     except ImportError:
         raise StoreError("a PostgreSQL store needs its driver: install incident-memory[postgres]") from None
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        # For each transaction, since poolers refuse start-up options and share sessions.
+        # A server that freezes inside a write would hold the writers' turn until the database ends its transaction.
+        patience = connection.get_execution_options().get("wait_seconds", wait_seconds)
+        connection.exec_driver_sql(
+            f"SET LOCAL lock_timeout = {patience * 1000:.0f}; SET LOCAL timezone = 'UTC'; "
+            "SET LOCAL idle_in_transaction_session_timeout = '10min'"
+        )
+
     return Engines(engine.execution_options(isolation_level="REPEATABLE READ"), engine)

@@ -27,7 +27,7 @@ HEADERS = {
     ),
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
-    # A search's address holds the alert, so other sites are told none. Our own need the Origin that this allows.
+    # An address may hold a typed query, so other sites are told none. Our own need the Origin that this allows.
     "Referrer-Policy": "same-origin",
     "Cache-Control": "private, no-cache",
 }

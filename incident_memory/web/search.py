@@ -22,8 +22,8 @@ _RECENT = 6
 
 @router.get("/")
 def search_page(request: Request, memory: Memory, asked: Asked) -> Response:
-    if "q" in asked or "z" in asked:
-        return _answered(request, memory, Search.of(asked), **asked.only("same", "different"))
+    if asked.keys() & {"s", "q", "z"}:
+        return _answered(request, memory, Search.at_address(memory, asked), **asked.only("same", "different"))
     return _start(request, memory, Search.of(asked))
 
 
@@ -73,7 +73,7 @@ def _opened(memory: IncidentMemory, search: Search, form: Fields) -> str:
 
 
 def _back_to(request: Request, memory: IncidentMemory, search: Search, fragment: str = "", /, **flash: str) -> Response:
-    link = search.link(fragment, **flash) if search.text.strip() else None
+    link = search.saved(memory).link(fragment, **flash)
     return see(link) if link else _answered(request, memory, search, **flash)
 
 

@@ -1,12 +1,16 @@
 import random
+import re
 from base64 import urlsafe_b64encode
 from concurrent.futures import ThreadPoolExecutor
 from uuid import UUID
 from zlib import compress
 
 import pytest
+from sqlmodel import select
 
-from incident_memory.model.search import MAX_QUERY
+from incident_memory.model.base import utc_now
+from incident_memory.model.search import LINK_LASTS, MAX_QUERY
+from incident_memory.store.tables.search import SavedSearchRow
 from tests.web.visitor import ALERT
 
 pytestmark = pytest.mark.usefixtures("history")
@@ -45,10 +49,41 @@ def test_a_search_has_a_link_that_gives_the_same_search(search, text):
     assert (shared.value("q"), shared.value("service"), shared.url) == (text, "payments-api", page.url)
 
 
-def test_a_paste_too_long_for_a_link_is_answered_and_can_be_acted_on(search, memory):
+def test_nothing_of_a_search_is_in_its_addresses(search):
+    page = search(ALERT, service="payments-api", severity="SEV2")
+    for each in (page, page.follow("Link to this search"), page.press("Worked"), page.press("Not the same")):
+        assert re.fullmatch(r"[\w-]{22}", each.url.params["s"])
+        assert set(each.url.params) <= {"s", "incident", "different"}
+
+
+def test_a_query_typed_into_the_address_is_answered_and_gets_an_opaque_link(visit):
+    packed = urlsafe_b64encode(compress(ALERT.encode())).decode()
+    for page in (visit("/", q=ALERT), visit("/", z=packed)):
+        shared = page.follow("Link to this search")
+        assert (page.text("h1"), shared.value("q"), list(shared.url.params)) == ("Seen before", ALERT, ["s"])
+
+
+def test_a_link_ends_after_its_lifetime_and_its_text_goes(search, visit, memory, monkeypatch):
+    link = search(f"{ALERT} zanzibar").url.params["s"]
+    later = utc_now() + LINK_LASTS
+    monkeypatch.setattr("incident_memory.memory.searches.utc_now", lambda: later)
+    assert (visit("/", s=link).status, visit("/", s=link[:-3]).status) == (404, 404)
+    search(ALERT)
+    with memory._database.read() as session:
+        assert session.exec(select(SavedSearchRow.text)).all() == [ALERT]
+
+
+def test_a_store_that_cannot_be_written_is_still_searched(search, memory):
+    with memory._database.write() as session:
+        if session.bind.name == "postgresql":
+            session.connection().exec_driver_sql("LOCK TABLE saved_search")
+        page = search(ALERT)
+    assert (page.text("h1"), page.url.query, "has no link" in page.text()) == ("Seen before", b"", True)
+
+
+def test_the_longest_paste_has_a_link_and_can_be_acted_on(search, memory):
     text = f"{ALERT}\n{noise(MAX_QUERY - 40)}"
-    page = search(text)
-    assert "too long for a link" in page.text()
+    page = search(text).follow("Link to this search")
     assert "Worked on INC-3" in page.press("Worked").text("#RB-1")
     assert memory.incidents.get("INC-3").description == text
 
@@ -60,8 +95,8 @@ def test_a_paste_that_cannot_be_searched_comes_back_with_the_reason(search, text
     assert said in page.text("#q-error")
 
 
-def test_a_link_that_was_cut_off_or_unpacks_to_too_much_is_refused(search, visit):
-    whole = search(f"{ALERT}\n{noise(900)}").url.params["z"]
+def test_an_old_link_that_was_cut_off_or_unpacks_to_too_much_is_refused(visit):
+    whole = urlsafe_b64encode(compress(noise(900).encode())).decode()
     for packed in (whole[:-9], "%é", urlsafe_b64encode(compress(b"a" * 2_000_000)).decode()):
         page = visit("/", z=packed)
         assert (page.status, "link is incomplete" in page.text()) == (422, True)
@@ -72,6 +107,7 @@ def test_a_secret_in_the_paste_reaches_neither_the_link_nor_the_incident(search,
     page.press("Worked")
     assert "postgres://app" in memory.incidents.get("INC-3").description
     assert "s3cr3tpw" not in f"{page.url} {page.response.text} {memory.incidents.get('INC-3')}"
+    assert "s3cr3tpw" not in memory.searches.saved(page.url.params["s"]).text
 
 
 def test_one_click_opens_an_incident_and_moves_the_rating(search, memory):

@@ -96,6 +96,7 @@ LEFT_OUT = {
     "embedding": "is computed again from the text",
     "job": "is work in hand, and imported history notifies nobody",
     "held_note": "waits a few days for a webhook to this server",
+    "saved_search": "stands behind a link to this server",
     "token": "grants access to this server",
     "sign_in": "grants access to this server",
 }

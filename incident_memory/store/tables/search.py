@@ -1,4 +1,4 @@
-"""What the search keeps in the store: vectors that are costly to compute, and responders' marks."""
+"""What the search keeps in the store: vectors that are costly to compute, responders' marks, and links."""
 
 from datetime import datetime
 
@@ -30,3 +30,14 @@ class MarkRow(SQLModel, table=True):
     service: str | None
     actor: str | None
     marked_at: datetime
+
+
+class SavedSearchRow(SQLModel, table=True):
+    __tablename__ = "saved_search"
+
+    id: str = Field(primary_key=True)
+    digest: str = Field(index=True)
+    text: str
+    service: str
+    severity: str
+    expires_at: datetime = Field(index=True)
