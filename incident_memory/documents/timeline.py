@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from itertools import groupby, pairwise
 
 from incident_memory.documents.blocks import Block, Shape
@@ -11,6 +11,7 @@ from incident_memory.documents.cleaning import is_placeholder
 from incident_memory.documents.kinds import kind_of
 from incident_memory.documents.stamps import WEEKDAY, Stamp, stamp_at, stamps_in
 from incident_memory.documents.zones import zone_in
+from incident_memory.model.dates import DateOnly
 from incident_memory.model.imports import SectionRole
 from incident_memory.model.incident import TimelineEntry
 
@@ -81,7 +82,6 @@ def place_events(events: list[Event], calendar: Calendar, day: date | None) -> N
     if len(clocks) == len(events) > 2 and all(later < earlier for earlier, later in pairwise(clocks)):
         events.reverse()
     last: datetime | None = None
-    latest: dict[date | None, datetime | None] = {}
     for event in events:
         if not (stamp := event.stamp):
             continue
@@ -93,8 +93,8 @@ def place_events(events: list[Event], calendar: Calendar, day: date | None) -> N
             event.at = last = _after(last, event, datetime.combine(day, stamp.clock), calendar)
             day = last.date()
         elif day:
-            event.at = latest.get(day) or datetime.combine(day, time(), UTC)
-        event.day, latest[day] = day, event.at
+            event.at = DateOnly.of(day)
+        event.day = day
 
 
 def _after(last: datetime | None, event: Event, wall: datetime, calendar: Calendar) -> datetime:

@@ -1,11 +1,12 @@
 """Makes one incident of two."""
 
-from datetime import datetime, time
+from datetime import datetime
 
 from sqlalchemy import Column, delete, select, update
 from sqlmodel import Session, SQLModel, col
 
 from incident_memory.incidents.three_way import joined_text, united
+from incident_memory.model.dates import ends_before, timed
 from incident_memory.model.incident import NewIncident, Status, TimelineEntry, TimelineKind
 from incident_memory.sources.references import is_link
 from incident_memory.store.tables.incidents import IncidentRow
@@ -35,16 +36,17 @@ def combined(kept: NewIncident, other: NewIncident) -> NewIncident:
     if other.source and other.source != fields["source"] and is_link(other.source):
         fields["links"] = united(fields["links"], [other.source])
     start = _start(kept.started_at, other.started_at)
-    ends = [end for end in (kept.resolved_at, other.resolved_at) if end and not (start and end < start)]
+    ends = [end for end in (kept.resolved_at, other.resolved_at) if end and not ends_before(start, end)]
     end = None if kept.status is Status.OPEN else max(ends, default=None)
     return NewIncident.checked(**fields | {"started_at": start, "resolved_at": end})
 
 
 def _start(*starts: datetime | None) -> datetime | None:
-    """A start at midnight is only a date, and yields to a time on that date."""
+    """A date yields to a time that may be on that date."""
     known = [start for start in starts if start]
-    timed_days = {start.date() for start in known if start.time() != time()}
-    return min((start for start in known if start.time() != time() or start.date() not in timed_days), default=None)
+    times = [start for start in known if timed(start)]
+    earlier_dates = [day for day in known if not timed(day) and all(ends_before(start, day) for start in times)]
+    return min(times + earlier_dates, default=None)
 
 
 def _repoint(session: Session, column: Column[str], kept_id: str, gone_id: str) -> None:

@@ -16,7 +16,7 @@ from incident_memory.store.tables.bookkeeping import TombstoneRow
 from incident_memory.store.tables.incidents import IncidentRow
 
 SERIES = "INC"
-_COLUMNS = Incident.model_fields.keys() - {"action_items"}
+_COLUMNS = (Incident.model_fields | Incident.model_computed_fields).keys() - {"action_items"}
 
 
 def get_incident(session: Session, reference: str) -> Incident:

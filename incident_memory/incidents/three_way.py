@@ -4,14 +4,15 @@ What the source changed is taken, unless it was changed here too. What it no lon
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from difflib import SequenceMatcher
-from itertools import product
+from itertools import accumulate, product
 from typing import Any, NamedTuple
 
 from incident_memory.model.alignment import aligned
 from incident_memory.model.base import MAX_TEXT
+from incident_memory.model.dates import ends_before, is_date_only
 from incident_memory.model.imports import digest_of
 from incident_memory.model.incident import ActionItem, NewIncident, Status
 
@@ -76,7 +77,13 @@ def united(ours: list[Any], theirs: list[Any]) -> list[Any]:
 
 
 def in_time_order(items: list[Any]) -> list[Any]:
-    return sorted(items, key=lambda item: item.at) if all(getattr(item, "at", None) for item in items) else items
+    """One that has only a date stays behind the item before it, if that is of the same date."""
+    if not all(getattr(item, "at", None) for item in items):
+        return items
+    places: Iterator[datetime] = accumulate(
+        (item.at for item in items), lambda last, at: last if is_date_only(at) and last.date() == at.date() else at
+    )
+    return [item for _, item in sorted(zip(places, items, strict=True), key=lambda placed: placed[0])]
 
 
 def _ending(
@@ -89,7 +96,7 @@ def _ending(
     elif incoming.status is Status.OPEN and before.get("status") == digest_of(Status.RESOLVED):
         ended_by_source = not end or _remembered("resolved_at", end) == before.get("resolved_at")
         status = Status.OPEN if ended_by_source else status
-    if start and end and end < start:
+    if ends_before(start, end):
         start, end = current.started_at, current.resolved_at
     return {"status": status, "started_at": start, "resolved_at": None if status is Status.OPEN else end}
 
@@ -174,7 +181,7 @@ def _words(item: Any) -> str:
 def _remembered(name: str, value: Any) -> Any:
     if isinstance(value, list):
         return {_identity(item): _whole(item) for item in value}
-    digest = digest_of(value.isoformat() if isinstance(value, datetime) else value)
+    digest = digest_of(value.isoformat() if isinstance(value, datetime) else str(value))
     return f"{len(value)}:{digest}" if name == "description" else digest
 
 
@@ -187,4 +194,8 @@ def _identity(item: Any) -> str:
 
 
 def _whole(item: Any) -> str:
-    return "" if isinstance(item, str) else digest_of(item.model_dump_json(exclude={"uid"}, exclude_defaults=True))
+    return (
+        ""
+        if isinstance(item, str)
+        else digest_of(item.model_dump_json(exclude={"uid", "date_only"}, exclude_defaults=True))
+    )

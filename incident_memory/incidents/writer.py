@@ -86,12 +86,15 @@ class IncidentWriter:
         """Everything but its identity. When nothing differs, nothing is written and the same object comes back."""
         before = incident.as_input()
         changes = {name: masked(value) for name, value in new if value != getattr(before, name)}
+        if new.date_flags != before.date_flags:
+            changes |= {name: masked(getattr(new, name)) for name in ("started_at", "resolved_at", "timeline")}
         fields = _normalised(NewIncident.checked(**dict(before) | changes), self.severity_words)
         if fields["severity_raw"] == incident.severity_raw:
             # A word keeps the meaning it had when stored, also in a process that lacks that entry of `severity_words`.
             fields["severity"] = fields["severity"] or incident.severity
         fields["action_items"] = with_uids(self.session, incident.action_items, fields["action_items"])
-        if (changed := Incident(**dict(incident) | fields)) == incident:
+        changed = Incident(**dict(incident) | fields)
+        if changed == incident and changed.date_flags == incident.date_flags:
             return incident
         return self._save(changed.model_copy(update={"updated_at": self.now}), incident)
 

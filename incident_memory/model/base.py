@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, StringConstraints, ValidationError
 
 from incident_memory.errors import invalid_input
+from incident_memory.model.dates import DateOnly, stored_moment
 
 MAX_LINE = 1_000
 MAX_TEXT = 2_000_000
@@ -59,7 +60,9 @@ def _time(value: object) -> datetime:
     if isinstance(value, datetime):
         return value
     try:
-        return datetime.fromisoformat((value.isoformat() if isinstance(value, date) else value).strip().upper())  # type: ignore[attr-defined]
+        written = (value.isoformat() if isinstance(value, date) else value).strip().upper()  # type: ignore[attr-defined]
+        moment = datetime.fromisoformat(written)
+        return DateOnly.of(moment) if len(written) <= len("2026-03-02") else moment
     except (AttributeError, ValueError):
         raise ValueError(f"{str(value)[:40]!r} is not a time; write it like 2026-03-02T14:05:00Z") from None
 
@@ -78,11 +81,22 @@ def fold_word(value: object) -> object:
 Text = Annotated[str, StringConstraints(max_length=MAX_TEXT), BeforeValidator(_text)]
 Line = Annotated[str, StringConstraints(min_length=1, max_length=MAX_LINE), BeforeValidator(_line)]
 Moment = Annotated[datetime, BeforeValidator(_time), AfterValidator(_utc)]
-"""Always UTC. A time without an offset is taken as UTC."""
+"""Always UTC. A time without an offset is taken as UTC, and a date without a time is a `DateOnly`."""
 
 MaybeText = Annotated[Text | None, BeforeValidator(_blank_is_none)]
 MaybeLine = Annotated[Line | None, BeforeValidator(_blank_is_none)]
 MaybeMoment = Annotated[Moment | None, BeforeValidator(_blank_is_none)]
+
+
+def with_dates(fields: Any, **flag_of: str) -> Any:
+    """Fields as JSON or a table has them, with each flag that says "only a date" folded into its timestamp."""
+    if not isinstance(fields, dict) or fields.keys().isdisjoint(flag_of.values()):
+        return fields
+    fields = dict(fields)
+    for name, flag in flag_of.items():
+        if fields.pop(flag, None) is True and fields.get(name):
+            fields[name] = stored_moment(_utc(_time(fields[name])), date_only=True)
+    return fields
 
 
 def utc_now() -> datetime:

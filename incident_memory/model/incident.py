@@ -2,11 +2,12 @@
 
 from datetime import date, datetime, timedelta
 from enum import StrEnum
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import AliasChoices, BeforeValidator, Field, model_validator
+from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field, computed_field, model_validator
 
-from incident_memory.model.base import Line, MaybeLine, MaybeMoment, MaybeText, Text, Value, fold_word
+from incident_memory.model.base import Line, MaybeLine, MaybeMoment, MaybeText, Text, Value, fold_word, with_dates
+from incident_memory.model.dates import ends_before, is_date_only, time_taken
 from incident_memory.model.severity import Severity
 
 
@@ -24,10 +25,28 @@ class TimelineKind(StrEnum):
     NOTE = "note"
 
 
+def _list_date_flags(schema: dict[str, Any], model: type[Value]) -> None:
+    """They are computed, and yet may be sent back."""
+    for name, flag in model.model_computed_fields.items():
+        schema["properties"].setdefault(name, {"type": "boolean", "description": flag.description})
+
+
 class TimelineEntry(Value):
+    model_config = ConfigDict(json_schema_extra=_list_date_flags)
+
     at: MaybeMoment = None
     kind: Annotated[TimelineKind, BeforeValidator(fold_word)] = TimelineKind.NOTE
     text: Text
+
+    @computed_field(description="Only the date of `at` is known.")  # type: ignore[prop-decorator]
+    @property
+    def date_only(self) -> bool:
+        return is_date_only(self.at)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_date(cls, fields: Any) -> Any:
+        return with_dates(fields, at="date_only")
 
 
 class ActionItem(Value):
@@ -56,13 +75,46 @@ class LogLine(Value):
     text: Text
 
 
-class _Facts(Value):
+class WithStart(Value):
+    """Its start may be only a date, which JSON gives as that date's midnight in UTC and a flag."""
+
+    model_config = ConfigDict(json_schema_extra=_list_date_flags)
+
+    started_at: MaybeMoment = None
+
+    @computed_field(description="Only the date of `started_at` is known.")  # type: ignore[prop-decorator]
+    @property
+    def started_date_only(self) -> bool:
+        return is_date_only(self.started_at)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_start_date(cls, fields: Any) -> Any:
+        return with_dates(fields, started_at="started_date_only")
+
+
+class _Dated(WithStart):
+    resolved_at: MaybeMoment = None
+
+    @computed_field(description="Only the date of `resolved_at` is known.")  # type: ignore[prop-decorator]
+    @property
+    def resolved_date_only(self) -> bool:
+        return is_date_only(self.resolved_at)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_end_date(cls, fields: Any) -> Any:
+        return with_dates(fields, resolved_at="resolved_date_only")
+
+
+class _Facts(_Dated):
     source: MaybeText = Field(None, description="The file or URL it came from.")
     description: Text = ""
     service: MaybeLine = None
     error_signature: MaybeLine = None
-    started_at: MaybeMoment = None
-    resolved_at: MaybeMoment = None
+    duration_minutes: float | None = Field(
+        None, ge=0, le=10**8, description="How long it lasted. It counts only where its two times do not say."
+    )
     impact: MaybeText = None
     root_causes: list[Text] = []
     fix: MaybeText = Field(None, description="What ended it, when that is not a timeline entry.")
@@ -76,7 +128,7 @@ class _Facts(Value):
 
     @model_validator(mode="after")
     def _ends_after_it_starts(self) -> Self:
-        if self.started_at and self.resolved_at and self.resolved_at < self.started_at:
+        if self.started_at and self.resolved_at and ends_before(self.started_at, self.resolved_at):
             raise ValueError(
                 f"resolved_at ({self.resolved_at.isoformat()}) is before started_at ({self.started_at.isoformat()})"
             )
@@ -84,7 +136,12 @@ class _Facts(Value):
 
     @property
     def time_to_resolve(self) -> timedelta | None:
-        return self.resolved_at - self.started_at if self.started_at and self.resolved_at else None
+        return time_taken(self.started_at, self.resolved_at, self.duration_minutes)
+
+    @property
+    def date_flags(self) -> list[bool]:
+        """A date equals its midnight, so only these tell the two apart."""
+        return [self.started_date_only, self.resolved_date_only, *(entry.date_only for entry in self.timeline)]
 
 
 class _Input(_Facts):
@@ -133,7 +190,7 @@ class Incident(_Facts):
         return NewIncident(**fields | {"severity": self.severity_raw or self.severity})
 
 
-class IncidentBrief(Value):
+class IncidentBrief(_Dated):
     """The short form, for lists and matches."""
 
     id: str
@@ -143,8 +200,6 @@ class IncidentBrief(Value):
     service: str | None
     severity: Severity | None
     status: Status
-    started_at: datetime | None
-    resolved_at: datetime | None
     root_causes: list[str]
     fix: str | None
     minutes_to_resolve: int | None

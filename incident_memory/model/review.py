@@ -7,6 +7,7 @@ from typing import Generic, Self, TypeVar
 from pydantic import ConfigDict, Field, model_validator
 
 from incident_memory.model.base import MaybeLine, MaybeMoment, MaybeText, Value
+from incident_memory.model.incident import WithStart
 from incident_memory.model.runbook import Label, RatedRunbook
 from incident_memory.model.severity import Severity
 
@@ -27,12 +28,11 @@ class Top(_Seldom, Generic[Item]):
     items: list[Item]
 
 
-class Occurrence(Value):
+class Occurrence(WithStart):
     id: str
     title: str
     service: str | None
     severity: Severity | None
-    started_at: datetime | None
     minutes_to_resolve: int | None
 
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from functools import cached_property
 
 from sqlmodel import Session, col, select
 
 from incident_memory.documents.names import Names
 from incident_memory.incidents.records import get_incidents
+from incident_memory.model.dates import elapsed, timed
 from incident_memory.model.incident import Incident, TimelineEntry, TimelineKind
 from incident_memory.model.runbook import RunbookUse
 from incident_memory.model.search import Match
@@ -42,22 +43,20 @@ class Record:
         """When things happened, in order. Chat and log lines are not among them."""
         incident = self.incident
         known = [self.start, incident.resolved_at, *(entry.at for entry in incident.timeline)]
-        return sorted({at for at in known if at} | {use.used_at for use in self.uses})
+        return sorted({at for at in known if at and timed(at)} | {use.used_at for use in self.uses})
 
     @cached_property
     def start(self) -> datetime | None:
-        """None when only the day is known, which is stored as midnight."""
-        start, end = self.incident.started_at, self.incident.resolved_at
-        bare_day = start and start.time() == time() and (not end or end.time() == time())
-        return None if bare_day and all(entry.at != start for entry in self.incident.timeline) else start
+        """None when only the day is known."""
+        return timed(self.incident.started_at)
 
     @cached_property
     def days(self) -> tuple[date, date] | None:
         """Its first and its last day."""
         incident = self.incident
-        timed = [entry.at for entry in incident.timeline if entry.at]
-        first = incident.started_at or min(timed, default=incident.resolved_at)
-        return (first.date(), (incident.resolved_at or max([first, *timed])).date()) if first else None
+        dated = [entry.at for entry in incident.timeline if entry.at]
+        first = incident.started_at or min(dated, default=incident.resolved_at)
+        return (first.date(), (incident.resolved_at or max([first, *dated])).date()) if first else None
 
     @property
     def latest_due(self) -> date | None:
@@ -72,7 +71,7 @@ class Record:
         return self._first(TimelineKind.MITIGATION, TimelineKind.FIX)
 
     def since_start(self, at: datetime | None) -> timedelta | None:
-        return at - self.start if at and self.start and at >= self.start else None
+        return elapsed(self.start, at) if at and self.start and at >= self.start else None
 
     def texts(self) -> Iterator[str]:
         """What people wrote down about it; logs apart."""

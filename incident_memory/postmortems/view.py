@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from incident_memory.documents.actions import action_line
+from incident_memory.model.dates import is_date_only, timed
 from incident_memory.model.incident import ActionItem, Incident, Status, TimelineEntry
 from incident_memory.model.phrasing import shortened, spoken_duration
 from incident_memory.model.postmortem import Audience
@@ -36,7 +37,7 @@ class TemplateView:
             "impact": paragraphs(self._anonymous(incident.impact or "")),
             "day": str(record.days[0]) if record.days else None,
             "started": self.clock(record.start),
-            "resolved": self.clock(incident.resolved_at if record.start or not record.days else None),
+            "resolved": self.clock(timed(incident.resolved_at)),
             "is_open": incident.status is Status.OPEN,
             "timeline": [self._entry(entry) for entry in incident.timeline],
             "first_detection": self._entry(detection) if detection else None,
@@ -44,7 +45,7 @@ class TemplateView:
             # A record that starts with its own alert does not say how long the trouble went unseen.
             "time_to_detect": _spoken(unnoticed or None),
             "time_to_mitigate": _spoken(record.since_start(mitigation.at) if mitigation else None),
-            "time_to_resolve": _spoken(record.since_start(incident.resolved_at)),
+            "time_to_resolve": _spoken(incident.time_to_resolve),
             "root_causes": [self.line(cause) for cause in incident.root_causes if cause.strip()],
             "leads": [self._entry(entry) for entry in incident.timeline if _CAUSE_CUE.search(entry.text)][:3],
             "fix": sentence(self.line(running_text(incident.fix or ""))),
@@ -60,6 +61,8 @@ class TemplateView:
 
     def clock(self, at: datetime | None) -> str | None:
         """With its day, unless everything happened on one."""
+        if at and is_date_only(at):
+            return str(at.date())
         days = self._record.days
         return at.strftime("%H:%M" if days == (at.date(), at.date()) else "%Y-%m-%d %H:%M") if at else None
 

@@ -34,7 +34,7 @@ def recurrence_of(
     if not count:
         return None
     newest = FACTS.where(*earlier).order_by(_STARTED.desc().nulls_last(), col(IncidentRow.id).desc()).limit(MOST_SHOWN)
-    latest = [Facts._make(row).occurrence() for row in session.connection().execute(newest)]
+    latest = [Facts.of(row).occurrence() for row in session.connection().execute(newest)]
     owing = select(IncidentRow.id).where(*earlier, col(IncidentRow.id).in_(select(ActionItemRow.incident_id)))
     follow_ups = open_follow_ups(session, session.exec(owing.order_by(_STARTED.nulls_first())).all(), now.date())
     if recent:

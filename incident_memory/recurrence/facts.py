@@ -2,11 +2,12 @@
 
 import re
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 from sqlalchemy import Text, cast, select
 from sqlmodel import col
 
+from incident_memory.model.dates import stored_moment, time_taken
 from incident_memory.model.review import Occurrence
 from incident_memory.store.tables.incidents import IncidentRow
 
@@ -24,11 +25,21 @@ class Facts(NamedTuple):
     started_at: datetime | None
     resolved_at: datetime | None
     severity_raw: str | None
+    duration_minutes: float | None
     has_cause: bool
+
+    @classmethod
+    def of(cls, row: Any) -> Self:
+        """From a row that `FACTS` selects."""
+        return cls._make(row[: len(cls._fields)])._replace(
+            started_at=stored_moment(row.started_at, row.started_date_only),
+            resolved_at=stored_moment(row.resolved_at, row.resolved_date_only),
+        )
 
     @property
     def minutes(self) -> float | None:
-        return (self.resolved_at - self.started_at) / MINUTE if self.started_at and self.resolved_at else None
+        took = time_taken(self.started_at, self.resolved_at, self.duration_minutes)
+        return None if took is None else took / MINUTE
 
     @property
     def age_order(self) -> tuple[float, int, str]:
@@ -46,4 +57,5 @@ class Facts(NamedTuple):
 
 
 _HAS_CAUSE = cast(col(IncidentRow.root_causes), Text) != "[]"
-FACTS = select(*(getattr(IncidentRow, name) for name in Facts._fields[:-1]), _HAS_CAUSE)
+_FLAGS = col(IncidentRow.started_date_only), col(IncidentRow.resolved_date_only)
+FACTS = select(*(getattr(IncidentRow, name) for name in Facts._fields[:-1]), _HAS_CAUSE, *_FLAGS)

@@ -83,7 +83,7 @@ class RecurrenceGroups:
         # The index is read first. What comes in after it is found to have changed next time.
         matrix = self._engine.term_matrix()
         with self._database.read() as session:
-            everything = map(Facts._make, session.connection().execute(FACTS))
+            everything = map(Facts.of, session.connection().execute(FACTS))
             facts = {each.id: each for each in everything if not each.is_planned}
             ranker, marks, basis = rankers_in_force(session)[Mode.LEXICAL], all_marks(session), _basis(session)
         self._grouping = grouped(matrix, facts, ranker, self._grouping)

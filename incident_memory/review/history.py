@@ -10,6 +10,7 @@ from typing import Any
 from sqlmodel import Session, col
 
 from incident_memory.incidents.records import deleted_since
+from incident_memory.model.dates import timed
 from incident_memory.model.incident import TimelineKind
 from incident_memory.recurrence.facts import FACTS, MINUTE, Facts
 from incident_memory.recurrence.groups import RecurrenceGroups, recurring_groups
@@ -68,17 +69,18 @@ def _caught_up(session: Session, earlier: History) -> History:
         history.planned.pop(gone, None)
     changed = _ROWS.where(col(IncidentRow.revision) > earlier.revision).execution_options(yield_per=1_000)
     for row in session.connection().execute(changed):
-        facts = Facts._make(row[: len(Facts._fields)])
+        facts = Facts.of(row)
         own, other = (history.planned, history.facts) if facts.is_planned else (history.facts, history.planned)
         other.pop(row.id, None)
         own[row.id] = facts
-        history.minutes_to_detect[row.id] = _minutes_to_detect(row.started_at, row.timeline)
+        history.minutes_to_detect[row.id] = _minutes_to_detect(timed(facts.started_at), row.timeline)
         history.written_up[row.id] = any(map(_NAMES_A_POSTMORTEM.search, row.links + row.labels))
     return history
 
 
 def _minutes_to_detect(started_at: datetime | None, timeline: list[dict[str, Any]]) -> float | None:
-    noticed = [entry["at"] for entry in timeline if entry["kind"] == TimelineKind.DETECTION and entry["at"]]
+    detections = (entry for entry in timeline if entry["kind"] == TimelineKind.DETECTION)
+    noticed = [entry["at"] for entry in detections if entry["at"] and not entry["date_only"]]
     if not (started_at and noticed):
         return None
     minutes = (min(map(datetime.fromisoformat, noticed)) - started_at) / MINUTE

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 
 import numpy as np
 
+from incident_memory.model.dates import timed
 from incident_memory.model.review import Spread, Times, Week
 from incident_memory.model.severity import Severity
 from incident_memory.recurrence.facts import MINUTE, Facts
@@ -15,10 +16,14 @@ Minutes = Mapping[str, float | None]
 
 
 def minutes_lost(incidents: Iterable[Facts]) -> int:
-    """Three pages for one outage cost its length once."""
-    spans = sorted((each.started_at, each.resolved_at) for each in incidents if each.started_at and each.resolved_at)
-    lost, reached = timedelta(), None
-    for start, end in spans:
+    """Three pages for one outage cost its length once. One with a length but no times overlaps none."""
+    spans, lost, reached = [], timedelta(), None
+    for each in incidents:
+        if (start := timed(each.started_at)) and (end := timed(each.resolved_at)):
+            spans.append((start, end))
+        else:
+            lost += (each.minutes or 0) * MINUTE
+    for start, end in sorted(spans):
         if reached is None or end > reached:
             lost += end - max(start, reached or start)
             reached = end

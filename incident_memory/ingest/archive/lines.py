@@ -14,7 +14,9 @@ from incident_memory.incidents.action_items import action_items_of
 from incident_memory.ingest.archive.tables import CARRIED, FORMAT, HEADER, LEDGER, RECORDS, ROWS, Carried
 from incident_memory.ledger.chains import read_chains
 from incident_memory.model.base import Value
+from incident_memory.model.dates import first_release_flags
 from incident_memory.model.imports import Skipped
+from incident_memory.model.incident import Incident
 from incident_memory.model.ledger import Chain
 from incident_memory.model.phrasing import shortened
 from incident_memory.sources.files import SourceFile
@@ -62,6 +64,9 @@ def _value(kind: str, fields: dict[str, object]) -> Value:
     if not (carried := CARRIED.get(kind)):
         raise InvalidInputError(f'kind: "{shortened(kind, 40)}" is not one of {", ".join([*CARRIED, LEDGER])}')
     value = carried.line.checked(**fields)
+    if isinstance(value, Incident) and "started_date_only" not in fields:
+        timeline = [entry.model_dump(mode="json") for entry in value.timeline]
+        value = Incident.checked(**dict(value) | first_release_flags(dict(value) | {"timeline": timeline}))
     if carried.check:
         carried.check(dict(value))
     return value

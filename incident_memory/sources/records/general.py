@@ -7,6 +7,7 @@ from typing import Any
 from incident_memory.documents.stamps import duration_in
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.base import MAX_LINE
+from incident_memory.model.dates import elapsed, timed
 from incident_memory.model.imports import Reading, digest_of
 from incident_memory.model.incident import NewIncident, Status, TimelineKind
 from incident_memory.model.phrasing import shortened
@@ -74,7 +75,7 @@ def _incident(fields: Fields, moments: Moments, place: str) -> NewIncident:
         title, description = shortened(title, 200), f"{title}\n\n{description}".strip()
     if not (title := title or shortened(description.strip().partition("\n")[0], 200)):
         raise InvalidInputError("it has no title; if a column holds one, name it with --map title=COLUMN")
-    start, end, status = _course(fields, moments, zone)
+    start, end, minutes, status = _course(fields, moments, zone)
     labels, services, source = words(fields.get("labels")), words(fields.get("service")), text(fields.get("source"))
     fix = text(fields.get("fix")).strip()
     values = {
@@ -86,6 +87,7 @@ def _incident(fields: Fields, moments: Moments, place: str) -> NewIncident:
         "error_signature": shortened(text(fields.get("error_signature")), MAX_LINE),
         "started_at": start,
         "resolved_at": end,
+        "duration_minutes": minutes,
         "status": status,
         "root_causes": parts.causes_of(fields.get("root_causes")),
         "fix": None if _NOT_A_FIX.fullmatch(fix) else fix,
@@ -112,17 +114,16 @@ def _with_closing_cause(incident: NewIncident) -> NewIncident:
 
 def _course(
     fields: Fields, moments: Moments, zone: str | None
-) -> tuple[datetime | None, datetime | None, Status | None]:
+) -> tuple[datetime | None, datetime | None, float | None, Status | None]:
     start = moments.read(fields.get("started_at"), fields.get("start_zone") or zone)
     end = moments.read_after(fields.get("resolved_at"), fields.get("end_zone") or zone, start)
     word = text(fields.get("status")).strip().lower()
     is_over = bool(_OVER.match(word) or (end and word not in ("open", "reopened", "triggered", "acknowledged")))
-    if start and not end and (is_over or not word):
-        end = ((took := _duration(fields)) and start + took) or None
-    if start and end and end < start and end.date() == start.date() and not (end.hour or end.minute):
-        end = None  # Only the day of the end is known.
-    status = Status.RESOLVED if is_over or (end and not word) else Status.OPEN if word else None
-    return start, None if status is Status.OPEN else end, status
+    took = _duration(fields) if start and (is_over or not word) and elapsed(start, end) is None else None
+    if start and took and timed(start):
+        end, took = start + took, None
+    status = Status.RESOLVED if is_over or ((end or took) and not word) else Status.OPEN if word else None
+    return start, None if status is Status.OPEN else end, took / timedelta(minutes=1) if took else None, status
 
 
 def _duration(fields: Fields) -> timedelta | None:

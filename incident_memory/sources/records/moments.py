@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import cached_property
 from typing import Any
 
 from incident_memory.documents.context import ORDER_FLAGS, Context
 from incident_memory.documents.stamps import Day, order_shown, stamp_at
 from incident_memory.errors import InvalidInputError
+from incident_memory.model.dates import DateOnly
 from incident_memory.model.phrasing import shortened
 from incident_memory.sources.records.values import is_blank, text
 
@@ -35,14 +36,14 @@ class Moments:
     assumptions: set[str] = field(default_factory=set)
 
     def read(self, value: Any, zone: str | None = None, on: date | None = None) -> datetime | None:
-        """`on` is the day of a cell that holds only a time. A bare date is midnight UTC, and so stays that date."""
+        """`on` is the day of a cell that holds only a time."""
         if is_blank(value) or _NO_TIME.fullmatch(written := " ".join(text(value).split())):
             return None
         wall, own_zone = self._wall(written, on)
         if not wall or not 1900 <= wall.year < 3000:
             raise InvalidInputError(f'"{shortened(written, 60)}" is not a date; write it like 2026-03-02 14:05')
         if not isinstance(wall, datetime):
-            return datetime.combine(wall, time(), UTC)
+            return DateOnly.of(wall)
         return wall if wall.tzinfo else self.context.moment(wall, own_zone or zone, self.assumptions)
 
     def read_after(self, value: Any, zone: str | None, earlier: datetime | None) -> datetime | None:

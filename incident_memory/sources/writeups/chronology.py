@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
 from incident_memory.documents.blocks import Block, Shape, paragraphs
 from incident_memory.documents.calendar import Calendar
 from incident_memory.documents.stamps import Stamp, duration_in, stamps_in
 from incident_memory.documents.timeline import Event, events_in, place_events
+from incident_memory.model.dates import DateOnly
 from incident_memory.model.imports import SectionRole
 from incident_memory.model.incident import TimelineEntry, TimelineKind
 
@@ -48,7 +49,7 @@ def chronology_of(blocks: list[Block], facts: dict[SectionRole, str], dates: Dat
         return Chronology(None, None, timeline)
     if not start:
         # From a start that is only a date, a duration gives no end.
-        start, facts, events = datetime.combine(day, time(), UTC), {SectionRole.END: facts.get(SectionRole.END, "")}, []
+        start, facts, events = DateOnly.of(day), {SectionRole.END: facts.get(SectionRole.END, "")}, []
     return Chronology(
         start, _end(start, facts, [event for event in events if event.is_timed], calendar, zone), timeline
     )

@@ -26,6 +26,9 @@ class IncidentRow(SQLModel, table=True):
     status: str
     started_at: datetime | None = Field(index=True)
     resolved_at: datetime | None
+    started_date_only: bool = False
+    resolved_date_only: bool = False
+    duration_minutes: float | None = None
     impact: str | None
     fix: str | None
     root_causes: list[str] = Field(sa_type=JSON)
