@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from incident_memory.incidents.changes import appended
-from incident_memory.model.incident import Incident, IncidentChanges, NewIncident
+from incident_memory.model.incident import Incident, IncidentChanges, NewIncident, TimelineEntry
 from incident_memory.model.severity import Severity, read_severity
 from incident_memory.model.webhooks import Alert
 
@@ -33,9 +33,14 @@ def symptoms_of(incident: Incident) -> NewIncident:
 
 
 def joined(
-    incident: Incident, alerts: Sequence[Alert], earlier: Iterable[str | None], severity_words: Mapping[str, Severity]
+    incident: Incident,
+    alerts: Sequence[Alert],
+    earlier: Iterable[str | None],
+    severity_words: Mapping[str, Severity],
+    *,
+    is_persons: bool,
 ) -> NewIncident:
-    """`earlier` are the severities of its other alerts. Only an escalation beyond them outranks a person's word."""
+    """`earlier` are the severities of its other alerts. Only a worse one outranks a person's word, and says so."""
     changes: dict[str, Any] = {
         "description": _description(incident.description, alerts),
         "labels": _more(incident.labels, (label for alert in alerts for label in alert.labels), MOST_LABELS),
@@ -45,6 +50,10 @@ def joined(
     severity = worst([*known, *(alert.severity for alert in alerts)], severity_words)
     if severity not in known:
         changes["severity"] = severity
+        text = (
+            f"A worse alert raised the severity to {severity}, from the {incident.severity_raw} that a person had set"
+        )
+        changes["timeline"] = [TimelineEntry(at=alerts[0].started_at, text=text)] if is_persons else []
     return appended(incident, IncidentChanges(**changes))
 
 

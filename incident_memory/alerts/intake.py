@@ -27,7 +27,7 @@ def take_in(database: Database, settings: Settings, sender: Sender, body: bytes)
     )
     try:
         with database.write() as session:
-            writer = IncidentWriter.of(session, settings, sender.value)
+            writer = IncidentWriter.of_source(session, settings, sender.value)
             receipt = store(writer)
             for incident_id in receipt.created:
                 enqueue_for(session, JobKind.TRIAGE, get_incident(session, incident_id), writer.now)

@@ -12,6 +12,7 @@ from incident_memory.alerts.episodes import Span, close_lapsed, overlapping, spa
 from incident_memory.alerts.fields import incident_from_alerts, joined, symptoms_of
 from incident_memory.alerts.firings import Heard, hear, neighbours, note_news
 from incident_memory.incidents.changes import appended
+from incident_memory.incidents.provenance import edit_log_of, is_confirmed
 from incident_memory.incidents.records import get_incident, get_incidents
 from incident_memory.incidents.writer import IncidentWriter
 from incident_memory.ledger.events import enter_signal
@@ -83,7 +84,10 @@ class _Storing:
                     get_incident(self.writer.session, incident_id),
                     [r.severity for r in run if r.episode],
                 )
-                self._rewrite(incident, joined(incident, fresh, earlier, self.writer.severity_words))
+                is_persons = "severity" in edit_log_of(self.writer.session, incident).by_person
+                self._rewrite(
+                    incident, joined(incident, fresh, earlier, self.writer.severity_words, is_persons=is_persons)
+                )
         episode = next(iter(episodes), uuid4().hex)
         for row in run:
             row.episode, row.incident_id = episode, incident_id
@@ -123,7 +127,8 @@ class _Storing:
         ended_by_sender = bool(before and before.over and not is_open and incident.resolved_at == before.end)
         changes: dict[str, Any] = {}
         start = incident.started_at or now.start
-        if before and now.start != before.start and (start == before.start or now.start < start):
+        is_moved = before and now.start != before.start and (start == before.start or now.start < start)
+        if is_moved and not is_confirmed(incident, "started_at"):
             changes["started_at"] = start = min(now.start, incident.resolved_at or now.start)
         if now.over and (ended_by_sender or (is_open and not was_over)):
             changes |= {"status": Status.RESOLVED, "resolved_at": now.end and max(now.end, start)}

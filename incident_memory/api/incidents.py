@@ -28,9 +28,9 @@ def get_incident(id: str, memory: Memory) -> Incident:
 
 
 @router.patch("/{id}", responses=refusals(404))
-def edit_incident(id: str, changes: IncidentChanges, memory: Memory) -> Incident:
+def edit_incident(id: str, changes: IncidentChanges, memory: Memory, who: Who) -> Incident:
     """Giving `resolved_at` resolves it; `status: open` reopens it and clears the end."""
-    return memory.incidents.edit(id, **changes.given())
+    return memory.incidents.edit(id, agent=who.is_agent, **changes.given())
 
 
 @router.delete("/{id}", status_code=204, responses=refusals(404))

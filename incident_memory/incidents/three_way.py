@@ -29,7 +29,7 @@ class Merged(NamedTuple):
 
 
 def field_digests(incoming: NewIncident) -> FieldDigests:
-    return {name: _remembered(name, value) for name, value in incoming if value}
+    return {name: field_digest(name, value) for name, value in incoming if value and name != "basis"}
 
 
 def remembered(before: FieldDigests, now: FieldDigests, *, partial: bool) -> FieldDigests:
@@ -42,37 +42,41 @@ def merged(current: NewIncident, before: FieldDigests, incoming: NewIncident, *,
     fields, kept = dict(current), []
     for name, theirs in incoming:
         ours = fields[name]
-        if not theirs or name == "status" or _remembered(name, theirs) == before.get(name):
+        if not theirs or name in ("status", "basis") or field_digest(name, theirs) == before.get(name):
             continue
         if isinstance(theirs, list):
             items, clashed = _merged_list(ours, before.get(name, {}), theirs, partial=partial)
             fields[name] = in_time_order(items)
             kept += [name] * clashed
-        elif name == "description" and (text := _merged_text(ours, before.get(name), theirs)) is not None:
+        elif name == "description" and (text := _merged_text(ours, before.get(name), theirs)) and len(text) <= MAX_TEXT:
             fields[name] = text
-        elif (_remembered(name, ours) if ours else None) == before.get(name):
+        elif (field_digest(name, ours) if ours else None) == before.get(name):
             fields[name] = theirs
-        elif name in before and ours != theirs:
+        elif (name in before or name == "description") and ours != theirs:
             kept.append(name)
-    return Merged(NewIncident.checked(**fields | _ending(current, before, incoming, fields)), kept)
+    fields |= _ending(current, before, incoming, fields)
+    # A value that stays as it was entered here keeps its own basis.
+    stays = [name for name in incoming.basis if getattr(incoming, name) != fields[name] == getattr(current, name)]
+    basis = {name: basis for name, basis in incoming.basis.items() if name not in stays}
+    return Merged(NewIncident.checked(**fields | {"basis": basis}), kept)
 
 
 def without_edited_lists(incoming: NewIncident, current: NewIncident, before: FieldDigests) -> NewIncident:
     """For a record that is only read anew: no other reading of it may touch a list that was worked on here."""
     lists = ((name, ours) for name, ours in current if isinstance(ours, list))
     return incoming.model_copy(
-        update={name: [] for name, ours in lists if _remembered(name, ours) != before.get(name, {})}
+        update={name: [] for name, ours in lists if field_digest(name, ours) != before.get(name, {})}
     )
 
 
 def joined_text(ours: str, theirs: str) -> str:
-    return ours if theirs in ours else theirs if ours in theirs else f"{ours}\n\n{theirs}"[:MAX_TEXT]
+    return ours if theirs in ours else theirs if ours in theirs else f"{ours}\n\n{theirs}"
 
 
 def united(ours: list[Any], theirs: list[Any]) -> list[Any]:
     """Each item once. A stored action item is one of its own, whatever it says."""
-    held = {_identity(item) for item in ours}
-    more = [item for item in theirs if getattr(item, "uid", None) or _identity(item) not in held]
+    held = {*map(_identity, ours), *(getattr(item, "uid", None) for item in ours)}
+    more = [item for item in theirs if (getattr(item, "uid", None) or _identity(item)) not in held]
     return in_time_order([*ours, *more])
 
 
@@ -94,7 +98,7 @@ def _ending(
     if incoming.status is Status.RESOLVED and before.get("status") != digest_of(Status.RESOLVED):
         status = Status.RESOLVED
     elif incoming.status is Status.OPEN and before.get("status") == digest_of(Status.RESOLVED):
-        ended_by_source = not end or _remembered("resolved_at", end) == before.get("resolved_at")
+        ended_by_source = not end or field_digest("resolved_at", end) == before.get("resolved_at")
         status = Status.OPEN if ended_by_source else status
     if ends_before(start, end):
         start, end = current.started_at, current.resolved_at
@@ -107,8 +111,8 @@ def _merged_text(ours: str, before: str | None, theirs: str) -> str | None:
         return joined_text(ours, theirs)
     length = int(before.partition(":")[0])
     for start in (0, *(gap.end() for gap in re.finditer(r"\n\n", ours[: max(len(ours) - length, 0)]))):
-        if _remembered("description", ours[start : start + length]) == before:
-            return (ours[:start] + theirs + ours[start + length :])[:MAX_TEXT]
+        if field_digest("description", ours[start : start + length]) == before:
+            return ours[:start] + theirs + ours[start + length :]
     return None
 
 
@@ -178,7 +182,7 @@ def _words(item: Any) -> str:
     return item if isinstance(item, str) else getattr(item, "text", None) or getattr(item, "name", "")
 
 
-def _remembered(name: str, value: Any) -> Any:
+def field_digest(name: str, value: Any) -> Any:
     if isinstance(value, list):
         return {_identity(item): _whole(item) for item in value}
     digest = digest_of(value.isoformat() if isinstance(value, datetime) else str(value))

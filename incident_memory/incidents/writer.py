@@ -2,22 +2,35 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from hashlib import blake2b
 from typing import Any, Self
 from uuid import uuid4
 
+from pydantic_core import to_jsonable_python
 from sqlmodel import Session, col, delete, select
 
 from incident_memory.errors import ConflictError, InvalidInputError
 from incident_memory.incidents.action_items import save_action_items, with_uids
 from incident_memory.incidents.changes import appended, edited, resolving
 from incident_memory.incidents.merging import combined, move_references
+from incident_memory.incidents.provenance import FIELDS, assumed_log, basis_after, edit_log_of, logged, reconciled
 from incident_memory.incidents.records import free_id, load_incidents
 from incident_memory.incidents.three_way import in_time_order
 from incident_memory.ledger.chains import LedgerWriter, entries_of
 from incident_memory.ledger.events import enter_deletion, enter_merge
-from incident_memory.model.incident import ActionItem, Incident, IncidentChanges, NewIncident, Status
+from incident_memory.model.incident import (
+    BASED_FIELDS,
+    ActionItem,
+    BasedField,
+    Basis,
+    EditLog,
+    How,
+    Incident,
+    IncidentChanges,
+    NewIncident,
+    Status,
+)
 from incident_memory.model.masking import masked
 from incident_memory.model.service import service_key
 from incident_memory.model.severity import Severity, read_severity
@@ -38,10 +51,21 @@ class IncidentWriter:
     session: Session
     ledger: LedgerWriter
     severity_words: Mapping[str, Severity]
+    by_person: bool = False
+    """False for whatever is automatic: an import, a webhook, an agent."""
 
     @classmethod
     def of(cls, session: Session, settings: Settings, actor: str | None = None, *, agent: bool = False) -> Self:
-        return cls(session, LedgerWriter.of(settings, actor, agent=agent), settings.severity_words)
+        """For a person, or an agent."""
+        return cls(session, LedgerWriter.of(settings, actor, agent=agent), settings.severity_words, by_person=not agent)
+
+    @classmethod
+    def of_source(cls, session: Session, settings: Settings, sender: str | None = None) -> Self:
+        return cls(session, LedgerWriter.of(settings, sender), settings.severity_words)
+
+    @property
+    def _how(self) -> How:
+        return How.CONFIRMED if self.by_person else How.STATED
 
     @property
     def now(self) -> datetime:
@@ -49,9 +73,11 @@ class IncidentWriter:
 
     def create(self, new: NewIncident, uid: str | None = None) -> Incident:
         """A source's own id of the form INC-12 is kept when it is free, so people need learn no other."""
-        fields = _normalised(masked(new), self.severity_words)
+        new = masked(new)
+        fields = _normalised(new, self.severity_words) | {"basis": basis_after(None, new, self._how)}
         identity = {"id": free_id(self.session, new.external_id), "uid": uid or uuid4().hex}
-        return self._save(Incident(**fields | identity, created_at=self.now, updated_at=self.now), None)
+        log = logged(None, [name for name in FIELDS if getattr(new, name)], by_person=self.by_person)
+        return self._save(Incident(**fields | identity, created_at=self.now, updated_at=self.now), None, log)
 
     def open(self, new: NewIncident, key: str | None = None) -> Incident:
         """As `create`, for one entered here: if it is still going on and has no start, it starts now.
@@ -68,11 +94,18 @@ class IncidentWriter:
         return self.create(new, uid)
 
     def edit(self, incident: Incident, changes: IncidentChanges) -> Incident:
-        return self.replace(incident, edited(incident, changes))
+        """A person who gives a value that is there already confirms it."""
+        new = edited(incident, changes)
+        given = {name: Basis(how=How.CONFIRMED) for name in BASED_FIELDS if name in changes.model_fields_set}
+        return self.replace(incident, new.model_copy(update={"basis": given}) if self.by_person else new)
 
     def append(self, incident: Incident, changes: IncidentChanges) -> Incident:
+        """A cause that a person adds takes the place of one that was only inferred from a sentence."""
+        basis = incident.basis.get("root_causes")
+        yields = self.by_person and changes.root_causes and basis and basis.how is How.INFERRED and basis.quote
+        start = incident.model_copy(update={"root_causes": []}) if yields else incident
         # Masked first, or an entry with a secret would never be found among those that are stored.
-        return self.replace(incident, appended(incident, masked(changes)))
+        return self.replace(incident, appended(start, masked(changes)))
 
     def resolve(self, incident: Incident, changes: IncidentChanges) -> Incident:
         return self.append(incident, resolving(incident, changes, self.now))
@@ -82,13 +115,15 @@ class IncidentWriter:
         items = [ticked if each.uid == item.uid else each for each in incident.action_items]
         return self.edit(incident, IncidentChanges(action_items=items))
 
-    def replace(self, incident: Incident, new: NewIncident) -> Incident:
+    def replace(self, incident: Incident, new: NewIncident, log: EditLog | None = None) -> Incident:
         """Everything but its identity. When nothing differs, nothing is written and the same object comes back."""
         before = incident.as_input()
         changes = {name: masked(value) for name, value in new if value != getattr(before, name)}
         if new.date_flags != before.date_flags:
             changes |= {name: masked(getattr(new, name)) for name in ("started_at", "resolved_at", "timeline")}
-        fields = _normalised(NewIncident.checked(**dict(before) | changes), self.severity_words)
+        new = NewIncident.checked(**dict(before) | changes)
+        fields = _normalised(new, self.severity_words)
+        fields["basis"] = basis_after(incident, new, self._how)
         if fields["severity_raw"] == incident.severity_raw:
             # A word keeps the meaning it had when stored, also in a process that lacks that entry of `severity_words`.
             fields["severity"] = fields["severity"] or incident.severity
@@ -96,7 +131,10 @@ class IncidentWriter:
         changed = Incident(**dict(incident) | fields)
         if changed == incident and changed.date_flags == incident.date_flags:
             return incident
-        return self._save(changed.model_copy(update={"updated_at": self.now}), incident)
+        names = [name for name, value in changed.as_input() if value != getattr(before, name)]
+        log = log or logged(edit_log_of(self.session, incident), names, by_person=self.by_person)
+        later = max(self.now, incident.updated_at + timedelta.resolution)
+        return self._save(changed.model_copy(update={"updated_at": later}), incident, log)
 
     def merge(self, kept: Incident, gone: Incident) -> Incident:
         """Everything that referred to `gone` refers to `kept` afterwards, and its id leads there."""
@@ -114,16 +152,27 @@ class IncidentWriter:
         enter_deletion(self.session, self.ledger, incident)
         self._remove(incident.id)
 
-    def restore(self, exported: Incident, held: Incident | None) -> Incident:
+    def restore(self, exported: Incident, log: EditLog | None) -> Incident:
         """Store it as another store had it, with its uid and its times."""
-        return self._save(masked(exported), held)
+        return self._save(masked(exported), None, log)
 
-    def _save(self, incident: Incident, before: Incident | None) -> Incident:
+    def reconcile(self, held: Incident, exported: Incident, log: EditLog | None) -> tuple[Incident, list[str]]:
+        """Take what another store changed in it. Also returns the fields that both changed."""
+        ours, theirs = edit_log_of(self.session, held), log or assumed_log(exported)
+        both = reconciled(held, ours, masked(exported), theirs)
+        return self.replace(held, both.incident, both.log), both.clashes
+
+    def set_basis(self, incident: Incident, basis: dict[BasedField, Basis]) -> None:
+        """For a record that came without any. It is no edit."""
+        self.session.get_one(IncidentRow, incident.id).basis = to_jsonable_python(basis)
+
+    def _save(self, incident: Incident, before: Incident | None, log: EditLog | None) -> Incident:
         held = before.action_items if before else []
         incident = incident.model_copy(update={"action_items": with_uids(self.session, held, incident.action_items)})
         times: dict[str, Any] = {name: value for name, value in incident if isinstance(value, datetime)}
         row = IncidentRow(
             **incident.model_dump(mode="json", exclude={"action_items"}) | times,
+            edit_log=log.model_dump() if log else None,
             service_key=service_key(incident.service),
             revision=writing_revision(self.session),
         )

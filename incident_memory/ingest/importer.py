@@ -83,7 +83,11 @@ class Importer:
         choices = self.options.model_dump(include={"timezone", "day_first", "columns"})
         chosen = json.dumps([choices, self._settings.section_names], sort_keys=True)
         return Storing(
-            IncidentWriter.of(session, self._settings), self.tally, self._run, chosen, self.tally.counting_secrets
+            IncidentWriter.of_source(session, self._settings),
+            self.tally,
+            self._run,
+            chosen,
+            self.tally.counting_secrets,
         )
 
     @contextmanager
@@ -115,7 +119,8 @@ class Importer:
         for batch in batched(self._read([file], read_lines)):
             with self.writing() as session, self.tally.counting_secrets():
                 restoring.restore(session, batch)
-        restoring.sum_up(file.name)
+        with self.writing() as session:
+            restoring.sum_up(session, file.name)
 
     def _attach(self, channel: Channel, *, is_alone: bool) -> None:
         with self.writing() as session:

@@ -33,7 +33,9 @@ def load_seed(database: Database, settings: Settings, now: datetime) -> None:
         if load_state(session, _LOADED):
             return
         save_state(session, _LOADED, {"at": now.isoformat()})
-        writer = IncidentWriter(session, LedgerWriter(settings.ledger_key, now), settings.severity_words)
+        writer = IncidentWriter(
+            session, LedgerWriter(settings.ledger_key, now), settings.severity_words, by_person=True
+        )
         runbooks = {
             path.stem: create_runbook(session, _runbook(path), now=now).id
             for path in sorted(SEED_DATA.glob("runbooks/*.md"))

@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlmodel import Session, col, select
 
+from incident_memory.incidents.provenance import edit_log_of
 from incident_memory.incidents.writer import IncidentWriter
 from incident_memory.ledger.chains import append
 from incident_memory.lifecycle.course import Course
@@ -40,7 +41,9 @@ class Stepping:
         runbook = (
             get_runbook(self.writer.session, decision.payload["runbook"]) if "runbook" in decision.payload else None
         )
-        entered = filled(incident, step, decision.payload, _aside(decision, runbook), self.writer.now)
+        spared = self._spared(incident, decision.payload)
+        payload = {name: text for name, text in decision.payload.items() if name not in spared}
+        entered = filled(incident, step, payload, _aside(decision, runbook, spared), self.writer.now)
         incident = self.writer.replace(incident, entered)
         if not course.begun:
             self._enter(incident, EntryKind.BEGAN, course.procedure.model_dump(exclude_none=True))
@@ -51,8 +54,17 @@ class Stepping:
             incident_id=incident.id,
             state=step.target,
             legal=[each.event for each in leaving(course.procedure, step.target)],
-            effects=self._effects(incident, course, decision),
+            effects=[
+                *(f"The {name} that a person entered stands; yours is in the timeline." for name in spared),
+                *self._effects(incident, course, decision),
+            ],
         )
+
+    def _spared(self, incident: Incident, payload: Mapping[str, str]) -> dict[str, str]:
+        """What an agent offers in place of a value that a person entered."""
+        entered = [] if self.writer.by_person else edit_log_of(self.writer.session, incident).by_person
+        held = dict(incident.as_input())
+        return {name: text for name, text in payload.items() if name in entered and held[name] not in (None, text)}
 
     def _refuse(self, incident: Incident, course: Course, request: StepRequest, reason: str) -> StepResult:
         offered = list((request.payload or {}).items())[:_REFUSED_FIELDS]
@@ -102,10 +114,12 @@ class Stepping:
         append(self.writer.session, self.writer.ledger, incident.uid, incident.id, kind, details)
 
 
-def _aside(decision: Allowed, runbook: Runbook | None) -> str:
+def _aside(decision: Allowed, runbook: Runbook | None, spared: Mapping[str, str]) -> str:
     followed = f"following {runbook.id}, {runbook.title}" if runbook else None
     overridden = f"gate overridden: {decision.override}" if decision.override else None
-    return "; ".join(filter(None, [followed, overridden]))
+    return "; ".join(
+        filter(None, [followed, overridden, *(f"the agent's {name}: {text}" for name, text in spared.items())])
+    )
 
 
 def _details(state: str, decision: Allowed, runbook: Runbook | None) -> dict[str, Any]:

@@ -65,7 +65,9 @@ class Tools:
     ) -> Incident:
         """Open a new incident that starts now."""
         self._writer(call)
-        return self._memory.incidents.add(title, description=description, service=service, severity=severity)
+        return self._memory.incidents.add(
+            title, agent=True, description=description, service=service, severity=severity
+        )
 
     def record_outcome(
         self,

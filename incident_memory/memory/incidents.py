@@ -14,9 +14,9 @@ from incident_memory.model.review import FollowUp, Tick
 
 
 class Incidents(Subject):
-    def add(self, title: str, **fields: Any) -> Incident:
+    def add(self, title: str, *, agent: bool = False, **fields: Any) -> Incident:
         new = NewIncident.checked(title=title, **fields)
-        with self._writing() as writer:
+        with self._writing(agent=agent) as writer:
             return writer.open(new)
 
     def add_once(self, key: str, **fields: Any) -> Incident:
@@ -34,10 +34,10 @@ class Incidents(Subject):
         with self._database.read() as session:
             return list_incidents(session, wanted, self._settings.severity_words)
 
-    def edit(self, incident: str, **fields: Any) -> Incident:
+    def edit(self, incident: str, *, agent: bool = False, **fields: Any) -> Incident:
         """Change the given fields. A list replaces the stored one."""
         changes = IncidentChanges.checked(**fields)
-        with self._writing() as writer:
+        with self._writing(agent=agent) as writer:
             return writer.edit(get_incident(writer.session, incident), changes)
 
     def edit_as_seen(self, seen: Incident, **fields: Any) -> Incident:

@@ -2,7 +2,7 @@
 
 from datetime import date, datetime, timedelta
 from enum import StrEnum
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field, computed_field, model_validator
 
@@ -73,6 +73,23 @@ class ChatMessage(Value):
 class LogLine(Value):
     at: MaybeMoment = None
     text: Text
+
+
+class How(StrEnum):
+    """From the weakest to the strongest."""
+
+    INFERRED = "inferred"
+    STATED = "stated"
+    CONFIRMED = "confirmed"
+
+
+class Basis(Value):
+    how: How = Field(description="`confirmed` by a person, `stated` as such by its source, or `inferred` by us.")
+    quote: MaybeText = Field(None, description="The source's words that it rests on.")
+
+
+BasedField = Literal["root_causes", "fix", "started_at", "resolved_at"]
+BASED_FIELDS: tuple[BasedField, ...] = get_args(BasedField)
 
 
 class WithStart(Value):
@@ -156,6 +173,7 @@ class NewIncident(_Input):
 
     title: Line
     external_id: MaybeLine = Field(None, validation_alias=AliasChoices("external_id", "id"))
+    basis: dict[BasedField, Basis] = Field({}, description="Where it is left out, it follows from who is writing.")
 
 
 class IncidentChanges(_Input):
@@ -173,6 +191,7 @@ class Incident(_Facts):
     severity: Severity | None = None
     severity_raw: MaybeLine = Field(None, description="The severity as it was written.")
     status: Status
+    basis: dict[BasedField, Basis] = Field({}, description="What each of these fields rests on, if it is set.")
     created_at: datetime
     updated_at: datetime
 
@@ -187,7 +206,18 @@ class Incident(_Facts):
 
     def as_input(self) -> NewIncident:
         fields = {name: getattr(self, name) for name in NewIncident.model_fields}
-        return NewIncident(**fields | {"severity": self.severity_raw or self.severity})
+        return NewIncident(**fields | {"severity": self.severity_raw or self.severity, "basis": {}})
+
+
+class EditLog(Value):
+    """Enough of an incident's past to tell whose word a field holds, and which of two copies has the later one."""
+
+    marks: dict[Line, list[Line]] = Field({}, description="For each field, a random mark for each of its last changes.")
+    by_person: list[Line] = Field([], description="The fields that a person wrote last.")
+
+
+class ExportedIncident(Incident):
+    edit_log: EditLog | None = None
 
 
 class IncidentBrief(_Dated):
@@ -202,6 +232,7 @@ class IncidentBrief(_Dated):
     status: Status
     root_causes: list[str]
     fix: str | None
+    basis: dict[BasedField, Basis] = {}
     minutes_to_resolve: int | None
 
     @classmethod

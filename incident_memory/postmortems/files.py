@@ -51,7 +51,7 @@ def _from_json(text: str, path: Path) -> NewIncident:
     if not isinstance(fields, dict):
         raise InvalidInputError(f"{path} is not one incident as JSON; `import` reads a list of them")
     # What `incident show --json` and `export` print is taken too.
-    kept_by_a_store = {"kind", *Incident.model_fields} - {*NewIncident.model_fields}
+    kept_by_a_store = {"kind", *Incident.model_fields} - {*NewIncident.model_fields} | {"edit_log"}
     try:
         return NewIncident.checked(**{name: value for name, value in fields.items() if name not in kept_by_a_store})
     except InvalidInputError as error:

@@ -1,7 +1,7 @@
 """Creating, finding and changing runbooks. Writes need a `Database.write` session."""
 
 from collections.abc import Collection
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import PurePath
 from uuid import uuid4
 
@@ -28,7 +28,7 @@ def rewrite_runbook(session: Session, runbook: Runbook, new: NewRunbook, *, now:
     """Replace its text and keep its id, and with that its rating. Nothing is written when nothing differs."""
     changed = runbook.model_copy(update=dict(masked(new)))
     if changed != runbook:
-        changed = changed.model_copy(update={"updated_at": now})
+        changed = changed.model_copy(update={"updated_at": max(now, runbook.updated_at + timedelta.resolution)})
         save_runbook(session, changed)
     return changed
 

@@ -73,7 +73,7 @@ def _pulled(database: Database, settings: Settings, their_id: str) -> str | None
     with PagerDuty(settings.pagerduty_url, key.get_secret_value(), patience=PATIENCE_SECONDS) as client:
         reading = client.incident(their_id)
     with database.write() as session:
-        if stored := store_reading(IncidentWriter.of(session, settings), reading):
+        if stored := store_reading(IncidentWriter.of_source(session, settings), reading):
             return stored.incident_id
     raise ServiceError(f"{key_of(their_id)} was deleted here, and is not brought back")
 

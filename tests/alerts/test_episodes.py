@@ -109,6 +109,7 @@ def test_only_an_escalation_outranks_the_severity_a_person_set(memory):
     assert stored(memory)[0].severity == "SEV4"
     push(memory, notice(alert(2, severity="critical")))
     assert stored(memory)[0].severity == "SEV1"
+    assert any("that a person had set" in entry.text for entry in stored(memory)[0].timeline)
 
 
 def test_a_senders_resolved_is_a_fact_that_skips_no_gate(memory):

@@ -13,7 +13,7 @@ from tests.release.stores import FIRST_RELEASE, exported_records, install_store,
 EDITED = FIRST_RELEASE / "edited"
 INCIDENTS = {f"INC-{number}" for number in (1, 2, 3, 5, 7, 9, 10, 12, 13, 14, 15)}
 # Importing from another folder is a move, and may recognise a record by a newer digest.
-CHANGED_BY_IMPORTING = {"incident": {"source", "updated_at"}, "origin": {"said", "places"}}
+CHANGED_BY_IMPORTING = {"incident": {"source", "updated_at", "edit_log"}, "origin": {"said", "places"}}
 OTHER_READING = {"cause": ["The long story"], "actions": ["Loose ends"]}
 
 

@@ -11,6 +11,7 @@ from sqlmodel import Session, col
 
 from incident_memory.errors import ConflictError, InvalidInputError, NotFoundError
 from incident_memory.incidents import records as incidents
+from incident_memory.incidents.provenance import basis_of_release_1
 from incident_memory.incidents.writer import IncidentWriter
 from incident_memory.ingest.archive.lines import ArchiveLine
 from incident_memory.ingest.archive.tables import CARRIED, LEDGER, RECORDS, Carried, Fields
@@ -18,7 +19,7 @@ from incident_memory.ingest.tally import Tally
 from incident_memory.ledger.chains import LedgerWriter, find_entries
 from incident_memory.ledger.transfer import enter_unrecorded, restore_chain
 from incident_memory.model.imports import Change
-from incident_memory.model.incident import Incident
+from incident_memory.model.incident import ExportedIncident, Incident
 from incident_memory.model.ledger import Chain, EntryKind
 from incident_memory.model.masking import masked
 from incident_memory.model.phrasing import counted
@@ -27,7 +28,8 @@ from incident_memory.runbooks import outcomes
 from incident_memory.runbooks import records as runbooks
 from incident_memory.settings.loading import Settings
 from incident_memory.store import bookkeeping
-from incident_memory.store.database import writing_revision
+from incident_memory.store.database import batched, writing_revision
+from incident_memory.store.tables.imports import OriginRow
 from incident_memory.store.tables.incidents import IncidentRow
 from incident_memory.store.tables.ledger import LedgerEntryRow
 from incident_memory.store.tables.runbooks import OutcomeRow
@@ -43,6 +45,7 @@ class Restoring:
         self._here: defaultdict[str, dict[Any, Any]] = defaultdict(dict)
         """For each table, what the archive's ids are in this store; None for what was deleted here."""
         self._added: Counter[str] = Counter()
+        self._without_basis: list[str] = []
 
     def restore(self, session: Session, batch: Sequence[ArchiveLine]) -> None:
         for kind, group in groupby(batch, lambda line: line.kind):
@@ -56,34 +59,53 @@ class Restoring:
             session.flush()
         self._enter(session, [line for line in batch if line.kind == "outcome"])
 
-    def sum_up(self, source: str) -> None:
+    def sum_up(self, session: Session, source: str) -> None:
+        """After the last line, since an incident's basis may have to be judged from its origins."""
+        writer = IncidentWriter.of_source(session, self._settings)
+        for some in batched(self._without_basis):
+            origins = defaultdict(list)
+            for origin in session.scalars(select(OriginRow).where(col(OriginRow.incident_id).in_(some))):
+                origins[origin.incident_id].append(origin)
+            for incident in incidents.get_incidents(session, some).values():
+                writer.set_basis(incident, basis_of_release_1(dict(incident), origins[incident.id]))
         if added := [counted(self._added[kind], kind) for kind in _WORTH_TELLING if self._added[kind]]:
             self._tally.warn(f"also brought {', '.join(added)}", source)
 
     def _records(self, session: Session, carried: Carried, lines: list[ArchiveLine]) -> None:
-        """Of two versions of one record, that changed last stands."""
-        records = [cast(Incident | Runbook, line.value) for line in lines]
+        records = [cast(ExportedIncident | Runbook, line.value) for line in lines]
         uids, columns = [record.uid for record in records], carried.table.columns
-        stored = select(columns["uid"], columns["id"], columns["updated_at"]).where(columns["uid"].in_(uids))
-        held = {uid: (own_id, updated_at) for uid, own_id, updated_at in session.execute(stored)}
+        stored = session.execute(select(columns["uid"], columns["id"]).where(columns["uid"].in_(uids)))
+        held: dict[str, str] = {row.uid: row.id for row in stored}
         ended = col(LedgerEntryRow.kind).in_([EntryKind.MERGED_INTO, EntryKind.DELETED])
         gone = dict(find_entries(session, col(LedgerEntryRow.chain).in_(uids), ended))
         for line, record in zip(lines, records, strict=True):
-            if record.uid in held:
-                own_id, updated_at = held[record.uid]
-                change = Change.UPDATED if record.updated_at > updated_at else Change.UNCHANGED
-            elif record.uid in gone:
+            if record.uid in gone and record.uid not in held:
                 self._here[carried.kind][record.id] = _heir(session, gone[record.uid].details.get("incident_id"))
                 self._tally.skip(line.where, f"{record.id} was deleted or merged here", failed=False)
                 continue
-            else:
-                own_id = (incidents if isinstance(record, Incident) else runbooks).free_id(session, record.id)
-                held[record.uid], change = (own_id, record.updated_at), Change.CREATED
-            _save(IncidentWriter.of(session, self._settings), record.model_copy(update={"id": own_id}), change)
-            if change is Change.CREATED and own_id != record.id:
-                self._tally.warn("its id was taken here, so it has a new one; references to it follow", line.where)
-            self._here[carried.kind][record.id] = own_id
-            self._tally.changes[change] += 1
+            if is_new := record.uid not in held:
+                held[record.uid] = (runbooks if isinstance(record, Runbook) else incidents).free_id(session, record.id)
+                if held[record.uid] != record.id:
+                    self._tally.warn("its id was taken here, so it has a new one; references to it follow", line.where)
+            self._here[carried.kind][record.id] = held[record.uid]
+            own = record.model_copy(update={"id": held[record.uid]})
+            with self._tally.skipping(line.where):
+                changed = (
+                    _runbook(session, own, is_new) if isinstance(own, Runbook) else self._incident(session, own, is_new)
+                )
+                self._tally.changes[Change.CREATED if is_new else Change.UPDATED if changed else Change.UNCHANGED] += 1
+
+    def _incident(self, session: Session, exported: ExportedIncident, is_new: bool) -> bool:
+        writer = IncidentWriter.of_source(session, self._settings)
+        incident = Incident(**{name: getattr(exported, name) for name in Incident.model_fields})
+        if is_new:
+            self._without_basis += [incident.id] if "basis" not in exported.model_fields_set else []
+            return bool(writer.restore(incident, exported.edit_log))
+        before = incidents.get_incident(session, incident.id)
+        after, clashes = writer.reconcile(before, incident, exported.edit_log)
+        if clashes:
+            self._tally.warn(f"{', '.join(clashes)} changed both there and here; what is here was kept", before.id)
+        return after is not before
 
     def _chains(self, session: Session, lines: list[ArchiveLine]) -> None:
         for line in lines:
@@ -165,13 +187,10 @@ class Restoring:
                 self._tally.warn(f"it has no entry in the ledger: {error}", line.where)
 
 
-def _save(writer: IncidentWriter, record: Incident | Runbook, change: Change) -> None:
-    if change is Change.UNCHANGED:
-        return
-    if isinstance(record, Runbook):
-        runbooks.save_runbook(writer.session, record)
-    else:
-        writer.restore(record, incidents.get_incident(writer.session, record.id) if change is Change.UPDATED else None)
+def _runbook(session: Session, exported: Runbook, is_new: bool) -> bool:
+    """Its text comes from a file, so the version that was read last stands."""
+    is_later = is_new or exported.updated_at > runbooks.get_runbook(session, exported.id).updated_at
+    return is_later and bool(runbooks.save_runbook(session, exported))
 
 
 def _masked_row(carried: Carried, row: Fields) -> Fields:

@@ -12,7 +12,7 @@ from sqlmodel import SQLModel
 
 from incident_memory.ledger import chains
 from incident_memory.model.base import Moment, Value, storable
-from incident_memory.model.incident import Incident
+from incident_memory.model.incident import ExportedIncident
 from incident_memory.model.runbook import Outcome, Runbook
 from incident_memory.store.tables.bookkeeping import CounterRow, StateRow, TombstoneRow
 from incident_memory.store.tables.imports import OriginNameRow, OriginRow
@@ -70,7 +70,7 @@ def _is_outcome(fields: Fields) -> Outcome:
     return Outcome.checked(**{name: fields[name] for name in fields.keys() - {"idempotency_key"}}, delta=0)
 
 
-RECORDS = (Carried(IncidentRow, value=Incident), Carried(RunbookRow, value=Runbook))
+RECORDS = (Carried(IncidentRow, value=ExportedIncident), Carried(RunbookRow, value=Runbook))
 ROWS = (
     Carried(TombstoneRow, ("id",)),
     Carried(OutcomeRow, check=_is_outcome),

@@ -38,6 +38,9 @@ class IncidentRow(SQLModel, table=True):
     logs: list[dict[str, Any]] = Field(sa_type=JSON)
     links: list[str] = Field(sa_type=JSON)
     labels: list[str] = Field(sa_type=JSON)
+    basis: dict[str, Any] = Field(sa_type=JSON)
+    edit_log: dict[str, Any] | None = Field(sa_type=JSON)
+    """Null for what release 0.1.0 wrote last."""
     created_at: datetime
     updated_at: datetime
     revision: int = Field(sa_type=BigInteger, index=True)

@@ -6,8 +6,8 @@ from alembic import op
 
 from incident_memory.model.dates import first_release_flags
 
-revision = "0004"
-down_revision = "0003"
+revision = "0003"
+down_revision = "0002"
 
 FLAGS = ("started_date_only", "resolved_date_only")
 
