@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Header, Query
 
 from incident_memory.model.incident import Incident, IncidentChanges, IncidentFilter, IncidentPage, NewIncident
 from incident_memory.serving.context import Memory, Who, refusals
@@ -10,10 +10,12 @@ from incident_memory.serving.context import Memory, Who, refusals
 router = APIRouter(prefix="/incidents", tags=["incidents"])
 
 
-@router.post("", status_code=201)
-def create_incident(incident: NewIncident, memory: Memory) -> Incident:
-    """An open incident with no `started_at` starts now."""
-    return memory.incidents.add(**incident.given())
+@router.post("", status_code=201, responses=refusals(409))
+def create_incident(
+    incident: NewIncident, memory: Memory, idempotency_key: Annotated[str | None, Header()] = None
+) -> Incident:
+    """An open incident with no `started_at` starts now. Repeating an `Idempotency-Key` gives the same incident."""
+    return memory.incidents.add(**incident.given(), idempotency_key=idempotency_key)
 
 
 @router.get("")

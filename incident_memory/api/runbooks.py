@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Header
 
 from incident_memory.model.base import MaybeText, Value
-from incident_memory.model.runbook import NewOutcome, NewRunbook, Outcome, RatedRunbook, RunbookDetail
+from incident_memory.model.runbook import NewOutcome, NewRunbook, Outcome, RatedRunbook, RecordedOutcome, RunbookDetail
 from incident_memory.serving.context import Memory, Who, refusals
 
 router = APIRouter(tags=["runbooks"])
@@ -39,8 +39,8 @@ def get_runbook(id: str, memory: Memory) -> RunbookDetail:
 @router.post("/runbooks/{id}/outcomes", status_code=201, responses=refusals(404, 409))
 def record_outcome(
     id: str, outcome: NewOutcome, memory: Memory, who: Who, idempotency_key: Annotated[str | None, Header()] = None
-) -> Outcome:
-    """Repeating an `Idempotency-Key` gives the first answer again and records nothing."""
+) -> RecordedOutcome:
+    """Repeating the standing result, or an `Idempotency-Key`, records nothing. `again` marks a second attempt."""
     return memory.runbooks.record_outcome(
         id, **outcome.given(), idempotency_key=idempotency_key or None, actor=who.name, agent=who.is_agent
     )

@@ -6,7 +6,7 @@ import typer
 
 from incident_memory.cli.options import TIME_HELP, Db, IncidentId, Json, open_memory
 from incident_memory.cli.terminal import day, moment, notice, plain, show, show_json, table
-from incident_memory.model.runbook import Outcome, RunbookDetail
+from incident_memory.model.runbook import RecordedOutcome, RunbookDetail
 
 commands = typer.Typer()
 runbook_commands = typer.Typer(help="Import, list and show runbooks.", no_args_is_help=True)
@@ -51,13 +51,14 @@ def outcome(
     result: Annotated[str, typer.Argument(metavar="worked|partial|failed")],
     used_at: Annotated[str | None, typer.Option(metavar="TIME", help=f"Now when left out. {TIME_HELP}")] = None,
     note: Annotated[str | None, typer.Option(help="What the next responder should know.")] = None,
+    again: Annotated[bool, typer.Option("--again", help="A real second attempt with the same result.")] = False,
     idempotency_key: Annotated[str | None, typer.Option(help="A repeat with this key records nothing.")] = None,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
-    """Record how a runbook did on an incident."""
+    """Record how a runbook did on an incident. Repeating the standing result changes nothing."""
     recorded = open_memory(ctx, db).runbooks.record_outcome(
-        runbook, incident, result, used_at=used_at, note=note, idempotency_key=idempotency_key
+        runbook, incident, result, used_at=used_at, note=note, again=again, idempotency_key=idempotency_key
     )
     if as_json:
         show_json(recorded)
@@ -83,12 +84,8 @@ def retract(
         show(f"Retracted outcome {retracted.id}. {retracted.runbook_id} is now rated {rating:.1f}.")
 
 
-def show_outcome(recorded: Outcome) -> None:
-    verb = "partly worked" if recorded.outcome == "partial" else recorded.outcome
-    show(
-        f"Outcome {recorded.id}: {recorded.runbook_id} {verb} on {recorded.incident_id}. "
-        f"Rating {recorded.previous_rating:.1f} -> {recorded.new_rating:.1f} ({recorded.delta:+.1f})."
-    )
+def show_outcome(recorded: RecordedOutcome) -> None:
+    show(recorded.sentence("For a real second attempt, add --again."))
 
 
 def _history(runbook: RunbookDetail) -> list[tuple[object, ...]]:

@@ -42,6 +42,7 @@ from incident_memory.store.tables.search import EmbeddingRow
 
 UNSTORED = "FILE"
 """The id of an incident that was only read from a file."""
+_KEY_DIGITS, _FIELD_DIGITS = 22, 10
 
 
 @dataclass(frozen=True)
@@ -82,13 +83,11 @@ class IncidentWriter:
     def open(self, new: NewIncident, key: str | None = None) -> Incident:
         """As `create`, for one entered here: if it is still going on and has no start, it starts now.
 
-        With a `key`, its uid follows from the key and the fields, so a second sending finds it on any server.
+        With a `key`, its uid is a digest of the key and then one of the fields, so any server knows a second sending.
         """
-        uid = None if key is None else blake2b(f"{key} {new.model_dump_json()}".encode(), digest_size=16).hexdigest()
-        if uid and (same := load_incidents(self.session, select(IncidentRow).where(IncidentRow.uid == uid))):
-            return same[0]
-        if uid and entries_of(self.session, uid):
-            raise ConflictError("the incident that this page opened has since been deleted or merged; reload the page")
+        uid = None if key is None else _digest(key, _KEY_DIGITS) + _digest(key + new.model_dump_json(), _FIELD_DIGITS)
+        if uid and (same := self._opened_before(uid)):
+            return same
         if not (new.started_at or new.resolved_at or new.status is Status.RESOLVED):
             new = new.model_copy(update={"started_at": self.now})
         return self.create(new, uid)
@@ -166,6 +165,15 @@ class IncidentWriter:
         """For a record that came without any. It is no edit."""
         self.session.get_one(IncidentRow, incident.id).basis = to_jsonable_python(basis)
 
+    def _opened_before(self, uid: str) -> Incident | None:
+        first, last = (uid[:_KEY_DIGITS] + digit * _FIELD_DIGITS for digit in "0f")
+        found = load_incidents(self.session, select(IncidentRow).where(col(IncidentRow.uid).between(first, last)))
+        if found and found[0].uid != uid:
+            raise ConflictError(f"that idempotency key opened {found[0].id}, with other fields; use a new key")
+        if not found and entries_of(self.session, uid):
+            raise ConflictError("the incident that this request opened has since been deleted or merged; start anew")
+        return next(iter(found), None)
+
     def _save(self, incident: Incident, before: Incident | None, log: EditLog | None) -> Incident:
         held = before.action_items if before else []
         incident = incident.model_copy(update={"action_items": with_uids(self.session, held, incident.action_items)})
@@ -191,6 +199,10 @@ def unstored_incident(new: NewIncident, *, now: datetime, severity_words: Mappin
     """The incident that a file describes, as it would be stored."""
     fields = _normalised(masked(new), severity_words)
     return Incident(**fields, id=UNSTORED, uid=UNSTORED, created_at=now, updated_at=now)
+
+
+def _digest(text: str, digits: int) -> str:
+    return blake2b(text.encode(errors="replace"), digest_size=digits // 2).hexdigest()
 
 
 def _normalised(new: NewIncident, severity_words: Mapping[str, Severity]) -> dict[str, Any]:

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, select
 
 from incident_memory.incidents.provenance import edit_log_of
 from incident_memory.incidents.writer import IncidentWriter
-from incident_memory.ledger.chains import append
+from incident_memory.ledger.chains import append, entries_of
 from incident_memory.lifecycle.course import Course
 from incident_memory.lifecycle.gates import Allowed, Refused, decide
 from incident_memory.lifecycle.graph import leaving
@@ -19,10 +19,10 @@ from incident_memory.model.ledger import Entry, EntryKind
 from incident_memory.model.masking import masked
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.procedure import MAX_NOTE, Action, StepRequest, StepResult
-from incident_memory.model.runbook import OutcomeRequest, Result, Runbook
-from incident_memory.runbooks.outcomes import find_outcomes, record_outcome
+from incident_memory.model.runbook import Outcome, OutcomeRequest, Result, Runbook
+from incident_memory.runbooks.outcomes import record_outcome, standing_outcomes
 from incident_memory.runbooks.records import get_runbook
-from incident_memory.store.tables.runbooks import OutcomeRow, RunbookRow
+from incident_memory.store.tables.runbooks import RunbookRow
 
 _REFUSED_FIELDS = 20
 
@@ -93,13 +93,11 @@ class Stepping:
         named = select(RunbookRow.id).where(RunbookRow.uid == mitigation.details.get("runbook_uid"))
         if not (runbook_id := self.writer.session.exec(named).first()):
             return []
-        since = col(OutcomeRow.recorded_at) > datetime.fromisoformat(mitigation.at)
-        same = (col(OutcomeRow.runbook_id) == runbook_id, col(OutcomeRow.incident_id) == incident.id, since)
-        for earlier in find_outcomes(self.writer.session, *same):
-            if not earlier.retraction:
-                return [f"Outcome {earlier.id} ({runbook_id}: {earlier.outcome}) was recorded already, and stands."]
-        actor = self.writer.ledger.actor
-        entered = OutcomeRequest(incident_id=incident.id, outcome=result, note=note, actor=actor.name)
+        standing = standing_outcomes(self.writer.session, runbook_id, incident.id)
+        if meanwhile := [each for each in standing if each.recorded_at > datetime.fromisoformat(mitigation.at)]:
+            return [_stands(meanwhile[-1])]
+        actor, again = self.writer.ledger.actor, self._is_second_attempt(incident, mitigation)
+        entered = OutcomeRequest(incident_id=incident.id, outcome=result, note=note, again=again, actor=actor.name)
         outcome = record_outcome(
             self.writer.session,
             runbook_id,
@@ -108,10 +106,21 @@ class Stepping:
             ledger_key=self.writer.ledger.key,
             agent=actor.agent,
         )
+        if outcome.already_stood:
+            return [_stands(outcome)]
         return [f"Recorded outcome {outcome.id}: {runbook_id} {result} ({outcome.delta:+.1f})."]
+
+    def _is_second_attempt(self, incident: Incident, mitigation: Entry) -> bool:
+        """Mitigating with the same runbook once more is a separate use."""
+        steps = entries_of(self.writer.session, incident.uid, (EntryKind.STEP, EntryKind.OVERRIDE))
+        return sum(step.details.get("runbook_uid") == mitigation.details["runbook_uid"] for step in steps) > 1
 
     def _enter(self, incident: Incident, kind: EntryKind, details: Mapping[str, Any]) -> None:
         append(self.writer.session, self.writer.ledger, incident.uid, incident.id, kind, details)
+
+
+def _stands(outcome: Outcome) -> str:
+    return f"Outcome {outcome.id} ({outcome.runbook_id}: {outcome.outcome}) was recorded already, and stands."
 
 
 def _aside(decision: Allowed, runbook: Runbook | None, spared: Mapping[str, str]) -> str:

@@ -10,7 +10,7 @@ from incident_memory.model.access import Caller, Role
 from incident_memory.model.incident import Incident
 from incident_memory.model.postmortem import Draft
 from incident_memory.model.procedure import Standing, StepResult
-from incident_memory.model.runbook import Outcome, Result, RunbookDetail
+from incident_memory.model.runbook import RecordedOutcome, Result, RunbookDetail
 from incident_memory.model.search import Answer
 from incident_memory.model.triage import OnePager
 
@@ -77,10 +77,19 @@ class Tools:
         outcome: Result,
         note: str | None = None,
         idempotency_key: Annotated[str | None, Field(description="A repeat with this key records nothing.")] = None,
-    ) -> Outcome:
-        """Record how a runbook did on an incident. Not needed for one named in `mitigate`: verifying records that."""
+        again: Annotated[bool, Field(description="Only for a real second attempt with the same result.")] = False,
+    ) -> RecordedOutcome:
+        """Record how a runbook did on an incident. Not needed for one named in `mitigate`: verifying records that.
+        Repeating the standing result records nothing, and `already_stood` says so."""
         return self._memory.runbooks.record_outcome(
-            runbook, incident, outcome, note=note, idempotency_key=idempotency_key, actor=self._writer(call), agent=True
+            runbook,
+            incident,
+            outcome,
+            note=note,
+            again=again,
+            idempotency_key=idempotency_key,
+            actor=self._writer(call),
+            agent=True,
         )
 
     def triage(self, call: Call, incident: IncidentId) -> OnePager:

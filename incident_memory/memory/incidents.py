@@ -14,16 +14,17 @@ from incident_memory.model.review import FollowUp, Tick
 
 
 class Incidents(Subject):
-    def add(self, title: str, *, agent: bool = False, **fields: Any) -> Incident:
+    def add(self, title: str, *, idempotency_key: str | None = None, agent: bool = False, **fields: Any) -> Incident:
+        """Repeating an idempotency key gives the same incident again, and with other fields is a conflict."""
         new = NewIncident.checked(title=title, **fields)
         with self._writing(agent=agent) as writer:
-            return writer.open(new)
+            return writer.open(new, idempotency_key or None)
 
     def add_once(self, key: str, **fields: Any) -> Incident:
-        """As `add`, but the same key and fields give the same incident again."""
+        """For a form: its key and the same fields give the same incident again, and changed fields a new one."""
         new = NewIncident.checked(**fields)
         with self._writing() as writer:
-            return writer.open(new, key)
+            return writer.open(new, key + new.model_dump_json())
 
     def get(self, incident: str) -> Incident:
         with self._database.read() as session:

@@ -5,7 +5,15 @@ from datetime import datetime
 
 from incident_memory.memory.subject import Subject
 from incident_memory.model.base import utc_now
-from incident_memory.model.runbook import NewRunbook, Outcome, OutcomeRequest, RatedRunbook, Retraction, RunbookDetail
+from incident_memory.model.runbook import (
+    NewRunbook,
+    Outcome,
+    OutcomeRequest,
+    RatedRunbook,
+    RecordedOutcome,
+    Retraction,
+    RunbookDetail,
+)
 from incident_memory.runbooks import outcomes, records, trust
 from incident_memory.runbooks.elo import rating_curve
 
@@ -33,22 +41,36 @@ class Runbooks(Subject):
         *,
         used_at: datetime | str | None = None,
         note: str | None = None,
+        again: bool = False,
         idempotency_key: str | None = None,
+        delivery_key: str | None = None,
         actor: str | None = None,
         agent: bool = False,
-    ) -> Outcome:
-        """`outcome` is `worked`, `partial` or `failed`. Repeating an idempotency key returns the first answer."""
+    ) -> RecordedOutcome:
+        """`outcome` is `worked`, `partial` or `failed`. Repeating the standing result records nothing, unless `again`,
+        or a `used_at` or `idempotency_key` of its own, marks a separate use. A repeated key gives the first answer."""
         request = OutcomeRequest.checked(
             incident_id=incident_id,
             outcome=outcome,
             used_at=used_at,
             note=note,
+            again=again,
             idempotency_key=idempotency_key,
+            delivery_key=delivery_key,
             actor=actor,
         )
         with self._database.write() as session:
             found, key = records.get_runbook(session, runbook), self._settings.ledger_key
             return outcomes.record_outcome(session, found.id, request, now=utc_now(), ledger_key=key, agent=agent)
+
+    def correct_outcome(
+        self, runbook: str, incident_id: str, outcome: str, *, actor: str | None = None, agent: bool = False
+    ) -> RecordedOutcome:
+        """As `record_outcome`, but a different result of the latest use on that incident is withdrawn first."""
+        request = OutcomeRequest.checked(incident_id=incident_id, outcome=outcome, actor=actor)
+        with self._database.write() as session:
+            found, key = records.get_runbook(session, runbook), self._settings.ledger_key
+            return outcomes.correct_outcome(session, found.id, request, now=utc_now(), ledger_key=key, agent=agent)
 
     def retract_outcome(self, outcome_id: int, *, reason: str | None = None, actor: str | None = None) -> Outcome:
         retraction = Retraction.checked(at=utc_now(), reason=reason, actor=actor)

@@ -58,7 +58,8 @@ class Slack(Subject):
             outcome=words.result,
             note=words.note,
             actor=command.user,
-            idempotency_key=command.key,
+            again=words.again,
+            delivery_key=command.key,
         )
         with self._database.write() as session:
             runbook = get_runbook(session, words.runbook)

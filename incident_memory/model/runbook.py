@@ -60,10 +60,14 @@ class NewOutcome(Value):
     outcome: Annotated[Result, BeforeValidator(fold_word)]
     used_at: MaybeMoment = Field(None, description="Now, when left out. Never in the future.")
     note: MaybeText = None
+    again: bool = Field(False, description="A real second attempt with the same result.")
 
 
 class OutcomeRequest(NewOutcome):
     idempotency_key: Annotated[Line, Field(max_length=255)] | None = None
+    delivery_key: Annotated[Line, Field(max_length=255)] | None = Field(
+        None, description="Made up for one click or command. It guards a retry, and marks no separate use."
+    )
     actor: MaybeLine = None
 
 
@@ -90,6 +94,20 @@ class Outcome(Value):
     delta: float
     recorded_at: Moment
     retraction: Retraction | None = None
+
+
+class RecordedOutcome(Outcome):
+    already_stood: bool = Field(False, description="This result stood already, so nothing was recorded.")
+
+    def sentence(self, how_to_repeat: str) -> str:
+        verb = "partly worked" if self.outcome is Result.PARTIAL else self.outcome
+        use = f"{self.runbook_id} {verb} on {self.incident_id}"
+        if self.retraction:
+            return f"Outcome {self.id} ({use}) was recorded with this key, and has since been withdrawn."
+        if self.already_stood:
+            return f"Outcome {self.id} already stands: {use}. Nothing was recorded. {how_to_repeat}"
+        rating = f"{self.previous_rating:.1f} -> {self.new_rating:.1f} ({self.delta:+.1f})"
+        return f"Outcome {self.id}: {use}. Rating {rating}."
 
 
 class RatingPoint(Value):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from incident_memory.answer.outline import VERDICTS, Item, Outline, answer_outline, headline, one_pager_outline
 from incident_memory.connectors.slack import Message, post
 from incident_memory.model.incident import Incident
-from incident_memory.model.runbook import Outcome
+from incident_memory.model.runbook import RecordedOutcome
 from incident_memory.model.search import Answer
 from incident_memory.model.triage import OnePager
 from incident_memory.settings.loading import Settings
@@ -36,15 +36,13 @@ def answer_message(answer: Answer) -> Message:
     return _message(verdict + best, [_section(lead), *sections, *_small_print(answer.notices)])
 
 
-def outcome_message(outcome: Outcome, runbook_title: str) -> Message:
-    what = f"{outcome.runbook_id} {runbook_title} on {outcome.incident_id}: {outcome.outcome}"
-    return plain_message(
-        f"Outcome {outcome.id}: {what}. Rating {outcome.previous_rating:.0f} → {outcome.new_rating:.0f}."
-    )
+def outcome_message(outcome: RecordedOutcome, runbook_title: str) -> Message:
+    sentence = outcome.sentence("For a real second attempt, put `--again` after the result.")
+    return plain_message(f"{runbook_title}\n{sentence}")
 
 
 def usage_message(command: str) -> Message:
-    outcome = f"`{command} outcome RUNBOOK INCIDENT worked|partial|failed [note]` records how a runbook did."
+    outcome = f"`{command} outcome RUNBOOK INCIDENT worked|partial|failed [--again] [note]` records how a runbook did."
     return plain_message(f"`{command} ALERT TEXT` asks whether we have seen this.\n{outcome}")
 
 

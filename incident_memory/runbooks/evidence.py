@@ -23,8 +23,10 @@ def warning(candidate: Candidate, trust: Trust) -> str | None:
         return _failures(candidate.uses_here)
     if trust.label is Label.FAILING:
         return "has been failing lately"
-    if trust.label is Label.STALE and trust.last_used_at:
-        return f"not used since {trust.last_used_at:%B %Y}; check that its steps still apply"
+    if trust.label is Label.STALE:
+        last = max(candidate.uses)
+        idle = "has not helped lately" if last.result is Result.FAILED else f"not used since {last.used_at:%B %Y}"
+        return f"{idle}; check that its steps still apply"
     return None
 
 

@@ -14,9 +14,18 @@ from incident_memory.ledger.chains import LedgerWriter
 from incident_memory.ledger.events import enter_outcome, enter_retraction
 from incident_memory.ledger.hashing import Key
 from incident_memory.model.imports import digest_of
+from incident_memory.model.incident import Incident
 from incident_memory.model.ledger import Actor
 from incident_memory.model.masking import masked
-from incident_memory.model.runbook import NewOutcome, Outcome, OutcomeRequest, Result, Retraction, RunbookUse
+from incident_memory.model.runbook import (
+    NewOutcome,
+    Outcome,
+    OutcomeRequest,
+    RecordedOutcome,
+    Result,
+    Retraction,
+    RunbookUse,
+)
 from incident_memory.model.secrets import mask_secrets
 from incident_memory.model.severity import Severity
 from incident_memory.runbooks.elo import Use, replay
@@ -26,21 +35,24 @@ from incident_memory.store.tables.runbooks import OutcomeRow, RetractionRow, Run
 
 SERIES = "outcome"
 CLOCK_SKEW = timedelta(minutes=1)
+LONG_BEFORE = timedelta(days=7)
+"""Trouble is often worked on before its record begins, but not for so long."""
 _STANDING = ~select(col(RetractionRow.outcome_id)).where(col(RetractionRow.outcome_id) == OutcomeRow.id).exists()
 
 
 def record_outcome(
     session: Session, runbook_id: str, request: OutcomeRequest, *, now: datetime, ledger_key: Key, agent: bool = False
-) -> Outcome:
-    """Append a use. Its two ratings are those of its own place in the replay, also when it is back-dated."""
+) -> RecordedOutcome:
+    """Append a use, unless it repeats one. A back-dated use gets the ratings of its own place in the replay."""
     incident = get_incident(session, request.incident_id)
-    key, request = _storable_key(request.idempotency_key), masked(request)
+    key = _storable_key(request.idempotency_key or request.delivery_key)
+    request = masked(request)
     if key and (earlier := find_outcomes(session, col(OutcomeRow.idempotency_key) == key)):
-        return _same_request(earlier[0], runbook_id, incident.id, request)
-    if request.used_at and request.used_at > now + CLOCK_SKEW:
-        raise InvalidInputError.about(
-            "used_at", f"{request.used_at.isoformat()} is in the future; leave it out to mean now"
-        )
+        return RecordedOutcome(**dict(_same_request(earlier[0], runbook_id, incident.id, request)))
+    if request.used_at:
+        _check_time(request.used_at, incident, now)
+    if repeated := _repeated(standing_outcomes(session, runbook_id, incident.id), request):
+        return RecordedOutcome(**dict(repeated), already_stood=True)
     use = Use(request.used_at or now, next_number(session, SERIES), request.outcome, incident.severity, incident.id)
     move = next(move for move in replay([*standing_uses(session, [runbook_id])[runbook_id], use]) if move.use is use)
     row = OutcomeRow(
@@ -60,7 +72,20 @@ def record_outcome(
     )
     session.add(row)
     enter_outcome(session, LedgerWriter(ledger_key, now, Actor(name=request.actor, agent=agent)), row)
-    return outcome_of(row, None)
+    return RecordedOutcome(**dict(outcome_of(row, None)))
+
+
+def correct_outcome(
+    session: Session, runbook_id: str, request: OutcomeRequest, *, now: datetime, ledger_key: Key, agent: bool = False
+) -> RecordedOutcome:
+    """Make this the result of the latest use. A different one is withdrawn, and this takes its place in time."""
+    standing = standing_outcomes(session, runbook_id, get_incident(session, request.incident_id).id)
+    if not standing or standing[-1].outcome is request.outcome:
+        return record_outcome(session, runbook_id, request, now=now, ledger_key=ledger_key, agent=agent)
+    retraction = Retraction(at=now, reason=f"corrected to {request.outcome}", actor=request.actor)
+    retract_outcome(session, standing[-1].id, retraction, ledger_key=ledger_key)
+    request = request.model_copy(update={"used_at": standing[-1].used_at, "again": True})
+    return record_outcome(session, runbook_id, request, now=now, ledger_key=ledger_key, agent=agent)
 
 
 def retract_outcome(session: Session, outcome_id: int, retraction: Retraction, *, ledger_key: Key) -> Outcome:
@@ -80,6 +105,11 @@ def find_outcomes(session: Session, *conditions: ColumnElement[bool]) -> list[Ou
     joined = select(OutcomeRow, RetractionRow).outerjoin(RetractionRow).where(*conditions)
     rows = session.execute(joined.order_by(col(OutcomeRow.used_at), col(OutcomeRow.id)))
     return [outcome_of(row, retraction) for row, retraction in rows]
+
+
+def standing_outcomes(session: Session, runbook_id: str, incident_id: str) -> list[Outcome]:
+    on_it = (col(OutcomeRow.runbook_id) == runbook_id, col(OutcomeRow.incident_id) == incident_id)
+    return [outcome for outcome in find_outcomes(session, *on_it) if not outcome.retraction]
 
 
 def standing_uses(
@@ -125,6 +155,21 @@ def outcome_of(row: OutcomeRow, retraction: RetractionRow | None) -> Outcome:
 
 def _counting(before: datetime | None) -> list[ColumnElement[bool]]:
     return [_STANDING, col(OutcomeRow.used_at) < before] if before else [_STANDING]
+
+
+def _repeated(standing: list[Outcome], request: OutcomeRequest) -> Outcome | None:
+    if request.again or request.idempotency_key:
+        return None
+    that_use = [each for each in standing if each.used_at == request.used_at] if request.used_at else standing
+    return that_use[-1] if that_use and that_use[-1].outcome is request.outcome else None
+
+
+def _check_time(used_at: datetime, incident: Incident, now: datetime) -> None:
+    if used_at > now + CLOCK_SKEW:
+        raise InvalidInputError.about("used_at", f"{used_at.isoformat()} is in the future; leave it out to mean now")
+    if incident.started_at and incident.started_at - used_at > LONG_BEFORE:
+        began = f"{incident.id} began on {incident.started_at.date()}"
+        raise InvalidInputError.about("used_at", f"{used_at.date()} is too early, as {began}; correct one of the two")
 
 
 def _same_request(earlier: Outcome, runbook_id: str, incident_id: str, request: NewOutcome) -> Outcome:

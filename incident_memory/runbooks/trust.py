@@ -30,19 +30,23 @@ def trust_of(uses: Iterable[Use], now: datetime) -> Trust:
 
 
 def label_of(moves: list[RatingChange], now: datetime) -> Label:
-    """The rating alone would mislead: one SEV1 success outrates three on a SEV4, and SEV1 failures cost little."""
+    """The rating alone would mislead: one SEV1 success outrates three on a SEV4, and SEV1 failures cost little.
+
+    A failure is neither experience nor fresh proof, so it can never improve a label.
+    """
     if not moves:
         return Label.UNTESTED
     recent = [SCORES[move.use.result] for move in moves[-RECENT_USES:]]
     success = sum(recent) / len(recent)
     if recent[-2:] == [0, 0] or (len(recent) >= 2 and success < 0.4):
         return Label.FAILING
-    if now - moves[-1].use.used_at > STALE_AFTER:
+    helped = [move.use.used_at for move in moves if move.use.result is not Result.FAILED]
+    if now - max(helped, default=moves[-1].use.used_at) > STALE_AFTER:
         return Label.STALE
     rating = rating_at(moves, now)
-    if len(moves) >= 8 and success >= 0.8 and rating >= BASELINE + 50:
+    if len(helped) >= 8 and success >= 0.8 and rating >= BASELINE + 50:
         return Label.BATTLE_TESTED
-    if len(moves) >= 3 and success >= 0.65 and rating > BASELINE:
+    if len(helped) >= 3 and success >= 0.65 and rating > BASELINE:
         return Label.RELIABLE
     return Label.UNPROVEN
 

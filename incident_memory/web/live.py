@@ -6,7 +6,7 @@ from incident_memory.errors import ConflictError, InvalidInputError
 from incident_memory.memory import IncidentMemory
 from incident_memory.model.access import Caller
 from incident_memory.model.base import utc_now
-from incident_memory.model.runbook import Outcome
+from incident_memory.model.runbook import RecordedOutcome
 from incident_memory.serving.context import Memory, Who
 from incident_memory.web.forms import CORRECTABLE, Complaint, Fields, Posted
 from incident_memory.web.incident_view import incident_page
@@ -71,7 +71,7 @@ def record_outcome(request: Request, id: str, memory: Memory, who: Who, form: Po
     except CORRECTABLE as error:
         complaint = Complaint.of(error, "note", "used_at")
         return incident_page(request, memory, id, complaint=complaint, failed="outcome", form=form)
-    return see(f"/incidents/{outcome.incident_id}", "tried")
+    return see(f"/incidents/{outcome.incident_id}", "" if outcome.already_stood else "tried", **outcome_flash(outcome))
 
 
 @router.post("/outcomes/{outcome}/retract")
@@ -88,19 +88,26 @@ def mark_match(id: str, memory: Memory, who: Who, form: Posted) -> Response:
     return see(f"/incidents/{mark.incident_id}", "precedents", **{"same" if same else "different": mark.precedent_id})
 
 
-def record_clicked(memory: IncidentMemory, who: Caller, incident: str, form: Fields) -> Outcome:
-    """The button's value is the result, and before it the runbook unless a field names that."""
-    runbook, _, result = form.text("outcome").rpartition(" ")
+def record_clicked(memory: IncidentMemory, who: Caller, incident: str, form: Fields) -> RecordedOutcome:
+    """A runbook's own buttons send it with the result, and set its standing outcome. `again` and a form add a use."""
+    runbook, _, result = (form.text("outcome") or form.text("again")).rpartition(" ")
+    if runbook and "again" not in form:
+        return memory.runbooks.correct_outcome(runbook, incident, result, actor=who.name, agent=who.is_agent)
     runbook = runbook or form.text("runbook")
     return memory.runbooks.record_outcome(
         runbook,
         incident,
         result,
         **form.only("note", "used_at"),
-        idempotency_key=f"{form['key']} {runbook[:100]} {result}" if form.text("key") else None,
+        again="again" in form,
+        delivery_key=f"{form['key']} {runbook[:100]} {result}" if form.text("key") and "again" in form else None,
         actor=who.name,
         agent=who.is_agent,
     )
+
+
+def outcome_flash(outcome: RecordedOutcome) -> dict[str, str]:
+    return {"done": "stands"} if outcome.already_stood else {}
 
 
 def mark_in(form: Fields) -> tuple[str, bool]:

@@ -9,7 +9,7 @@ from incident_memory.model.runbook import Label
 from incident_memory.serving.context import Memory, Who
 from incident_memory.web.charts import rating_chart
 from incident_memory.web.forms import CORRECTABLE, Asked, Complaint, Fields, Posted
-from incident_memory.web.live import record_clicked
+from incident_memory.web.live import outcome_flash, record_clicked
 from incident_memory.web.paging import Paging
 from incident_memory.web.rendering import page, see
 
@@ -58,7 +58,7 @@ def record_outcome(request: Request, id: str, memory: Memory, who: Who, form: Po
         outcome = record_clicked(memory, who, form.text("incident_id"), form)
     except CORRECTABLE as error:
         return _runbook_page(request, memory, id, form, Complaint.of(error, "incident_id", "note", "used_at"))
-    return see(f"/runbooks/{outcome.runbook_id}", "outcomes")
+    return see(f"/runbooks/{outcome.runbook_id}", "" if outcome.already_stood else "outcomes", **outcome_flash(outcome))
 
 
 @router.post("/{id}/outcomes/{outcome}/retract")

@@ -12,7 +12,7 @@ from incident_memory.model.search import Answer
 from incident_memory.serving.context import Memory, Who
 from incident_memory.web.forms import CORRECTABLE, Asked, Complaint, Fields, Posted
 from incident_memory.web.links import Search
-from incident_memory.web.live import mark_in, record_clicked
+from incident_memory.web.live import mark_in, outcome_flash, record_clicked
 from incident_memory.web.rendering import page, see
 
 router = APIRouter()
@@ -35,9 +35,11 @@ def ask(request: Request, memory: Memory, form: Posted) -> Response:
 @router.post("/search/outcomes")
 def record_outcome(request: Request, memory: Memory, who: Who, form: Posted) -> Response:
     search = Search.of(form)
-    search = replace(search, incident=search.incident or form.text("on") or _opened(memory, search, form))
+    search = replace(search, incident=search.incident or _worked_on(memory, search, form))
     outcome = record_clicked(memory, who, search.incident, form)
-    return _back_to(request, memory, search, outcome.runbook_id)
+    return _back_to(
+        request, memory, search, "" if outcome.already_stood else outcome.runbook_id, **outcome_flash(outcome)
+    )
 
 
 @router.post("/search/outcomes/{outcome}/retract")
@@ -57,6 +59,14 @@ def mark_match(request: Request, memory: Memory, who: Who, form: Posted) -> Resp
 @router.post("/search/incident")
 def open_incident(memory: Memory, form: Posted) -> Response:
     return see(f"/incidents/{_opened(memory, Search.of(form), form)}", done="opened")
+
+
+def _worked_on(memory: IncidentMemory, search: Search, form: Fields) -> str:
+    """A page that offered no choice may be older than the incident that another tab has opened."""
+    if "on" in form:
+        return form["on"] or _opened(memory, search, form)
+    ongoing = memory.search(search.text, service=search.service, severity=search.severity).ongoing
+    return ongoing[0].id if ongoing else _opened(memory, search, form)
 
 
 def _opened(memory: IncidentMemory, search: Search, form: Fields) -> str:
@@ -83,7 +93,7 @@ def _start(request: Request, memory: IncidentMemory, search: Search, **context: 
 
 
 def _answered(
-    request: Request, memory: IncidentMemory, search: Search, same: str = "", different: str = ""
+    request: Request, memory: IncidentMemory, search: Search, same: str = "", different: str = "", **flash: str
 ) -> Response:
     try:
         answer = memory.search(search.text, service=search.service, severity=search.severity, exclude=search.incident)
@@ -92,16 +102,18 @@ def _answered(
         kept = search if isinstance(error, InvalidInputError) else replace(search, incident="")
         return page(request, "search", search=kept, answer=None, recent=None, complaint=complaint)
     incident = memory.incidents.get(search.incident) if search.incident else None
+    worked_on = incident or next(iter(answer.ongoing), None)
     return page(
         request,
         "search",
         search=search,
         answer=answer,
         incident=incident,
-        outcomes=memory.runbooks.outcomes_on(incident.id) if incident else [],
+        outcomes=memory.runbooks.outcomes_on(worked_on.id) if worked_on else [],
         ongoing=next((each.id for each in answer.ongoing), None),
         named_service=_named_service(answer),
         marked=(same or different, bool(same)),
+        **flash,
     )
 
 

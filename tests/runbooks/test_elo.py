@@ -1,7 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from incident_memory.model.runbook import Result
@@ -60,6 +60,7 @@ def test_each_move_starts_where_the_last_one_had_decayed_to(told):
         ("wwwwwwww", 0, "Battle-tested"),
         ("wwwwwwww", 200, "Stale"),
         ("wwwwwwwwff", 0, "Failing"),
+        ("wwf", 0, "Unproven"),
         ("fpf", 0, "Failing"),
     ],
 )
@@ -67,3 +68,20 @@ def test_labels_depend_on_the_uses_as_well_as_the_rating(results, idle_days, lab
     words = {result[0]: result for result in Result}
     uses = [Use(START, n, words[letter], Severity.SEV2) for n, letter in enumerate(results)]
     assert trust_of(uses, START + timedelta(days=idle_days)).label == label
+
+
+WORST_FIRST = {"Failing": 0, "Stale": 1, "Untested": 1, "Unproven": 2, "Reliable": 3, "Battle-tested": 4}
+DAYS_AGO = st.integers(0, 20) | st.integers(0, 400)
+SEVERITIES = st.sampled_from([*Severity, None])
+RESULTS = st.sampled_from([*Result, Result.WORKED, Result.WORKED])
+
+
+@settings(max_examples=300)
+@given(st.lists(st.tuples(DAYS_AGO, RESULTS, SEVERITIES), min_size=1, max_size=12), DAYS_AGO, SEVERITIES)
+@example([(1, Result.WORKED, Severity.SEV1)] * 2, 0, Severity.SEV1)
+@example([(1, Result.WORKED, Severity.SEV1)] * 7, 0, Severity.SEV1)
+@example([(200, Result.WORKED, Severity.SEV1)] * 5, 0, Severity.SEV1)
+def test_a_failure_never_improves_a_label(history, days_ago, severity):
+    entered = [*history, (days_ago, Result.FAILED, severity)]
+    uses = [Use(START - timedelta(days=day), n, *rest) for n, (day, *rest) in enumerate(entered)]
+    assert WORST_FIRST[trust_of(uses, START).label] <= WORST_FIRST[trust_of(uses[:-1], START).label]

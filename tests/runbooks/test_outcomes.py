@@ -18,7 +18,7 @@ def runbook(memory):
 
 @pytest.fixture
 def incident(memory):
-    return memory.incidents.add("Pool exhausted", severity="SEV1").id
+    return memory.incidents.add("Pool exhausted", severity="SEV1", started_at=START - timedelta(days=300)).id
 
 
 def test_a_rating_decays_while_the_runbook_lies_unused(memory, runbook, incident):
@@ -26,7 +26,7 @@ def test_a_rating_decays_while_the_runbook_lies_unused(memory, runbook, incident
         earned = memory.runbooks.record_outcome(runbook, incident, "worked").delta
         clock.tick(timedelta(days=120))
         assert memory.runbooks.get(runbook).rating == pytest.approx(1200 + earned / 2)
-        assert memory.runbooks.record_outcome(runbook, incident, "worked").previous_rating == 1200 + earned / 2
+        assert memory.runbooks.record_outcome(runbook, incident, "failed").previous_rating == 1200 + earned / 2
 
 
 @settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -75,7 +75,7 @@ def test_an_idempotency_key_records_once_and_refuses_another_request(memory, run
 
 def test_concurrent_outcomes_on_one_runbook_lose_no_update(memory, runbook, incident):
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda _: memory.runbooks.record_outcome(runbook, incident, "worked"), range(24)))
+        list(pool.map(lambda _: memory.runbooks.record_outcome(runbook, incident, "worked", again=True), range(24)))
     found = memory.runbooks.get(runbook)
     assert found.worked == 24
     assert [outcome.new_rating for outcome in found.outcomes] == [point.new_rating for point in found.history]
@@ -86,6 +86,7 @@ def test_concurrent_outcomes_on_one_runbook_lose_no_update(memory, runbook, inci
     [
         ({"outcome": "great"}, InvalidInputError, "outcome"),
         ({"used_at": "2999-01-01T00:00Z"}, InvalidInputError, "used_at"),
+        ({"used_at": "2016-01-01T00:00Z"}, InvalidInputError, "used_at.*too early"),
         ({"used_at": "yesterday"}, InvalidInputError, "used_at"),
         ({"incident_id": "INC-99"}, NotFoundError, "INC-99"),
         ({"runbook": "RB-99"}, NotFoundError, "RB-99"),

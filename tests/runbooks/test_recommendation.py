@@ -12,7 +12,7 @@ def precedent(memory):
 def use(memory, title, incident, *results):
     runbook = memory.runbooks.add(title, "Steps.").id
     for result in results:
-        memory.runbooks.record_outcome(runbook, incident, result)
+        memory.runbooks.record_outcome(runbook, incident, result, again=True)
     return runbook
 
 

@@ -207,3 +207,13 @@ def test_a_slow_answer_is_promised_in_time_and_posted_afterwards(server, monkeyp
     with stand_in() as slack:
         assert "the answer follows" in server[2]("badge readers beep", response_url=slack.url)["text"]
         assert eventually(lambda: slack.accepted)[0]["text"] == "No precedent."
+
+
+def test_typing_the_same_outcome_anew_counts_only_with_again(server):
+    memory, known, typed = server
+    command = f"outcome {known.good} INC-1 partial"
+    typed(command)
+    assert "already stands" in typed(command, trigger_id="3.4")["text"]
+    for _ in range(2):
+        typed(f"{command} --again on the replica", trigger_id="5.6")
+    assert [outcome.note for outcome, _ in memory.runbooks.outcomes_on("INC-1")] == [None, "on the replica"]

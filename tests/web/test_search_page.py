@@ -133,6 +133,32 @@ def test_an_outcome_can_be_undone_and_told_anew(search, memory):
     assert (memory.incidents.list().total, memory.runbooks.get("RB-1").worked) == (3, 2)
 
 
+def test_worked_counts_once_after_a_reload_a_second_paste_or_in_another_tab(search, memory):
+    first, other_tab = search(ALERT), search(ALERT)
+    first.press("Worked")
+    pasted_again = search(ALERT)
+    assert pasted_again.text('#RB-1 [aria-pressed="true"]') == "Worked"
+    for page in (first, other_tab, pasted_again):
+        assert "already stands" in page.press("Worked").text("body")
+    assert (memory.incidents.list().total, memory.runbooks.get("RB-1").worked) == (3, 2)
+
+
+def test_the_page_that_was_undone_can_record_the_outcome_anew(search, memory):
+    page = search(ALERT)
+    page.press("Worked").press("Undo")
+    page.press("Worked")
+    assert memory.runbooks.get("RB-1").worked == 2
+
+
+def test_another_button_corrects_the_outcome_and_a_second_attempt_is_apart(search, memory):
+    corrected = search(ALERT).press("Worked").press("Failed")
+    assert (memory.runbooks.get("RB-1").worked, memory.runbooks.get("RB-1").failed) == (1, 1)
+    for _ in range(2):
+        corrected.press("This time: failed")
+    assert memory.runbooks.get("RB-1").failed == 2
+    assert memory.ledger.verify().ok
+
+
 def test_an_old_page_does_not_bring_back_the_incident_it_opened(search, memory):
     page = search(ALERT)
     page.press("Open an incident")

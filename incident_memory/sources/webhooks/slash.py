@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 from incident_memory.model.base import storable
 from incident_memory.model.imports import digest_of
 
-_OUTCOME = re.compile(r"outcome\s+(\S+)\s+(\S+)\s+(\S+)(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
+_OUTCOME = re.compile(r"outcome\s+(\S+)\s+(\S+)\s+(\S+)(\s+(?:--|—)again\b)?(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
 _LINK = re.compile(r"<(https?://[^|>]+)(?:\|[^>]*)?>")
 
 
@@ -16,6 +16,7 @@ class OutcomeWords:
     runbook: str
     incident: str
     result: str
+    again: bool
     note: str | None
 
 
@@ -31,7 +32,7 @@ class SlashCommand:
     @property
     def outcome(self) -> OutcomeWords | None:
         found = _OUTCOME.fullmatch(self.text)
-        return OutcomeWords(*found.groups()) if found else None
+        return OutcomeWords(found[1], found[2], found[3], bool(found[4]), found[5]) if found else None
 
     @property
     def asks_for_help(self) -> bool:
