@@ -7,22 +7,20 @@ from incident_memory.incidents.changes import appended
 from incident_memory.model.incident import Incident, IncidentChanges, NewIncident, TimelineEntry
 from incident_memory.model.severity import Severity, read_severity
 from incident_memory.model.webhooks import Alert
+from incident_memory.sources.webhooks.fields import Cuts
 
 MOST_LABELS = 100
 MOST_LINKS = 20
 FULL_DESCRIPTION = 4_000
 
 
-def incident_from_alerts(alerts: Sequence[Alert], severity_words: Mapping[str, Severity]) -> NewIncident:
-    links = _more([], (link for alert in alerts for link in alert.links), MOST_LINKS)
+def incident_from_alerts(alerts: Sequence[Alert], severity_words: Mapping[str, Severity], cuts: Cuts) -> NewIncident:
     return NewIncident(
         title=alerts[0].title,
-        description=_description("", alerts),
         source=alerts[0].source,
         service=alerts[0].service,
         severity=worst((alert.severity for alert in alerts), severity_words),
-        labels=_more([], (label for alert in alerts for label in alert.labels), MOST_LABELS),
-        links=links,
+        **_gathered("", [], [], alerts, cuts),
     )
 
 
@@ -37,15 +35,12 @@ def joined(
     alerts: Sequence[Alert],
     earlier: Iterable[str | None],
     severity_words: Mapping[str, Severity],
+    cuts: Cuts,
     *,
     is_persons: bool,
 ) -> NewIncident:
     """`earlier` are the severities of its other alerts. Only a worse one outranks a person's word, and says so."""
-    changes: dict[str, Any] = {
-        "description": _description(incident.description, alerts),
-        "labels": _more(incident.labels, (label for alert in alerts for label in alert.labels), MOST_LABELS),
-        "links": _more(incident.links, (link for alert in alerts for link in alert.links), MOST_LINKS),
-    }
+    changes = _gathered(incident.description, incident.labels, incident.links, alerts, cuts)
     known = [incident.severity or incident.severity_raw, *earlier]
     severity = worst([*known, *(alert.severity for alert in alerts)], severity_words)
     if severity not in known:
@@ -62,13 +57,23 @@ def worst(words: Iterable[str | None], severity_words: Mapping[str, Severity]) -
     return min(filter(None, words), key=lambda word: read_severity(word, severity_words) or "~", default=None)
 
 
-def _description(text: str, alerts: Sequence[Alert]) -> str:
+def _gathered(text: str, labels: list[str], links: list[str], alerts: Sequence[Alert], cuts: Cuts) -> dict[str, Any]:
+    """The description, labels and links with those of the alerts. The description says what found no room."""
+    left_out = []
+
+    def more(name: str, held: list[str], most: int) -> list[str]:
+        offered = list(dict.fromkeys([*held, *(each for alert in alerts for each in getattr(alert, name))]))
+        if len(offered) > max(most, len(held)):
+            left_out.append(cuts.note(name, most, name))
+        return offered[: max(most, len(held))]
+
     for alert in alerts:
+        news = [line for line in alert.description.splitlines() if not text or line not in text]
         if len(text) < FULL_DESCRIPTION:
-            news = [line for line in alert.description.splitlines() if not text or line not in text]
             text = "\n".join([text, *news]).strip()
-    return text
-
-
-def _more(held: list[str], offered: Iterable[str], most: int) -> list[str]:
-    return list(dict.fromkeys([*held, *offered]))[: max(most, len(held))]
+        elif news:
+            left_out.append(cuts.note("further alerts' descriptions", FULL_DESCRIPTION, "characters"))
+            break
+    lists = {"labels": more("labels", labels, MOST_LABELS), "links": more("links", links, MOST_LINKS)}
+    marks = [mark for note in left_out if (mark := f"[cut] {note}") not in text]
+    return {"description": "\n".join([text, *marks]).strip(), **lists}

@@ -20,6 +20,7 @@ from incident_memory.model.incident import Incident, IncidentChanges, NewInciden
 from incident_memory.model.masking import masked
 from incident_memory.model.webhooks import Notice, Receipt
 from incident_memory.settings import Settings
+from incident_memory.sources.webhooks.fields import Cuts
 from incident_memory.store.database import batched
 from incident_memory.store.tables.live import AlertRow
 
@@ -42,7 +43,12 @@ def store_notice(writer: IncidentWriter, notice: Notice, settings: Settings) -> 
     for family, heard in families.items():
         storing.store(family, heard)
     updated = sorted(storing.updated.difference(storing.created))
-    return Receipt(created=storing.created, updated=updated, ignored=list(dict.fromkeys(ignored)))
+    return Receipt(
+        created=storing.created,
+        updated=updated,
+        ignored=list(dict.fromkeys(ignored)),
+        cut=notice.cut + storing.cuts.notes,
+    )
 
 
 @dataclass
@@ -51,6 +57,7 @@ class _Storing:
     notice: Notice
     created: list[str] = field(default_factory=list)
     updated: set[str] = field(default_factory=set)
+    cuts: Cuts = field(default_factory=Cuts)
 
     def store(self, family: str, heard: Heard) -> None:
         listed = [row for row, _ in heard.values()]
@@ -85,9 +92,8 @@ class _Storing:
                     [r.severity for r in run if r.episode],
                 )
                 is_persons = "severity" in edit_log_of(self.writer.session, incident).by_person
-                self._rewrite(
-                    incident, joined(incident, fresh, earlier, self.writer.severity_words, is_persons=is_persons)
-                )
+                words = self.writer.severity_words
+                self._rewrite(incident, joined(incident, fresh, earlier, words, self.cuts, is_persons=is_persons))
         episode = next(iter(episodes), uuid4().hex)
         for row in run:
             row.episode, row.incident_id = episode, incident_id
@@ -95,7 +101,7 @@ class _Storing:
     def _create(self, run: Sequence[AlertRow], heard: Heard) -> str:
         words = self.writer.severity_words
         if alerts := [heard[row.uid][1] for row in run if row.uid in heard]:
-            new = incident_from_alerts(alerts, words)
+            new = incident_from_alerts(alerts, words, self.cuts)
         else:
             new = symptoms_of(get_incident(self.writer.session, run[0].incident_id or ""))
         fired = TimelineEntry(at=run[0].started_at, kind=TimelineKind.DETECTION, text=f"Alert fired: {new.title}")

@@ -22,6 +22,10 @@ NOTES_HELD_FOR = timedelta(days=3)
 def store_event(writer: IncidentWriter, event: IncidentEvent | NoteEvent | UnusedEvent) -> Receipt:
     if isinstance(event, UnusedEvent):
         return Receipt(ignored=[event.reason])
+    return _store(writer, event).model_copy(update={"cut": event.cut})
+
+
+def _store(writer: IncidentWriter, event: IncidentEvent | NoteEvent) -> Receipt:
     known = incident_of_key(writer.session, event.key)
     before = get_incident(writer.session, known) if known else None
     if isinstance(event, IncidentEvent):

@@ -39,9 +39,11 @@ class Notice(Value):
     complete: bool = Field(description="False when the sender cut alerts off.")
     alerts: list[Alert]
     warnings: list[str]
+    cut: list[str] = []
 
 
 class Receipt(Value):
     created: list[str] = Field([], description="The incidents that it opened.")
     updated: list[str] = []
     ignored: list[str] = Field([], description="What was left out, and why.")
+    cut: list[str] = Field([], description="What was too long, and is stored only in part.")

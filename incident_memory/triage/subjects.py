@@ -24,7 +24,7 @@ from incident_memory.sources.files import MAX_DOCUMENT, SourceFile
 from incident_memory.sources.records.pagerduty import key_of
 from incident_memory.sources.registry import read_incidents
 from incident_memory.sources.webhooks.alerts import read_notice
-from incident_memory.sources.webhooks.fields import json_object
+from incident_memory.sources.webhooks.fields import Cuts, json_object
 from incident_memory.sources.webhooks.pagerduty import IncidentEvent, read_event
 from incident_memory.store.database import Database
 from incident_memory.triage.stages import Stages
@@ -111,5 +111,5 @@ def _pushed(text: str, settings: Settings) -> Reading | None:
         raise InvalidInputError("its alerts are of several names or services, which are separate incidents; keep one")
     start = min((alert.started_at for alert in alerts if alert.started_at), default=None)
     return Reading(
-        incident=incident_from_alerts(alerts, settings.severity_words).model_copy(update={"started_at": start}), key=""
+        incident=incident_from_alerts(alerts, settings.severity_words, Cuts()).model_copy(update={"started_at": start}), key=""
     )

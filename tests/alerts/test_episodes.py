@@ -225,3 +225,36 @@ def test_only_a_missing_envelope_is_refused_whatever_the_fields_hold(memory, nam
     else:
         with pytest.raises(InvalidInputError, match="is missing"):
             push(memory, text, sender=sender)
+
+
+@pytest.mark.parametrize("field", ["id", "title", "priority", "service", "html_url", "description", "resolve_reason"])
+@pytest.mark.parametrize("odd", ["x" * 2_100_000, {"summary": "x" * 1001}, ["ab"] * 900, "n/a"], ids=range(4))
+def test_a_pagerduty_event_is_never_refused_for_one_odd_field(client, field, odd):
+    body = json.loads(sample("pagerduty/webhook-3-resolved.json"))
+    body["event"]["data"][field] = {"incident": odd} if field == "resolve_reason" else odd
+    reply = client.post("/webhooks/pagerduty", json=body)
+    assert reply.status_code == 200
+    assert reply.json()["created"] or field in ("id", "title")
+
+
+def test_what_a_pagerduty_event_loses_is_marked_and_named(client, memory):
+    body = json.loads(sample("pagerduty/webhook-3-resolved.json"))
+    body["event"]["data"]["title"] = "disk full " * 200
+    assert client.post("/webhooks/pagerduty", json=body).json()["cut"] == [
+        "title: only the first 1,000 characters are kept"
+    ]
+    note = {"type": "incident_note", "incident": {"id": body["event"]["data"]["id"]}, "content": "word " * 30_000}
+    assert client.post("/webhooks/pagerduty", json={"event": {"data": note}}).json()["cut"][0].startswith("note:")
+    incident = memory.incidents.get("INC-1")
+    assert incident.title.endswith("[cut]")
+    assert any(entry.text.endswith("[cut]") for entry in incident.timeline)
+
+
+def test_what_an_alert_loses_is_marked_and_named(client, memory):
+    labels = {f"l{number}": "v" for number in range(300)} | {"service": "mail"}
+    sent = {"labels": labels, "annotations": {"summary": "full " * 300, "description": "word " * 5000}}
+    cut = client.post("/webhooks/alertmanager", json={"alerts": [sent]}).json()["cut"]
+    assert {note.partition(":")[0] for note in cut} == {"title", "description", "labels"}
+    incident = memory.incidents.get("INC-1")
+    assert (incident.service, incident.title[-5:]) == ("mail", "[cut]")
+    assert incident.description.endswith("… [cut]\n[cut] labels: only the first 100 labels are kept")

@@ -41,8 +41,6 @@ def fields_of(record: Record) -> Fields:
     if not (own_id := text(record.get("id")).strip()):
         return {"title": f"{text(record.get('service'))} incident #{text(record.get('number'))}"}
     title = text(first(record, "title", "description"))
-    trigger = inside(record.get("firsttriggerlogentry"), "channel")
-    details = text(record.get("description")) if text(record.get("description")) != title else ""
     status = text(record.get("status"))
     end = first(record, "resolvedat", "resolvedon") or (
         record.get("laststatuschangeat") if status == "resolved" else None
@@ -54,7 +52,7 @@ def fields_of(record: Record) -> Fields:
         "partial": True,
         "external_id": own_id,
         "title": title,
-        "description": details or _details(inside(trigger, "details") or inside(record.get("body"), "details")),
+        "description": description_of(record),
         "service": [first(record, "service", "servicename")],
         "severity": first(record, "priority", "priorityname"),
         "status": status or ("resolved" if end or text(record.get("secondstoresolve")) else "open"),
@@ -65,6 +63,14 @@ def fields_of(record: Record) -> Fields:
         "timeline": [note] if merged_into else [],
         "labels": [key_of(own_id)],
     }
+
+
+def description_of(record: Record) -> str:
+    """PagerDuty repeats the title as the description, and keeps the alert's own text apart."""
+    trigger, written = inside(record.get("firsttriggerlogentry"), "channel"), text(record.get("description"))
+    if written and written != text(first(record, "title", "description")):
+        return written
+    return _details(inside(trigger, "details") or inside(record.get("body"), "details"))
 
 
 def read_incident(

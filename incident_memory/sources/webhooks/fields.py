@@ -11,7 +11,33 @@ from incident_memory.model.base import MAX_LINE, Moment, storable
 from incident_memory.model.phrasing import shortened
 from incident_memory.sources.files import decoded
 
+CUT_MARK = "… [cut]"
 _MOMENT = TypeAdapter(Moment)
+
+
+class Cuts:
+    """Shortens what is too long, marks the place, and remembers it for the receipt. A sender drops what we refuse."""
+
+    def __init__(self) -> None:
+        self._notes: dict[str, None] = {}
+
+    @property
+    def notes(self) -> list[str]:
+        return list(self._notes)
+
+    def note(self, what: str, most: int, unit: str) -> str:
+        note = f"{what}: only the first {most:,} {unit} are kept"
+        self._notes[note] = None
+        return note
+
+    def text(self, what: str, whole: str, most: int) -> str:
+        if len(whole) <= most:
+            return whole
+        self.note(what, most, "characters")
+        return whole[: most - len(CUT_MARK)] + CUT_MARK
+
+    def line(self, what: str, whole: str) -> str:
+        return self.text(what, " ".join(whole.split(maxsplit=MAX_LINE)), MAX_LINE)
 
 
 def json_object(body: bytes) -> dict[str, Any]:
@@ -41,6 +67,7 @@ def line(value: object) -> str:
 def moment(value: object) -> datetime | None:
     """None also for the year 1, which is how Go writes "no time"."""
     try:
-        return _MOMENT.validate_python(value)
+        # Twice, since the year can leave the range on its way to UTC.
+        return _MOMENT.validate_python(_MOMENT.validate_python(value))
     except ValidationError:
         return None
