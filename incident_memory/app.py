@@ -26,7 +26,8 @@ from incident_memory.slack import commands
 from incident_memory.web.site import add_pages
 
 
-def create_app(memory: IncidentMemory, *, loopback_only: bool = True) -> FastAPI:
+def create_app(memory: IncidentMemory, *, loopback_only: bool = True, temporary: bool = False) -> FastAPI:
+    """A `temporary` store is deleted when the server stops: its pages say so, and it takes no uploads."""
     memory.live.procedure()  # A faulty one stops the server here, and not at the first step of a night's incident.
     mcp = create_server(memory)
 
@@ -40,6 +41,7 @@ def create_app(memory: IncidentMemory, *, loopback_only: bool = True) -> FastAPI
     app = FastAPI(
         title="Incident Memory", version=version("incident-memory"), docs_url=None, redoc_url=None, lifespan=lifespan
     )
+    app.state.temporary = temporary
     put_in_front(app, memory, loopback_only=loopback_only)
     for subject in (search, incidents, runbooks, postmortems, imports, steps, triage, webhooks, review):
         app.include_router(subject.router, prefix="/api/v1", responses=refusals(401, 403, 413, 422, 429, 503))

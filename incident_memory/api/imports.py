@@ -2,12 +2,12 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, UploadFile
+from fastapi import APIRouter, Depends, Query, UploadFile
 
 from incident_memory.model.base import Line, Value
 from incident_memory.model.imports import ImportReport, UploadOptions
 from incident_memory.model.incident import Incident
-from incident_memory.serving.context import Memory, Who, refusals
+from incident_memory.serving.context import Memory, Who, lasting_store, refusals
 
 router = APIRouter(tags=["imports"])
 
@@ -16,7 +16,7 @@ class Merge(Value):
     absorbed: Line
 
 
-@router.post("/imports", responses=refusals(404, 413, 429))
+@router.post("/imports", dependencies=[Depends(lasting_store)], responses=refusals(404, 409, 413, 429))
 def import_file(file: UploadFile, options: Annotated[UploadOptions, Query()], memory: Memory) -> ImportReport:
     """One file or zip, as `import` takes it. What cannot be read is listed under `skipped`."""
     return memory.imports.upload(file.filename or "", file.file.read(), **options.for_import())

@@ -1,8 +1,10 @@
 """Incident routes. `{id}` is our id or the source's own."""
 
+from contextlib import suppress
 from typing import Annotated
 
-from fastapi import APIRouter, Header, Query
+from fastapi import APIRouter, Depends, Header, Query, Request
+from starlette.concurrency import run_in_threadpool
 
 from incident_memory.model.incident import Incident, IncidentChanges, IncidentFilter, IncidentPage, NewIncident
 from incident_memory.serving.context import Memory, Who, refusals
@@ -10,7 +12,16 @@ from incident_memory.serving.context import Memory, Who, refusals
 router = APIRouter(prefix="/incidents", tags=["incidents"])
 
 
-@router.post("", status_code=201, responses=refusals(409))
+async def _bounded(request: Request, memory: Memory) -> None:
+    """Runs before the body is validated. One that is no JSON is left for that to refuse."""
+    body = None
+    with suppress(ValueError):
+        body = await request.json()
+    if isinstance(body, dict):
+        await run_in_threadpool(memory.incidents.refuse_long_lists, body, request.path_params.get("id"))
+
+
+@router.post("", status_code=201, dependencies=[Depends(_bounded)], responses=refusals(409))
 def create_incident(
     incident: NewIncident, memory: Memory, idempotency_key: Annotated[str | None, Header()] = None
 ) -> Incident:
@@ -29,7 +40,7 @@ def get_incident(id: str, memory: Memory) -> Incident:
     return memory.incidents.get(id)
 
 
-@router.patch("/{id}", responses=refusals(404))
+@router.patch("/{id}", dependencies=[Depends(_bounded)], responses=refusals(404))
 def edit_incident(id: str, changes: IncidentChanges, memory: Memory, who: Who) -> Incident:
     """Giving `resolved_at` resolves it; `status: open` reopens it and clears the end."""
     return memory.incidents.edit(id, agent=who.is_agent, **changes.given())

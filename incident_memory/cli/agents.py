@@ -31,8 +31,10 @@ def mcp(ctx: typer.Context, db: Db = None) -> None:
 @commands.command()
 def agent(
     ctx: typer.Context,
-    incident: Annotated[str | None, typer.Argument(help="With --offline, leave it out for an invented one.")] = None,
-    offline: Annotated[bool, typer.Option("--offline", help="Follow a script to the end, with no model.")] = False,
+    incident: Annotated[str | None, typer.Argument(help="The incident for the model to work on.")] = None,
+    offline: Annotated[
+        bool, typer.Option("--offline", help="Follow a script on an invented incident, with no model.")
+    ] = False,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
@@ -40,16 +42,16 @@ def agent(
     from incident_memory.mcp_server.agent import run_scripted, run_with_model
 
     watcher = (lambda _use: None) if as_json else _show_use
-    if incident:
-        memory = open_memory(ctx, db)
-        run = (
-            run_scripted(memory, incident, watcher, inventing=False)
-            if offline
-            else run_with_model(memory, incident, watcher)
+    if incident and offline:
+        raise InvalidInputError(
+            "the script checks nothing, so it runs only on an invented incident: leave out INCIDENT to watch it, "
+            "or take the steps yourself with `step`"
         )
+    if incident:
+        run = run_with_model(open_memory(ctx, db), incident, watcher)
     elif offline:
         memory = _invented_store(ctx)
-        run = run_scripted(memory, memory.incidents.list(status="open").incidents[0].id, watcher, inventing=True)
+        run = run_scripted(memory, memory.incidents.list(status="open").incidents[0].id, watcher)
     else:
         raise InvalidInputError("name the incident, or use --offline to watch a scripted run on an invented one")
     if as_json:

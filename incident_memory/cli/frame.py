@@ -1,5 +1,6 @@
 """What surrounds every command: the common options, and expected failures as a message and an exit status."""
 
+from collections import Counter
 from importlib.metadata import version
 from typing import Annotated, Any
 
@@ -25,6 +26,10 @@ def empty_app() -> typer.Typer:
 
 
 class _Root(TyperGroup):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _refuse_repeats(self, args)
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: Any) -> Any:
         try:
             with masking_report() as found:
@@ -36,6 +41,17 @@ class _Root(TyperGroup):
         except IncidentMemoryError as error:
             fail(str(error))
             raise typer.Exit(1 if isinstance(error, ServiceError) else 2) from None
+
+
+def _refuse_repeats(command: Any, args: list[str]) -> None:
+    """The parser would keep only the last value of an option that takes one."""
+    trial = command.context_class(command, resilient_parsing=True)
+    _, rest, given = command.make_parser(trial).parse_args(list(args))
+    for option, times in Counter(given).items():
+        if times > 1 and not (option.multiple or option.is_flag):
+            raise typer.BadParameter(f"{option.opts[0]} takes one value, and was given {times} times")
+    if isinstance(command, TyperGroup) and rest and (inner := command.get_command(trial, rest[0])):
+        _refuse_repeats(inner, rest[1:])
 
 
 def _show_version(asked: bool) -> None:

@@ -1,5 +1,6 @@
 """`incident add | show | edit | resolve | list | delete`."""
 
+from itertools import cycle
 from typing import Annotated, Any
 
 import typer
@@ -70,24 +71,27 @@ def edit(
     impact: Impact = None,
     root_causes: Causes = None,
     fix: Fix = None,
-    event: Annotated[str | None, typer.Option(help="Adds a timeline entry.")] = None,
-    kind: Annotated[TimelineKind, typer.Option(case_sensitive=False, help="The entry's kind.")] = TimelineKind.NOTE,
-    at: Annotated[str | None, typer.Option(metavar="TIME", help="The entry's time; now when left out.")] = None,
-    action: Annotated[str | None, typer.Option(help="Adds an action item.")] = None,
-    owner: Annotated[str | None, typer.Option(help="The action item's team.")] = None,
-    due: Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="The action item's due date.")] = None,
+    event: Annotated[list[str] | None, typer.Option(help="Adds a timeline entry; may be repeated.")] = None,
+    kind: Annotated[
+        list[TimelineKind] | None, typer.Option(case_sensitive=False, help="The entry's kind; note when left out.")
+    ] = None,
+    at: Annotated[list[str] | None, typer.Option(metavar="TIME", help="The entry's time; now when left out.")] = None,
+    action: Annotated[list[str] | None, typer.Option(help="Adds an action item; may be repeated.")] = None,
+    owner: Annotated[list[str] | None, typer.Option(help="The action item's team.")] = None,
+    due: Annotated[list[str] | None, typer.Option(metavar="YYYY-MM-DD", help="The action item's due date.")] = None,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
-    """Change fields, or add a cause, a timeline entry or an action item. An empty value clears a field."""
-    if (not event and (at or kind is not TimelineKind.NOTE)) or (not action and (owner or due)):
-        raise typer.BadParameter("--kind and --at go with --event; --owner and --due go with --action")
+    """Change fields, or add causes, timeline entries and action items. An empty value clears a field.
+
+    Give --kind, --at, --owner and --due once for all the entries or items, or once for each, in their order.
+    """
+    entries = [{"at": utc_now()} | entry for entry in _items("event", event, kind=kind, at=at)]
     changes: dict[str, Any] = {
         **given(title=title, description=description, service=service, severity=severity, status=status),
         **given(error_signature=error_signature, started_at=started_at, resolved_at=resolved_at),
         **given(impact=impact, root_causes=root_causes, fix=fix),
-        **given(timeline=[{"at": at or utc_now(), "kind": kind, "text": event}] if event else None),
-        **given(action_items=[{"text": action, "owner": owner, "due": due}] if action else None),
+        **given(timeline=entries, action_items=_items("action", action, owner=owner, due=due)),
     }
     if not changes:
         raise typer.BadParameter("name something to change; --help lists the options")
@@ -149,6 +153,16 @@ def delete(
     if not yes:
         typer.confirm(f"Delete {found.id} ({plain(shortened(found.title, 60))}) for good?", abort=True, err=True)
     _report("Deleted", memory.incidents.delete(found.id), as_json)
+
+
+def _items(option: str, texts: list[str] | None, **details: list[Any] | None) -> list[dict[str, Any]]:
+    items: list[dict[str, Any]] = [{"text": text} for text in texts or []]
+    for name, values in given(**details).items():
+        if not items or len(values) not in (1, len(items)):
+            raise typer.BadParameter(f"--{name} must go with --{option}: give it once for all, or once for each")
+        for item, value in zip(items, cycle(values)):
+            item.update({name: value} if value else {})
+    return [item for item in items if item["text"]]
 
 
 def _report(verb: str, incident: Incident, as_json: bool) -> None:

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 LOOPBACK = "127.0.0.1"
-DRAIN_SECONDS = 25
 DEMO_ALERT = "payments-api: 502 upstream timeout"
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on; 0 picks a free one.")]
 
@@ -67,20 +66,24 @@ def demo(
         _step(f"postmortem draft {answer.matches[0].incident.id}")
         show_document(draft.markdown)
     if serving:
-        notice(f"\nTry it from another terminal: incident-memory search --db {memory.settings.db} 'consumer lag'")
-        _serve(memory, LOOPBACK, port)
+        notice(
+            "\nThis store is temporary: it is deleted when the demo stops. `incident-memory serve` starts a real one."
+        )
+        notice(f"Try it from another terminal: incident-memory search --db {memory.settings.db} 'consumer lag'")
+        _serve(memory, LOOPBACK, port, temporary=True)
 
 
 def _step(command: str) -> None:
     show("", plain(f"$ incident-memory {command}", "bold cyan"))
 
 
-def _serve(memory: "IncidentMemory", host: str, port: int) -> None:
+def _serve(memory: "IncidentMemory", host: str, port: int, *, temporary: bool = False) -> None:
     import uvicorn
 
     from incident_memory.app import create_app
     from incident_memory.serving.guard import HOW_TO_OPEN, is_loopback
     from incident_memory.serving.observer import log_as_json
+    from incident_memory.serving.stopping import DRAIN_SECONDS, PunctualServer
 
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
@@ -97,7 +100,7 @@ def _serve(memory: "IncidentMemory", host: str, port: int) -> None:
     log_as_json()
     # Forwarded headers are not believed: the address that a sign-on proxy is trusted by must be the connection's own.
     config = uvicorn.Config(
-        create_app(memory, loopback_only=loopback_only),
+        create_app(memory, loopback_only=loopback_only, temporary=temporary),
         log_config=None,
         access_log=False,
         proxy_headers=False,
@@ -107,4 +110,4 @@ def _serve(memory: "IncidentMemory", host: str, port: int) -> None:
     # uvicorn drains, then raises the signal again. Leaving by an exception lets the store be closed too.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
+        PunctualServer(config).run([listener])

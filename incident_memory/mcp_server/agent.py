@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from mcp import Client
@@ -22,10 +21,9 @@ if TYPE_CHECKING:
 Watcher = Callable[[ToolUse], None]
 
 
-def run_scripted(memory: IncidentMemory, incident: str, watcher: Watcher, *, inventing: bool) -> AgentRun:
+def run_scripted(memory: IncidentMemory, incident: str, watcher: Watcher) -> AgentRun:
     incident_id = memory.live.state(incident).incident_id
-    policy = partial(follow_script, inventing=inventing)
-    return _run(memory, *asyncio.run(_connected(memory, incident_id, "scripted agent", watcher, policy)))
+    return _run(memory, *asyncio.run(_connected(memory, incident_id, "scripted agent", watcher, follow_script)))
 
 
 def run_with_model(memory: IncidentMemory, incident: str, watcher: Watcher) -> AgentRun:

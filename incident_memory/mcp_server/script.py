@@ -9,12 +9,12 @@ MOST_STEPS = 50
 _ASIDE = (Action.FALSE_ALARM, Action.VERIFICATION_FAILED, Action.REOPEN)
 
 
-async def follow_script(client: ToolClient, *, inventing: bool) -> str:
-    """Only on an invented incident does it make up a cause and a runbook's success from the precedents."""
+async def follow_script(client: ToolClient) -> str:
+    """For invented incidents only: it checks nothing, and makes up a cause and a runbook's success."""
     incident = client.incident_id
     standing = await _standing(client)
     page = await client.use("triage", incident=incident)
-    facts = _invented(OnePager.model_validate(page)) if inventing and "error" not in page else {}
+    facts = _invented(OnePager.model_validate(page)) if "error" not in page else {}
     if premature := _premature(standing):
         await client.use("step", incident=incident, event=premature.event)
     for _ in range(MOST_STEPS):

@@ -9,7 +9,7 @@ from typing import Any
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.transport_security import TransportSecuritySettings
-from mcp.types import CallToolResult, ContentBlock, TextContent, ToolAnnotations
+from mcp.types import CallToolResult, ContentBlock, TextContent, Tool, ToolAnnotations
 from starlette.routing import Route
 
 from incident_memory.errors import IncidentMemoryError
@@ -17,6 +17,7 @@ from incident_memory.mcp_server.tools import Tools
 from incident_memory.memory import IncidentMemory
 from incident_memory.model.base import storable
 from incident_memory.model.masking import masking_notice, masking_report
+from incident_memory.model.phrasing import shortened
 
 INSTRUCTIONS = (
     "This is a team's incident history. Search it with the alert's text before guessing at a cause, and believe a "
@@ -25,8 +26,25 @@ INSTRUCTIONS = (
 )
 
 
+class _StrictServer(MCPServer):
+    """The SDK drops an argument that a tool does not take, and the caller would believe that it was stored."""
+
+    async def list_tools(self) -> list[Tool]:
+        closed = {"additionalProperties": False}
+        listed = await super().list_tools()
+        return [tool.model_copy(update={"input_schema": tool.input_schema | closed}) for tool in listed]
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        known = next((tool.input_schema["properties"] for tool in await self.list_tools() if tool.name == name), None)
+        if known and (unknown := next((each for each in arguments if each not in known), None)) is not None:
+            raise ToolError(f'{name} takes {", ".join(known)}, not "{shortened(storable(unknown), 40)}"')
+        return await super().call_tool(name, arguments, context)
+
+
 def create_server(memory: IncidentMemory, actor: str = "mcp") -> MCPServer:
-    server = MCPServer("incident-memory", version=version("incident-memory"), instructions=INSTRUCTIONS, log_level=None)
+    server = _StrictServer(
+        "incident-memory", version=version("incident-memory"), instructions=INSTRUCTIONS, log_level=None
+    )
     tools = Tools(memory, actor)
     reading = (tools.state, tools.search, tools.get_incident, tools.get_runbook)
     writing = (tools.step, tools.open_incident, tools.record_outcome, tools.triage, tools.draft_postmortem)

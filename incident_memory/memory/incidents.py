@@ -9,6 +9,7 @@ from incident_memory.incidents.listing import list_incidents
 from incident_memory.incidents.records import get_incident
 from incident_memory.memory.subject import Subject
 from incident_memory.model.base import utc_now
+from incident_memory.model.bounds import refuse_long_lists
 from incident_memory.model.incident import Incident, IncidentChanges, IncidentFilter, IncidentPage, NewIncident
 from incident_memory.model.review import FollowUp, Tick
 
@@ -16,12 +17,14 @@ from incident_memory.model.review import FollowUp, Tick
 class Incidents(Subject):
     def add(self, title: str, *, idempotency_key: str | None = None, agent: bool = False, **fields: Any) -> Incident:
         """Repeating an idempotency key gives the same incident again, and with other fields is a conflict."""
+        refuse_long_lists(fields)
         new = NewIncident.checked(title=title, **fields)
         with self._writing(agent=agent) as writer:
             return writer.open(new, idempotency_key or None)
 
     def add_once(self, key: str, **fields: Any) -> Incident:
         """For a form: its key and the same fields give the same incident again, and changed fields a new one."""
+        refuse_long_lists(fields)
         new = NewIncident.checked(**fields)
         with self._writing() as writer:
             return writer.open(new, key + new.model_dump_json())
@@ -37,12 +40,14 @@ class Incidents(Subject):
 
     def edit(self, incident: str, *, agent: bool = False, **fields: Any) -> Incident:
         """Change the given fields. A list replaces the stored one."""
+        self.refuse_long_lists(fields, incident)
         changes = IncidentChanges.checked(**fields)
         with self._writing(agent=agent) as writer:
             return writer.edit(get_incident(writer.session, incident), changes)
 
     def edit_as_seen(self, seen: Incident, **fields: Any) -> Incident:
         """As `edit`, unless the incident has changed since it was read."""
+        refuse_long_lists(fields, seen)
         changes = IncidentChanges.checked(**fields)
         with self._writing() as writer:
             if get_incident(writer.session, seen.id) != seen:
@@ -51,15 +56,22 @@ class Incidents(Subject):
 
     def append(self, incident: str, **fields: Any) -> Incident:
         """As `edit`, but a list is added to the stored one, so that two people can write at once."""
+        refuse_long_lists(fields)
         changes = IncidentChanges.checked(**fields)
         with self._writing() as writer:
             return writer.append(get_incident(writer.session, incident), changes)
 
     def resolve(self, incident: str, *, at: datetime | str | None = None, **fields: Any) -> Incident:
         """As `append`, and end it: at the time given, or now if it has no end yet."""
+        refuse_long_lists(fields)
         changes = IncidentChanges.checked(resolved_at=at, **fields)
         with self._writing() as writer:
             return writer.resolve(get_incident(writer.session, incident), changes)
+
+    def refuse_long_lists(self, fields: dict[str, Any], incident: str | None = None) -> None:
+        """For a face that would otherwise validate every item first. `incident` is the one whose lists they replace."""
+        has_lists = any(isinstance(value, list | tuple) for value in fields.values())
+        refuse_long_lists(fields, self.get(incident) if incident and has_lists else None)
 
     def tick(self, incident: str, item: int | str, *, text: str | None = None, done: bool = True) -> FollowUp:
         """Set one action item and nothing else, so that two people can tick at once. `item` is a uid or a number."""

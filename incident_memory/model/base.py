@@ -3,17 +3,35 @@
 import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, StringConstraints, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    FailFast,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
 
 from incident_memory.errors import invalid_input
 from incident_memory.model.dates import DateOnly, stored_moment
 
 MAX_LINE = 1_000
 MAX_TEXT = 2_000_000
+MAX_KEYS = 200
+Item = TypeVar("Item")
 _YEARS = range(1900, 3000)
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def few_keys(given: object) -> object:
+    """Each unknown key would become an error of its own, at a thousand bytes apiece."""
+    if isinstance(given, dict) and len(given) > MAX_KEYS:
+        raise ValueError(f"it has {len(given):,} keys, and the limit is {MAX_KEYS}")
+    return given
 
 
 class Value(BaseModel):
@@ -22,6 +40,11 @@ class Value(BaseModel):
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, json_schema_serialization_defaults_required=True
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_few_keys(cls, given: object) -> object:
+        return few_keys(given)
 
     @classmethod
     def checked(cls, /, **fields: Any) -> Self:
@@ -82,6 +105,9 @@ Text = Annotated[str, StringConstraints(max_length=MAX_TEXT), BeforeValidator(_t
 Line = Annotated[str, StringConstraints(min_length=1, max_length=MAX_LINE), BeforeValidator(_line)]
 Moment = Annotated[datetime, BeforeValidator(_time), AfterValidator(_utc)]
 """Always UTC. A time without an offset is taken as UTC, and a date without a time is a `DateOnly`."""
+
+Items = Annotated[list[Item], FailFast()]
+"""A list that comes from outside: checking stops at its first wrong item."""
 
 MaybeText = Annotated[Text | None, BeforeValidator(_blank_is_none)]
 MaybeLine = Annotated[Line | None, BeforeValidator(_blank_is_none)]

@@ -6,10 +6,10 @@ from enum import StrEnum
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from incident_memory.errors import InvalidInputError
-from incident_memory.model.base import MaybeLine, MaybeMoment, Text, Value
+from incident_memory.model.base import MAX_KEYS, MaybeLine, MaybeMoment, Text, Value, few_keys
 from incident_memory.model.incident import NewIncident
 
 
@@ -64,11 +64,13 @@ class _Options(Value):
 
 
 class ImportOptions(_Options):
-    columns: dict[str, str] = Field({}, description="Which column holds a field, by the field's name.")
+    columns: Annotated[dict[str, str], BeforeValidator(few_keys)] = Field(
+        {}, description="Which column holds a field, by the field's name."
+    )
 
 
 class UploadOptions(_Options):
-    map: list[str] = Field([], description="Which column holds a field, as `FIELD=COLUMN`.")
+    map: list[str] = Field([], max_length=MAX_KEYS, description="Which column holds a field, as `FIELD=COLUMN`.")
     runbooks: bool = Field(False, description="It holds runbooks, and not incidents.")
 
     def for_import(self) -> dict[str, Any]:

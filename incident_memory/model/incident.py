@@ -6,7 +6,17 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field, computed_field, model_validator
 
-from incident_memory.model.base import Line, MaybeLine, MaybeMoment, MaybeText, Text, Value, fold_word, with_dates
+from incident_memory.model.base import (
+    Items,
+    Line,
+    MaybeLine,
+    MaybeMoment,
+    MaybeText,
+    Text,
+    Value,
+    fold_word,
+    with_dates,
+)
 from incident_memory.model.dates import ends_before, is_date_only, time_taken
 from incident_memory.model.severity import Severity
 
@@ -133,15 +143,15 @@ class _Facts(_Dated):
         None, ge=0, le=10**8, description="How long it lasted. It counts only where its two times do not say."
     )
     impact: MaybeText = None
-    root_causes: list[Text] = []
+    root_causes: Items[Text] = []
     fix: MaybeText = Field(None, description="What ended it, when that is not a timeline entry.")
-    timeline: list[TimelineEntry] = []
-    action_items: list[ActionItem] = []
-    responders: list[Responder] = []
-    chat: list[ChatMessage] = []
-    logs: list[LogLine] = []
-    links: list[Text] = Field([], description="Pages, tickets, dashboards and runbooks.")
-    labels: list[Line] = []
+    timeline: Items[TimelineEntry] = []
+    action_items: Items[ActionItem] = []
+    responders: Items[Responder] = []
+    chat: Items[ChatMessage] = []
+    logs: Items[LogLine] = []
+    links: Items[Text] = Field([], description="Pages, tickets, dashboards and runbooks.")
+    labels: Items[Line] = []
 
     @model_validator(mode="after")
     def _ends_after_it_starts(self) -> Self:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from incident_memory.model.base import MaybeLine, Value, storable
+from incident_memory.model.base import Items, MaybeLine, Value, storable
 
 
 class EntryKind(StrEnum):
@@ -81,13 +81,13 @@ class Head(Value):
 
 
 class Heads(Value):
-    heads: list[Head]
+    heads: Items[Head]
 
 
 class Chain(Head):
     key_id: _Exact | None
     seal: _Exact = Field(description="A digest of the head itself, so that it cannot be wound back without the key.")
-    entries: list[Entry]
+    entries: Items[Entry]
 
 
 class Break(Value):

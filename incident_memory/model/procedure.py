@@ -4,9 +4,9 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
-from incident_memory.model.base import Line, MaybeLine, Text, Value
+from incident_memory.model.base import Line, MaybeLine, Text, Value, few_keys
 
 MAX_NOTE = 10_000
 Note = Annotated[Text, Field(max_length=MAX_NOTE)]
@@ -55,7 +55,9 @@ class Procedure(Value):
 
 class StepRequest(Value):
     event: Line
-    payload: dict[Line, Any] | None = Field(None, description="The fields that the step takes; all are optional.")
+    payload: Annotated[dict[Line, Any] | None, BeforeValidator(few_keys)] = Field(
+        None, description="The fields that the step takes; all are optional."
+    )
     override: Note | None = Field(None, description="A person's reason for taking the step although a gate forbids it.")
     expected_state: MaybeLine = Field(None, description="Refuse the step if the incident has moved from this state.")
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import Depends, Request
 from pydantic import BaseModel
 
+from incident_memory.errors import ConflictError
 from incident_memory.memory import IncidentMemory
 from incident_memory.model.access import Caller
 
@@ -21,6 +22,14 @@ async def _caller(request: Request) -> Caller:
 
 Memory = Annotated[IncidentMemory, Depends(_memory)]
 Who = Annotated[Caller, Depends(_caller)]
+
+
+async def lasting_store(request: Request) -> None:
+    if request.app.state.temporary:
+        raise ConflictError(
+            "nothing was imported: this is the demo, whose store is deleted when it stops. "
+            "Start a real store with `incident-memory serve`, and import there"
+        )
 
 
 class Refusal(BaseModel):

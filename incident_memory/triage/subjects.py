@@ -111,5 +111,6 @@ def _pushed(text: str, settings: Settings) -> Reading | None:
         raise InvalidInputError("its alerts are of several names or services, which are separate incidents; keep one")
     start = min((alert.started_at for alert in alerts if alert.started_at), default=None)
     return Reading(
-        incident=incident_from_alerts(alerts, settings.severity_words, Cuts()).model_copy(update={"started_at": start}), key=""
+        incident=incident_from_alerts(alerts, settings.severity_words, Cuts()).model_copy(update={"started_at": start}),
+        key="",
     )

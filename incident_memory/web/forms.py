@@ -9,10 +9,9 @@ from starlette.datastructures import ImmutableMultiDict
 
 from incident_memory import errors
 from incident_memory.model.base import storable
-from incident_memory.serving.limits import MAX_BODY
+from incident_memory.serving.limits import MAX_BODY, MAX_FIELDS
 from incident_memory.serving.refusal import status_of
 
-MAX_FIELDS = 50_000
 CORRECTABLE = (errors.InvalidInputError, errors.ConflictError, errors.NotFoundError, errors.StoreError)
 """After these the form is shown again as it was typed."""
 

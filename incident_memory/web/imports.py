@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Request, Response
 
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.base import storable
-from incident_memory.serving.context import Memory
+from incident_memory.serving.context import Memory, lasting_store
 from incident_memory.serving.limits import MAX_UPLOAD, MEGABYTE
 from incident_memory.web.forms import CORRECTABLE, Asked, Complaint, Fields
 from incident_memory.web.rendering import page
@@ -29,7 +29,7 @@ def import_form(request: Request, asked: Asked) -> Response:
     return _import_page(request, asked, reports=[])
 
 
-@router.post("")
+@router.post("", dependencies=[Depends(lasting_store)])
 def import_files(request: Request, memory: Memory, upload: Annotated[Upload, Depends(_uploaded)]) -> Response:
     form, files = upload
     options: dict[str, Any] = form.only("timezone", "incident") | {"day_first": form.text("day_first") or None}

@@ -46,6 +46,7 @@ def rendered(request: Request, template: str, /, **context: Any) -> str:
         "may_write": bool(who and who.may("write")),
         "may_admin": bool(who and who.may("admin")),
         "signed_in": bool(who and who.name and COOKIE in request.cookies),
+        "temporary": request.app.state.temporary,
         "path": request.scope["path"],
         "done": request.query_params.get("done"),
         "masked": (count := Fields(request.query_params.multi_items()).number("masked")) and masking_notice(count),

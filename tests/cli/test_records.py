@@ -66,3 +66,20 @@ def test_the_real_command_writes_utf_8_whatever_the_locale(memory, monkeypatch, 
     memory.incidents.add("支付 is down")
     program = [sys.executable, "-c", "from incident_memory.cli import main; main()", *arguments]
     assert "支付 is down" in subprocess.run(program, capture_output=True, check=True, encoding="utf-8").stdout
+
+
+def test_every_repeated_action_and_event_is_kept_with_its_own_details(run):
+    run("incident", "add", "Disk full")
+    actions = ("--action", "A", "--owner", "SRE", "--action", "B", "--owner", "Data", "--due", "2026-03-02")
+    edited = run.json("incident", "edit", "INC-1", *actions, "--event", "C", "--event", "D", "--kind", "fix")
+    items = [(item["text"], item["owner"], item["due"]) for item in edited["action_items"]]
+    assert items == [("A", "SRE", "2026-03-02"), ("B", "Data", "2026-03-02")]
+    assert [(entry["text"], entry["kind"]) for entry in edited["timeline"]] == [("C", "fix"), ("D", "fix")]
+    assert "once for each" in run("incident", "edit", "INC-1", *actions, "--action", "E", status=2).stderr
+
+
+def test_an_option_that_takes_one_value_is_refused_twice(run, memory):
+    assert "--fix takes one" in run("incident", "add", "Disk full", "--fix", "A", "--fix=B", status=2).stderr
+    assert "--service takes one" in run("search", "disk", "--service", "a", "--service", "b", status=2).stderr
+    assert memory.incidents.list().total == 0
+    assert run.json("incident", "add", "Disk full", "--fix", "--fix", "--json")["fix"] == "--fix"

@@ -25,18 +25,15 @@ def test_the_offline_demo_is_refused_a_premature_resolve_then_closes_and_verifie
     assert memory.incidents.list().total == 0
 
 
-def test_the_script_invents_no_cause_and_no_outcome_in_a_real_store(run, memory, incident):
-    report = run.json("agent", incident, "--offline")
-    assert steps(report) == [("resolve", True), *((event, False) for event in WALK)]
-    assert (report["state"], report["ledger"]["ok"]) == ("closed", True)
-    assert (memory.incidents.get(incident).root_causes, memory.runbooks.get("RB-1").worked) == ([], 1)
+def test_the_script_is_refused_on_a_real_incident(run, memory, incident):
+    assert "invented" in run("agent", incident, "--offline", status=2).stderr
+    assert (memory.live.state(incident).history, memory.incidents.get(incident).status) == ([], "open")
 
 
-def test_the_script_stops_at_a_step_that_is_a_persons(run, memory, incident, tmp_path, monkeypatch):
+def test_the_script_stops_at_a_step_that_is_a_persons(run, tmp_path, monkeypatch):
     (tmp_path / "ours.json").write_text(json.dumps(OURS))
     monkeypatch.setenv("INCIDENT_MEMORY_PROCEDURE", str(tmp_path / "ours.json"))
-    memory.incidents.edit(incident, severity="SEV2")
-    report = run.json("agent", incident, "--offline", status=1)
+    report = run.json("agent", "--offline", status=1)
     assert (report["state"], report["report"]) == ("working", "Stopped: resolve must be taken by a person.")
 
 

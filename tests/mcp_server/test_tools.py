@@ -42,7 +42,9 @@ async def walk_to_closed(connection, known):
         assert answer["matches"][0]["incident"]["id"] == known.precedent
         runbook = (await use(client, "triage", incident=incident))["runbook"]["id"]
         assert (await use(client, "get_runbook", runbook=runbook))["body"] == "End idle sessions."
-        refusal = await use(client, "step", incident=incident, event="resolve", override="I insist")
+        insisting = await client.call_tool("step", {"incident": incident, "event": "resolve", "override": "I insist"})
+        assert insisting.is_error
+        refusal = await use(client, "step", incident=incident, event="resolve")
         assert (refusal["outcome"], refusal["legal"]) == ("refused", ["triage", "false_alarm"])
         payloads = {
             "triage": {"severity": "SEV2"},
@@ -110,3 +112,15 @@ def test_a_mistake_comes_back_as_a_message(memory):
 
     reply = asyncio.run(mistaken())
     assert (reply.is_error, 'there is no incident "INC-9"' in reply.content[0].text) == (True, True)
+
+
+def test_an_argument_that_a_tool_does_not_take_is_refused_and_nothing_is_stored(memory):
+    async def call():
+        async with Client(create_server(memory)) as client:
+            reply = await client.call_tool("open_incident", {"title": "Disk full", "started_at": "2026-03-02T14:05Z"})
+            return reply, (await client.list_tools()).tools
+
+    reply, tools = asyncio.run(call())
+    assert (reply.is_error, 'not "started_at"' in reply.content[0].text) == (True, True)
+    assert memory.incidents.list().total == 0
+    assert {tool.input_schema["additionalProperties"] for tool in tools} == {False}

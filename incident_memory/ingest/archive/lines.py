@@ -20,7 +20,7 @@ from incident_memory.model.incident import Incident
 from incident_memory.model.ledger import Chain
 from incident_memory.model.phrasing import shortened
 from incident_memory.sources.files import SourceFile
-from incident_memory.sources.records.rows import parsed
+from incident_memory.sources.records.rows import MAX_FILE_VALUES, parsed
 from incident_memory.store.database import BATCH
 
 _KIND = re.compile(rf'"kind": ?"(?:({HEADER})|incident|runbook)"')
@@ -42,7 +42,11 @@ def read_lines(file: SourceFile) -> Iterator[ArchiveLine | Skipped]:
     for number, line in enumerate(file.lines(), 1):
         where = f"{file.name}, line {number}"
         try:
-            fields = parsed(line, whole=False) if line.strip() else {"kind": HEADER, "format": FORMAT}
+            fields = (
+                parsed(line, whole=False, most_values=MAX_FILE_VALUES)
+                if line.strip()
+                else {"kind": HEADER, "format": FORMAT}
+            )
             if not isinstance(fields, dict):
                 raise InvalidInputError("it is not a JSON object")
             if (kind := str(fields.pop("kind", None))) != HEADER:

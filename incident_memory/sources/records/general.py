@@ -7,6 +7,7 @@ from typing import Any
 from incident_memory.documents.stamps import duration_in
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.base import MAX_LINE
+from incident_memory.model.bounds import refuse_long_lists
 from incident_memory.model.dates import elapsed, timed
 from incident_memory.model.imports import Reading, digest_of
 from incident_memory.model.incident import NewIncident, Status, TimelineKind
@@ -46,6 +47,7 @@ def fields_in(record: Record, layout: Layout) -> Fields:
 
 
 def reading_of(fields: Fields, moments: Moments, place: str = "", where: str = "") -> Reading:
+    refuse_long_lists(fields)
     moments.assumptions = set()
     incident = _incident(fields, moments, place)
     assumptions = sorted(moments.assumptions)
@@ -102,6 +104,7 @@ def _incident(fields: Fields, moments: Moments, place: str) -> NewIncident:
     }
     for name, value in sections_in(text(fields.get("postmortem")) or description, start, moments.context).items():
         values[name] = values[name] + value if name == "timeline" else values[name] or value
+    refuse_long_lists(values)
     return _with_closing_cause(NewIncident.checked(**values))
 
 

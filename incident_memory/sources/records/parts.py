@@ -8,6 +8,7 @@ from typing import Any
 from incident_memory.documents.actions import action_in, is_done
 from incident_memory.documents.kinds import kind_of
 from incident_memory.documents.stamps import stamp_at
+from incident_memory.model.bounds import refuse_long_lists
 from incident_memory.model.incident import ActionItem, ChatMessage, LogLine, Responder, TimelineEntry
 from incident_memory.sources.records.moments import Moments
 from incident_memory.sources.records.values import Record, first, items, record_of, text, words
@@ -19,7 +20,7 @@ _BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
 
 def timeline_of(value: Any, moments: Moments, zone: str | None, start: datetime | None) -> list[TimelineEntry]:
     entries: list[TimelineEntry] = []
-    for part in _parts(value):
+    for part in _parts(value, "timeline"):
         if isinstance(part, dict):
             at, words_, status = moments.read(first(part, *_AT), zone), _text(part), first(part, "kind", "status")
         else:
@@ -30,7 +31,9 @@ def timeline_of(value: Any, moments: Moments, zone: str | None, start: datetime 
 
 
 def actions_of(value: Any, moments: Moments) -> list[ActionItem]:
-    return [_action(part, moments) if isinstance(part, dict) else action_in(part) for part in _parts(value)]
+    return [
+        _action(part, moments) if isinstance(part, dict) else action_in(part) for part in _parts(value, "action_items")
+    ]
 
 
 def responders_of(value: Any) -> list[Responder]:
@@ -44,12 +47,12 @@ def chat_of(value: Any, moments: Moments) -> list[ChatMessage]:
         ChatMessage.checked(
             at=moments.read(first(part, *_AT)), author=text(first(part, "author", "user")), text=_text(part)
         )
-        for part in _objects(value)
+        for part in _objects(value, "chat")
     ]
 
 
 def logs_of(value: Any, moments: Moments) -> list[LogLine]:
-    return [LogLine.checked(at=moments.read(first(part, *_AT)), text=_text(part)) for part in _objects(value)]
+    return [LogLine.checked(at=moments.read(first(part, *_AT)), text=_text(part)) for part in _objects(value, "logs")]
 
 
 def causes_of(value: Any) -> list[str]:
@@ -60,13 +63,15 @@ def causes_of(value: Any) -> list[str]:
     return [_BULLET.sub("", line) for line in lines] if all(map(_BULLET.match, lines)) else [text(value).strip()]
 
 
-def _parts(value: Any) -> Iterator[Record | str]:
-    for item in items(value) if isinstance(value, list | dict) else items(text(value).splitlines()):
+def _parts(value: Any, name: str) -> Iterator[Record | str]:
+    listed = items(value if isinstance(value, list | dict) else text(value).splitlines())
+    refuse_long_lists({name: listed})
+    for item in listed:
         yield record_of(item.items()) if isinstance(item, dict) else _BULLET.sub("", text(item)).strip()
 
 
-def _objects(value: Any) -> list[Record]:
-    return [part if isinstance(part, dict) else {"text": part} for part in _parts(value)]
+def _objects(value: Any, name: str) -> list[Record]:
+    return [part if isinstance(part, dict) else {"text": part} for part in _parts(value, name)]
 
 
 def _text(part: Record) -> str:

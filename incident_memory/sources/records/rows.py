@@ -4,20 +4,29 @@ import csv
 import json
 import re
 import warnings
+import zipfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from incident_memory.errors import InvalidInputError
-from incident_memory.sources.files import MAX_LINE, MAX_WHOLE, SourceFile
+from incident_memory.model.bounds import MAX_VALUES, refuse_sprawling_json
+from incident_memory.sources.files import MAX_LINE, MAX_WHOLE, MEGABYTE, SourceFile
 from incident_memory.sources.records.columns import FIELDS, known_among
 from incident_memory.sources.records.values import column_name, is_blank, text
 
 MAX_DEPTH = 50
+MAX_FILE_VALUES = 5_000_000
+MAX_SHEET_ROW = 4 * MEGABYTE
+MAX_COLUMNS = 16_384
+MAX_SHEET_ROWS = 1_048_576
+"""Excel's own limit, as is that of the columns."""
 HEADER_WITHIN = 30
 _SEPARATORS = ",;\t|"
 _GUARD = re.compile(r"^'(?=[=+@-])")
-_STRINGS = re.compile(r'"(?:[^"\\]++|\\.)*+"|[^"\[\]{}]+')
+_UNREAD_PART = re.compile(r"^xl/(?:media/|drawings/|embeddings/|pivotCache/|calcChain|comments|vbaProject)")
+_UNIT_ENDS = (b"row>", b"si>", b"xf ", b"Style ", b"definedName>", b"<hyperlink ", b"<mergeCell ")
+_CHUNK = 2**18
 _LISTS = ("incidents", "data", "issues", "records", "result", "results", "items", "rows", "value")
 
 
@@ -59,12 +68,13 @@ def workbook_rows(file: SourceFile, chosen: Collection[str]) -> Iterator[Row]:
     file.refuse_beyond(MAX_WHOLE, "workbook")
     with file.open() as stream, warnings.catch_warnings(action="ignore"):
         try:
+            _refuse_if_swollen(stream)
             sheets = openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets
             for sheet in sheets:
                 sheet.reset_dimensions()
-            tables = [s for s in sheets if _best_header(list(islice(s.values, HEADER_WITHIN)), chosen)[0] > 1]
+            tables = [s for s in sheets if _best_header(list(islice(_sheet_rows(s), HEADER_WITHIN)), chosen)[0] > 1]
             for sheet in tables or sheets[:1]:
-                yield from _under_header(iter(sheet.values), chosen, f'sheet "{sheet.title}", ' * (len(sheets) > 1))
+                yield from _under_header(_sheet_rows(sheet), chosen, f'sheet "{sheet.title}", ' * (len(sheets) > 1))
         except InvalidInputError:
             raise
         except (LookupError, ValueError, TypeError, SyntaxError) as error:
@@ -82,7 +92,9 @@ def json_line_rows(file: SourceFile) -> Iterator[Row]:
 
 def json_rows(value: Any, where: str = "") -> Iterator[Row]:
     """One object, a list of them, or a reply that wraps such a list."""
-    if isinstance(value, dict) and (listed := _listed(value)) is None:
+    if isinstance(value, dict) and len(value) > MAX_COLUMNS:
+        yield Row(where, fault=f"it has {len(value):,} keys, and the limit is {MAX_COLUMNS:,}")
+    elif isinstance(value, dict) and (listed := _listed(value)) is None:
         nested = [value[name].items() for name in ("fields", "attributes") if isinstance(value.get(name), dict)]
         yield Row(where, list(chain(value.items(), *nested)))
     elif isinstance(value, dict | list):
@@ -92,9 +104,10 @@ def json_rows(value: Any, where: str = "") -> Iterator[Row]:
         yield Row(where, fault="it is not a JSON object")
 
 
-def parsed(document: str, *, whole: bool = True) -> Any:
-    if document.count("[") + document.count("{") > MAX_DEPTH:
-        _refuse_if_deep(document)
+def parsed(document: str, *, whole: bool = True, most_values: int | None = None) -> Any:
+    """Real records take eight bytes a value or more, so a larger document may hold more of them."""
+    most = most_values or min(max(MAX_VALUES, len(document) // 8), MAX_FILE_VALUES)
+    refuse_sprawling_json(document.encode(errors="replace"), "it", most_depth=MAX_DEPTH, most_values=most)
     try:
         return json.loads(document, strict=False)
     except json.JSONDecodeError as error:
@@ -104,12 +117,19 @@ def parsed(document: str, *, whole: bool = True) -> Any:
         raise InvalidInputError("it holds a number too long to read") from None
 
 
-def _refuse_if_deep(document: str) -> None:
-    depth = 0
-    for bracket in _STRINGS.sub("", document):
-        depth += (bracket in "[{") - (bracket in "]}")
-        if depth > MAX_DEPTH:
-            raise InvalidInputError(f"it is nested deeper than the limit of {MAX_DEPTH} levels")
+def _refuse_if_swollen(stream: IO[bytes]) -> None:
+    """openpyxl holds a row whole, and all that is not a sheet, so these are measured as they unpack."""
+    with zipfile.ZipFile(stream) as archive:
+        read = [entry for entry in archive.infolist() if not _UNREAD_PART.search(entry.filename)]
+        if sum(entry.file_size for entry in read if "worksheets/" not in entry.filename) > MAX_WHOLE:
+            raise InvalidInputError(f"its texts unpack beyond the limit of {MAX_WHOLE // MEGABYTE} MB; save it as CSV")
+        for entry in read:
+            with archive.open(entry) as part:
+                unbroken = 0
+                while chunk := part.read(_CHUNK):
+                    unbroken = 0 if any(end in chunk for end in _UNIT_ENDS) else unbroken + len(chunk)
+                    if unbroken > MAX_SHEET_ROW:
+                        raise InvalidInputError(f"a row is larger than the limit of {MAX_SHEET_ROW // MEGABYTE} MB")
 
 
 def _listed(value: dict[str, Any]) -> Any:
@@ -127,10 +147,23 @@ def _listed(value: dict[str, Any]) -> Any:
     return next(iter(lists.values())) if named is None and len(lists) == len(value) == 1 else named
 
 
+def _sheet_rows(sheet: Any) -> Iterator[Sequence[Any]]:
+    for number, cells in enumerate(sheet.values):
+        if number == MAX_SHEET_ROWS:
+            raise InvalidInputError(f"a sheet has more rows than the limit of {MAX_SHEET_ROWS:,}; save it as CSV")
+        yield _narrow(cells)
+
+
+def _narrow(cells: Sequence[Any]) -> Sequence[Any]:
+    if len(cells) > MAX_COLUMNS:
+        raise InvalidInputError(f"a row has {len(cells):,} cells, and the limit is {MAX_COLUMNS:,}")
+    return cells
+
+
 def _cells(reader: Iterator[list[str]]) -> Iterator[Sequence[Any] | csv.Error]:
     while True:
         try:
-            yield next(reader)
+            yield _narrow(next(reader))
         except StopIteration:
             return
         except csv.Error as error:

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 from urllib.parse import parse_qsl
 
-from incident_memory.model.base import storable
+from incident_memory.errors import InvalidInputError
+from incident_memory.model.base import MAX_KEYS, storable
 from incident_memory.model.imports import digest_of
 
 _OUTCOME = re.compile(r"outcome\s+(\S+)\s+(\S+)\s+(\S+)(\s+(?:--|—)again\b)?(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
@@ -41,6 +42,8 @@ class SlashCommand:
 
 
 def read_command(body: bytes) -> SlashCommand:
+    if body.count(b"&") >= MAX_KEYS:
+        raise InvalidInputError(f"the command has more fields than the limit of {MAX_KEYS}")
     form = {name: storable(value) for name, value in parse_qsl(body.decode(errors="replace"))}
     typed = _LINK.sub(r"\1", form.get("text", "")).replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
     once = form.get("trigger_id") or form.get("response_url")
