@@ -1,10 +1,11 @@
 """Plants faults into drafts of the seed incidents, and counts what the checker catches.
 
-    python benchmarks/checker.py [--seed N] [--postmortems FOLDER]
+    python benchmarks/checker.py [--seed N] [--postmortems FOLDER] [--growth]
 
 A planted figure or time is random, and only kept from being one that the clean draft states or the record holds
 literally. So a chance match with a derived figure counts as a miss. With --postmortems, each Markdown document in
 the folder is instead imported and checked against its own record, and every finding is printed for reading.
+With --growth, it times drafting and checking as the record grows.
 """
 
 import argparse
@@ -13,7 +14,7 @@ import re
 import tempfile
 import time
 from collections import Counter
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from incident_memory import IncidentMemory
@@ -161,14 +162,60 @@ def real(memory, folder):
     print(f"\n{documents} documents: {dict(found)}\nOur drafts of them: {dict(own)}")
 
 
+def long_incident(entries, chance):
+    """Invented. It runs over several days, and its people, causes and items grow with its timeline."""
+    start = datetime(2025, 3, 3, 22, tzinfo=UTC)
+    names = [
+        " ".join("".join(chance.choices("aeioubdklmnrst", k=6)).title() for _ in "12") for _ in range(entries // 5)
+    ]
+    return {
+        "started_at": start,
+        "resolved_at": start + timedelta(minutes=20 * entries),
+        "responders": [{"name": name} for name in names],
+        "root_causes": [f"Pool {n} held {chance.randint(2, 900)} connections" for n in range(entries // 15)],
+        "action_items": [{"text": f"Add a limit to pool {n}", "owner": "SRE"} for n in range(entries // 5)],
+        "timeline": [
+            {
+                "at": start + timedelta(minutes=20 * n),
+                "text": f"{chance.choice(names)} saw {chance.randint(2, 9000)} requests fail for {n % 90 + 2} minutes",
+            }
+            for n in range(entries)
+        ],
+    }
+
+
+def processor_seconds(work, *arguments):
+    started = time.process_time()
+    work(*arguments)
+    return time.process_time() - started
+
+
+def growth(memory, chance):
+    """The faulty draft has a duration in every entry that the record neither states nor gives: the slowest case."""
+    print("| Entries | Draft | Check | Check, all faulty | Slowest, an entry |\n|--:|--:|--:|--:|--:|")
+    for entries in (15, 150, 1_000, 3_000):
+        incident = memory.incidents.add("Pool exhausted", **long_incident(entries, chance)).id
+        clean = memory.postmortems.draft(incident).markdown
+        faulty = re.sub(r"for \d+ minutes", lambda _: f"for {chance.randint(5, 900) * 20 + 7} minutes", clean)
+        check = memory.postmortems.check
+        calls = ((memory.postmortems.draft, incident), (check, incident, clean), (check, incident, faulty))
+        seconds = [min(processor_seconds(*call) for _ in range(2)) for call in calls]
+        cells = " | ".join(f"{each:.3f} s" for each in seconds)
+        print(f"| {entries:,} | {cells} | {max(seconds) / entries * 1000:.2f} ms |", flush=True)
+        memory.incidents.delete(incident)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--postmortems", type=Path, help="Check these documents instead of planting faults.")
+    parser.add_argument("--growth", action="store_true", help="Time drafting and checking at four sizes.")
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         settings = {"cache_dir": folder, "embedding_model": "off"}
         with IncidentMemory(Path(folder, "memory.db"), **settings) as memory:
+            if asked.growth:
+                return growth(memory, random.Random(asked.seed))
             if asked.postmortems:
                 return real(memory, asked.postmortems)
             raise SystemExit(not planted(memory, random.Random(asked.seed)))

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -13,6 +14,7 @@ NO_ROLE = "a responder"
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\ud7ff\uf900-\ufaff"
 """Scripts without spaces between words, or with endings joined on: a name there is found as a substring."""
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])"
+_WORD_START = re.compile(rf"(?<!{_LETTER})\S|[{_UNSPACED}]")
 _INFLECTED = re.compile("[\u0370-\u052f]{3,}")
 _LINK = re.compile(r"https?://\S+")
 _NEXT_WORDS = re.compile(r"[ \t]+([a-z]+)\W*([a-z]*)")
@@ -56,14 +58,17 @@ class People:
         for name, role in dict.fromkeys(named):
             for form, may_be_a_word in _forms_of(name):
                 self._learn(form, _Form(Person(name, role), may_be_a_word))
-        self._order = sorted(self._forms, key=len, reverse=True)
+        self._by_stem: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
+        for rank, form in enumerate(sorted(self._forms, key=len, reverse=True)):
+            self._by_stem[_stem(form.split()[0])].append((rank, form))
+        self._stem_lengths = set(map(len, self._by_stem))
 
     def mentions(self, text: str) -> list[Mention]:
         folded = _folded(_LINK.sub(lambda link: " " * len(link[0]), text))
         found: list[Mention] = []
         taken: set[int] = set()
-        for form in self._order:
-            for match in _pattern(form).finditer(folded) if form.split()[0][:3].rstrip("аяйь") in folded else ():
+        for form in self._candidates(folded):
+            for match in _pattern(form).finditer(folded):
                 if match.start() not in taken and _is_a_name(text, match, self._forms[form]):
                     found.append(Mention(*match.span(), self._forms[form].person))
                     taken.update(range(*match.span()))
@@ -71,12 +76,20 @@ class People:
 
     def without_names(self, text: str) -> str:
         """Each person becomes their role."""
-        for mention in reversed(self.mentions(text)):
-            before, role = text[: mention.start], mention.person.described
+        pieces, done = [], 0
+        for mention in self.mentions(text):
+            before, role = text[max(0, mention.start - 20) : mention.start], mention.person.described
             role = NO_ROLE if self.mentions(role) else role
-            role = role[0].upper() + role[1:] if re.search(r"(?:^|[.!?]\s|\n)\s*$", before[-20:]) else role
-            text = before + role + text[mention.end :]
-        return text
+            role = role[0].upper() + role[1:] if re.search(r"(?:^|[.!?]\s|\n)\s*$", before) else role
+            pieces += [text[done : mention.start], role]
+            done = max(done, mention.end)
+        return "".join(pieces) + text[done:]
+
+    def _candidates(self, folded: str) -> list[str]:
+        """The forms that begin as some word of the text does, longest first. A long chat has too many to try all."""
+        starts = [found.start() for found in _WORD_START.finditer(folded)] if self._forms else []
+        stems = {folded[at : at + length] for at in starts for length in self._stem_lengths}
+        return [form for _, form in sorted(row for stem in stems for row in self._by_stem.get(stem, ()))]
 
     def _learn(self, form: str, new: _Form) -> None:
         known = self._forms.setdefault(form, new)
@@ -111,12 +124,14 @@ def _forms_of(name: str) -> Iterator[tuple[str, bool]]:
             yield part, part.isascii() and (at > 0 or len(part) < 3 or part in english.NAMES_THAT_ARE_WORDS)
 
 
+def _stem(part: str) -> str:
+    return part.rstrip("аяйь") if len(part) > 3 and _INFLECTED.fullmatch(part) else part
+
+
 @cache
 def _pattern(form: str) -> re.Pattern[str]:
     parts = [
-        re.escape(part.rstrip("аяйь") if len(part) > 3 else part) + "(?:[аеийоуыьюя]{0,2}[мв]?)"
-        if _INFLECTED.fullmatch(part)
-        else re.escape(part)
+        re.escape(_stem(part)) + "(?:[аеийоуыьюя]{0,2}[мв]?)" if _INFLECTED.fullmatch(part) else re.escape(part)
         for part in form.split()
     ]
     name = r"(?:[\s._-]{0,2})".join(parts)

@@ -28,7 +28,6 @@ FILES = {
     "values.json": (json.dumps([{}] * 300_000), "more values than the limit"),
     "labels.json": (json.dumps({"title": "a", "labels": ["a"] * 1001}), "labels: it has 1,001 items"),
     "keys.json": (json.dumps({"title": "a"} | KEYS), "20,001 keys"),
-    "failures.json": (json.dumps([{"title": ""}] * 10_001), "the rest was not"),
     "lines.csv": ('title,timeline\na,"' + "b\n" * 10_001 + '"\n', "timeline: it has 10,001 items"),
     "wide.csv": ("title,service\n" + "," * 20_000, "20,001 cells"),
 }
@@ -70,7 +69,7 @@ def test_a_form_with_too_many_fields_or_labels_is_refused(client, memory):
 def test_large_bodies_share_one_allowance_and_give_it_back(client, monkeypatch):
     monkeypatch.setattr(limits, "MAX_HELD", limits.MEGABYTE)
     sizes = (2 * limits.MEGABYTE, 600_000, 600_000)
-    sent = [client.post("/search", content=b'{"text": "a"}' + b" " * size, headers=JSON) for size in sizes]
+    sent = [client.post("/search", content=b'{"text": "disk"}' + b" " * size, headers=JSON) for size in sizes]
     assert [reply.status_code for reply in sent] == [429, 200, 200]
 
 

@@ -48,13 +48,13 @@ def check(markdown: str, record: Record, audience: Audience = Audience.INTERNAL)
 
 def _gaps(parts: list[Part], incident: Incident, audience: Audience) -> Iterator[Problem]:
     present = {section for part in parts for section in part.sections}
-    introductions = [part for part, following in pairwise(parts) if _introduces(part, following)]
+    introductions = {id(part) for part, following in pairwise(parts) if _introduces(part, following)}
     minor = incident.severity in (Severity.SEV3, Severity.SEV4) and present <= set(SHORT_FORM)
     for section in CUSTOMER_FORM if audience is Audience.CUSTOMER else SHORT_FORM if minor else Section:
         held = [part for part in parts if section in part.sections]
         if not held:
             yield Problem(section=section, rule=Rule.MISSING_SECTION, message=f"there is no {section.spoken} section")
-        elif not any(part.content or part in introductions for part in held):
+        elif not any(part.content or id(part) in introductions for part in held):
             line = held[0].heading.line if held[0].heading else None
             message = f"the {section.spoken} section says nothing yet"
             yield Problem(section=section, rule=Rule.EMPTY_SECTION, message=message, line=line)

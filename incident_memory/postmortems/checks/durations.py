@@ -1,7 +1,7 @@
 """Durations that follow from the record's times."""
 
 import re
-from bisect import bisect_left
+from array import array
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from itertools import pairwise
@@ -47,7 +47,7 @@ class Spans:
     def hold(self, figure: Figure, text: str, low: float, high: float) -> bool:
         if not self._exact and figure.unit >= 60:
             low, high = low - 29, high + 30
-        before = text[: figure.start][-60:]
+        before = text[max(0, figure.start - 60) : figure.start]
         if _OF_THE_WHOLE.search(before) or _WHOLE_AFTER.match(text, figure.end):
             return _some_gap(self._starts, self._ends, low, high)
         if _TO_DETECT.search(before):
@@ -81,10 +81,14 @@ def _times_in_prose(record: Record, texts: Sequence[str]) -> list[datetime]:
     return [near.replace(second=0) + timedelta(minutes=(at - origin + back) % MINUTES_A_DAY - back) for at in minutes]
 
 
-def _seconds(moments: Iterable[datetime | None]) -> list[float]:
-    return sorted({at.timestamp() for at in moments if at})
+def _seconds(moments: Iterable[datetime | None]) -> Sequence[float]:
+    return array("d", sorted({at.timestamp() for at in moments if at}))
 
 
 def _some_gap(starts: Sequence[float], ends: Sequence[float], low: float, high: float) -> bool:
-    firsts = ((start, bisect_left(ends, start + max(low, 1e-3))) for start in starts)
-    return any(at < len(ends) and ends[at] <= start + high for start, at in firsts)
+    """Every start must be tried for each duration that the record does not state, so they are tried all at once."""
+    import numpy as np
+
+    origins = np.asarray(starts)
+    too_early = np.searchsorted(ends, origins + max(low, 1e-3))
+    return bool((too_early < np.searchsorted(ends, origins + high, side="right")).any())

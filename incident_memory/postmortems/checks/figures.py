@@ -99,15 +99,15 @@ def figures_in(text: str) -> list[Figure]:
 def _unless_an_identifier(token: re.Match[str]) -> str:
     written = token[0]
     measures = len(written) < 40 and _MEASURE.fullmatch(written) and written != "24/7"
-    hashed = re.fullmatch(r"(?=.*[a-f])[\da-f]{7,}|\d{10,}|0\d+", written) and not token.string[
-        : token.start()
-    ].endswith(",")
+    hashed = re.fullmatch(r"(?=.*[a-f])[\da-f]{7,}|\d{10,}|0\d+", written) and not token.string.endswith(
+        ",", 0, token.start()
+    )
     named = re.search(r"\d|//|[_./@]", written) and (hashed or not measures)
     return "\0" * len(written) if named else written
 
 
 def _figure(found: re.Match[str], text: str) -> Figure | None:
-    before, after = text[max(0, found.start() - 30) : found.start()], text[found.end() :][:50]
+    before, after = text[max(0, found.start() - 30) : found.start()], text[found.end() : found.end() + 50]
     hedge = next(
         (name for name, written in _HEDGE.items() if written.search(before)), "over" if "+" in found[0] else ""
     )

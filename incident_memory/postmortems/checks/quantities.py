@@ -4,7 +4,6 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Sized
-from dataclasses import replace
 from itertools import combinations
 
 from incident_memory.postmortems.checks.durations import Spans
@@ -61,8 +60,9 @@ class KnownFigures:
             low, high = bounds(figure)
             if self._spans.contradict(figure, text, low, high):
                 return False
-            if self._spans.hold(figure, text, low, high):
-                return True
+            return (
+                self._stated.holds(figure) or self._derived.holds(figure) or self._spans.hold(figure, text, low, high)
+            )
         if figure.kind is Kind.PERCENT and figure.amount == 100 and self._everything:
             return True
         tally = figure.amount in self._tallies and _PARTS_OF_THE_RECORD.search(" ".join(figure.nouns))
@@ -73,7 +73,7 @@ class _FiguresBySize:
     """Figures by size."""
 
     def __init__(self, figures: Iterable[Figure]) -> None:
-        known = {replace(figure, start=0, end=0) for figure in figures}
+        known = {_essence(figure) for figure in figures}
         self._rows = sorted(((size, one) for one in known for size in {one.value, one.amount}), key=lambda row: row[0])
 
     def holds(self, figure: Figure) -> bool:
@@ -86,6 +86,13 @@ class _FiguresBySize:
                 if _can_be(figure, known, same_unit=size == known.value and unit == figure.unit):
                     return True
         return False
+
+
+def _essence(figure: Figure) -> Figure:
+    """Only what `_can_be` asks of a known figure, so that a thousand mentions of "3" make a few rows."""
+    family = _family(figure)
+    nouns = ("" if family is None else min(_FAMILIES[family]), "times" if "times" in figure.nouns else "")
+    return Figure(0, 0, figure.kind, figure.amount, unit=figure.unit, nouns=nouns)
 
 
 def bounds(figure: Figure) -> tuple[float, float]:

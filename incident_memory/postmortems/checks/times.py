@@ -1,6 +1,7 @@
 """Are a draft's times and dates in the record?"""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 
@@ -30,7 +31,7 @@ class KnownTimes:
         ]
         # "All times are CET" holds for a whole document, and so does the zone that the notes were kept in.
         self._usual = offsets_in("\n".join([*_ZONE_NOTE.findall(draft), *incident.labels]), self._near)
-        self._stamps = [*stamps, *filter(None, [incident.started_at])]
+        self._stamps = sorted([*stamps, *filter(None, [incident.started_at])])
         self._minutes = {minute_of(at) for at in stamps} | {minute_of(at + timedelta(seconds=30)) for at in stamps}
         self._days: set[date] = {item.due for item in incident.action_items if item.due}
         self._span = record.days
@@ -42,7 +43,7 @@ class KnownTimes:
 
     def unknown_clocks(self, text: str) -> Iterator[tuple[int, int]]:
         for clock in clocks_in(text):
-            slack = _ROUGH_MINUTES if _ROUGHLY.search(text[: clock.start][-20:]) else 0
+            slack = _ROUGH_MINUTES if _ROUGHLY.search(text[max(0, clock.start - 20) : clock.start]) else 0
             nearby = text[max(0, clock.start - 60) : clock.end + 60]
             near = (minute + step for minute in self._in_utc(clock, nearby) for step in range(-slack, slack + 1))
             if not any(minute % MINUTES_A_DAY in self._minutes for minute in near):
@@ -50,18 +51,25 @@ class KnownTimes:
 
     def unknown_days(self, text: str) -> Iterator[tuple[int, int]]:
         for stated, written in days_in(text) if self._span else ():
-            shifts = {0, *self._usual, *offsets_in(text[stated.start :][:80], self._near)}
-            known = self._days | {(at + timedelta(minutes=shift)).date() for at in self._stamps for shift in shifts}
-            grounded = any(day in known or self._during(day) for day in readings(written, self._today))
-            if not grounded and not _NOT_AN_EVENT.search(text[: stated.start][-50:]):
+            shifts = {0, *self._usual, *offsets_in(text[stated.start : stated.start + 80], self._near)}
+            grounded = any(self._is_known(day, shifts) for day in readings(written, self._today))
+            if not grounded and not _NOT_AN_EVENT.search(text[max(0, stated.start - 50) : stated.start]):
                 yield stated.start, stated.end
 
     @property
     def _today(self) -> date | None:
         return self._near.date() if self._near else None
 
-    def _during(self, day: date) -> bool:
-        return bool(self._span and self._span[0] <= day <= self._span[1])
+    def _is_known(self, day: date, shifts: set[int]) -> bool:
+        is_during = bool(self._span and self._span[0] <= day <= self._span[1])
+        return is_during or day in self._days or any(self._has_a_stamp(day, shift) for shift in shifts)
+
+    def _has_a_stamp(self, day: date, shift: int) -> bool:
+        def local_day(at: datetime) -> date:
+            return (at + timedelta(minutes=shift)).date()
+
+        first = bisect_left(self._stamps, day, key=local_day)
+        return first < len(self._stamps) and local_day(self._stamps[first]) == day
 
     def _in_utc(self, clock: Clock, nearby: str, *, in_record: bool = False) -> set[int]:
         """As written too, since notes without a zone are stored as if they were in UTC."""

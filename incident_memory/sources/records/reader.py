@@ -21,22 +21,12 @@ from incident_memory.sources.records.values import column_name, items, record_of
 TOOLS = (pagerduty, opsgenie, incident_io, statuspage, jira, servicenow, github)
 """Each has `recognises(record)`, and `fields_of(record)` for what the general reader would get wrong."""
 
-MAX_FAILURES = 10_000
 _SAMPLE = 200
 _ENDINGS = {name for field in ("status", "resolved_at") for name in FIELDS[field]}
 
 
 def read_records(rows: Callable[[], Iterator[Row]], place: str, context: Context) -> Iterator[Reading | Skipped]:
     """`rows` reads the file from its start, and may be called twice."""
-    failures = 0
-    for result in _read_each(rows, place, context):
-        failures += isinstance(result, Skipped) and result.failed
-        if failures > MAX_FAILURES:
-            raise InvalidInputError(f"more than {MAX_FAILURES:,} of its records cannot be read, so the rest was not")
-        yield result
-
-
-def _read_each(rows: Callable[[], Iterator[Row]], place: str, context: Context) -> Iterator[Reading | Skipped]:
     remaining = rows()
     sample = list(islice(remaining, _SAMPLE))
     if not sample:
