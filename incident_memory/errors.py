@@ -55,6 +55,13 @@ class StoreError(IncidentMemoryError):
     """The database cannot be opened, read or written."""
 
 
+class NoStoreError(StoreError):
+    """Nothing was ever stored at that place, which may be mistyped."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(f"there is no store at {name}; check --db and INCIDENT_MEMORY_DB, or start one with `import`")
+
+
 class ServiceError(IncidentMemoryError):
     """An outside service failed or refused."""
 

@@ -10,8 +10,11 @@ from incident_memory.errors import ConflictError, NotFoundError
 from incident_memory.model.access import SIGN_IN_LASTS, Caller, IssuedToken, NewToken, Token
 from incident_memory.model.base import storable
 from incident_memory.model.masking import masked
+from incident_memory.settings.installation import ServingSettings
+from incident_memory.store.bookkeeping import load_state, save_state
 from incident_memory.store.tables.access import SignInRow, TokenRow
 
+GUARD_STATE = "access"
 _STANDING = col(TokenRow.revoked_at).is_(None)
 
 
@@ -37,9 +40,15 @@ def all_tokens(session: Session) -> list[Token]:
     return [Token.model_validate(row, from_attributes=True) for row in rows]
 
 
-def has_had_tokens(session: Session) -> bool:
-    """Revoking the last token must not throw the doors open."""
-    return session.exec(select(TokenRow.digest).limit(1)).first() is not None
+def is_guarded(session: Session, settings: ServingSettings) -> bool:
+    """Neither revoking the last token nor moving the store must throw the doors open."""
+    has_had_tokens = session.exec(select(TokenRow.digest).limit(1)).first() is not None
+    return bool(settings.sso_proxies) or has_had_tokens or load_state(session, GUARD_STATE) is not None
+
+
+def keep_guarded(session: Session) -> None:
+    """For a store that takes in a guarded one's records: it lets nobody in until it has a token of its own."""
+    save_state(session, GUARD_STATE, {"guarded": True})
 
 
 def holder_of_token(session: Session, secret: str) -> Caller | None:

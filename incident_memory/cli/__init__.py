@@ -1,7 +1,10 @@
 """The `incident-memory` command: parse, call `memory`, print."""
 
 import gc
+import os
 import sys
+from contextlib import suppress
+from typing import NoReturn
 
 __all__ = ["main"]
 
@@ -9,6 +12,8 @@ __all__ = ["main"]
 def main() -> None:
     # Starting up makes many objects and little garbage, and looking for it at the usual rate slows every command.
     gc.set_threshold(100_000)
+    if sys.stdout is None:
+        sys.exit("error: standard output is closed")
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     if sys.argv[1:2] == ["search"]:  # Someone is waiting for this one, so it loads no other command.
         from incident_memory.cli import frame, search
@@ -18,6 +23,25 @@ def main() -> None:
     else:
         from incident_memory.cli.root import app
     try:
-        app()
+        try:
+            app()
+        finally:
+            sys.stdout.flush()
+    except* OSError as failures:
+        _exit_after(failures)
     finally:
         gc.freeze()
+
+
+def _exit_after(failure: BaseException) -> NoReturn:
+    """A full disk is an error like any other. A reader that has left, as `head` does, wants no message."""
+    from incident_memory.cli.terminal import fail
+
+    while isinstance(failure, BaseExceptionGroup):
+        failure = failure.exceptions[0]
+    if isinstance(failure, OSError) and not isinstance(failure, BrokenPipeError):
+        with suppress(OSError):
+            fail(f"{failure.filename or 'the command could not finish its output'}: {failure.strerror or failure}")
+    for descriptor in (1, 2):  # Or Python tries to flush them once more as it ends.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+    sys.exit(1)

@@ -11,6 +11,7 @@ from incident_memory.cli.options import Db, Json, open_memory
 from incident_memory.cli.terminal import notice, plain, show, show_json
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.agent import ToolUse
+from incident_memory.model.operations import IfMissing
 
 if TYPE_CHECKING:
     from incident_memory.memory import IncidentMemory
@@ -23,7 +24,7 @@ def mcp(ctx: typer.Context, db: Db = None) -> None:
     """Serve the MCP tools on standard input and output."""
     from incident_memory.mcp_server.server import create_server
 
-    memory = open_memory(ctx, db)
+    memory = open_memory(ctx, db, IfMissing.CREATE)
     memory.live.procedure()
     create_server(memory).run()
 

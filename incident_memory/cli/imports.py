@@ -10,6 +10,7 @@ from incident_memory.cli.options import Db, IncidentId, Json, open_memory
 from incident_memory.cli.terminal import notice, progress_bars, show, show_json
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.base import Progress
+from incident_memory.model.operations import IfMissing
 
 if TYPE_CHECKING:
     from incident_memory.model.imports import ImportReport
@@ -40,6 +41,9 @@ def import_(
     ] = None,
     incident: Annotated[str | None, typer.Option(help="The incident that a Slack channel belongs to.")] = None,
     channel: Annotated[str | None, typer.Option(help="Read only this channel of a Slack export.")] = None,
+    private: Annotated[
+        bool, typer.Option("--private", help="Also read private incidents and Slack conversations, for every reader.")
+    ] = False,
     pagerduty: Annotated[bool, typer.Option("--pagerduty", help="Pull what is new from PagerDuty's API.")] = False,
     dry_run: DryRun = False,
     as_json: Json = False,
@@ -50,9 +54,15 @@ def import_(
 
     if bool(paths) == pagerduty:
         raise InvalidInputError("name files, folders or zips to import, or else give --pagerduty")
-    options = {"timezone": timezone, "day_first": day_first, "incident": incident, "channel": channel}
+    options = {
+        "timezone": timezone,
+        "day_first": day_first,
+        "incident": incident,
+        "channel": channel,
+        "private": private,
+    }
     mapped = columns_of(columns or [])
-    imports = open_memory(ctx, db).imports
+    imports = open_memory(ctx, db, IfMissing.EMPTY if dry_run else IfMissing.CREATE).imports
     if pagerduty:
         _run(lambda progress: imports.pagerduty(dry_run=dry_run, progress=progress), as_json)
     else:
@@ -70,7 +80,7 @@ def import_runbooks(
     db: Db = None,
 ) -> None:
     """Import runbooks. An edited or moved file keeps its rating and history."""
-    imports = open_memory(ctx, db).imports
+    imports = open_memory(ctx, db, IfMissing.EMPTY if dry_run else IfMissing.CREATE).imports
     _run(lambda progress: imports.runbooks(*paths, dry_run=dry_run, progress=progress), as_json)
 
 
@@ -81,7 +91,7 @@ def export(
     db: Db = None,
 ) -> None:
     """Print the whole store as JSON Lines, which `import` reads back."""
-    sys.stdout.writelines(f"{line}\n" for line in open_memory(ctx, db).imports.export())
+    sys.stdout.writelines(f"{line}\n" for line in open_memory(ctx, db, IfMissing.REFUSE).imports.export())
 
 
 @incident_commands.command()

@@ -9,6 +9,7 @@ from incident_memory.cli.options import TIME_HELP, Db, IncidentId, Json, given, 
 from incident_memory.cli.terminal import day, moment, notice, plain, show, show_json, table
 from incident_memory.model.base import utc_now
 from incident_memory.model.incident import ActionItem, Incident, TimelineKind
+from incident_memory.model.operations import IfMissing
 from incident_memory.model.phrasing import counted, shortened, spoken_duration
 
 commands = typer.Typer(help="Add, show, edit, resolve and list incidents.", no_args_is_help=True)
@@ -43,7 +44,7 @@ def add(
     """Open an incident, or record one that is over."""
     facts = given(description=description, service=service, severity=severity, error_signature=error_signature)
     course = given(started_at=started_at, resolved_at=resolved_at, impact=impact, root_causes=root_causes, fix=fix)
-    _report("Added", open_memory(ctx, db).incidents.add(title, **facts, **course), as_json)
+    _report("Added", open_memory(ctx, db, IfMissing.CREATE).incidents.add(title, **facts, **course), as_json)
 
 
 @commands.command("show")

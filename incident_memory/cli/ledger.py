@@ -11,6 +11,7 @@ from incident_memory.cli.steps import local_user
 from incident_memory.cli.terminal import plain, show, show_json, table
 from incident_memory.errors import InvalidInputError, invalid_input
 from incident_memory.model.ledger import Entry, EntryKind, Head, Heads, Verification
+from incident_memory.model.operations import IfMissing
 from incident_memory.model.phrasing import counted, shortened
 from incident_memory.sources.files import decoded
 
@@ -28,7 +29,7 @@ def verify(
     as_json: Json = False,
 ) -> None:
     """Check every chain, and name the first wrong entry of each. Exits with 1 if any is broken."""
-    found = open_memory(ctx, db).ledger.verify(incident, heads=_kept_heads(heads) if heads else ())
+    found = open_memory(ctx, db, IfMissing.REFUSE).ledger.verify(incident, heads=_kept_heads(heads) if heads else ())
     if as_json:
         show_json(found)
     else:
@@ -50,7 +51,7 @@ def show_ledger(ctx: typer.Context, incident: IncidentId, db: Db = None, as_json
 @commands.command("heads")
 def export_heads(ctx: typer.Context, db: Db = None, _always: Json = True) -> None:
     """Print where each chain ends, as JSON. Keep it elsewhere, and give it to `ledger verify --heads` later."""
-    show_json(open_memory(ctx, db).ledger.heads())
+    show_json(open_memory(ctx, db, IfMissing.REFUSE).ledger.heads())
 
 
 @commands.command()

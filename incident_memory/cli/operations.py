@@ -7,7 +7,7 @@ import typer
 
 from incident_memory.cli.options import Db, Json, open_memory
 from incident_memory.cli.terminal import plain, show, show_json, table
-from incident_memory.model.operations import Check, Health
+from incident_memory.model.operations import Check, Health, IfMissing
 from incident_memory.model.phrasing import counted
 
 commands = typer.Typer()
@@ -23,7 +23,7 @@ def backup(
     as_json: Json = False,
 ) -> None:
     """Copy the whole store as it is at one moment into a SQLite file. Servers may keep running."""
-    _report(f"Backed up to {file}", open_memory(ctx, db).operations.backup(file), as_json)
+    _report(f"Backed up to {file}", open_memory(ctx, db, IfMissing.REFUSE).operations.backup(file), as_json)
 
 
 @commands.command()
@@ -34,7 +34,7 @@ def restore(
     as_json: Json = False,
 ) -> None:
     """Fill an empty store from a backup. Start its servers afterwards."""
-    _report(f"Restored from {file}", open_memory(ctx, db).operations.restore(file), as_json)
+    _report(f"Restored from {file}", open_memory(ctx, db, IfMissing.CREATE).operations.restore(file), as_json)
 
 
 @commands.command()

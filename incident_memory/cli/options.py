@@ -4,6 +4,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from incident_memory.cli.terminal import notice
+from incident_memory.model.operations import IfMissing
+
 if TYPE_CHECKING:
     from incident_memory.memory import IncidentMemory
 
@@ -13,11 +16,20 @@ IncidentId = Annotated[str, typer.Argument(metavar="INCIDENT", help="Its id, or 
 TIME_HELP = "Like 2026-03-02T14:05+01:00; UTC without an offset."
 
 
-def open_memory(ctx: typer.Context, db: str | None) -> "IncidentMemory":
-    """Closed when the command ends. `--db` may stand before or after the command's name."""
+def open_memory(ctx: typer.Context, db: str | None, if_missing: IfMissing | None = None) -> "IncidentMemory":
+    """Closed when the command ends. `--db` may stand before or after the command's name.
+
+    A store is created only where a command asks for that. Otherwise a missing one is refused if `--db` named it,
+    and is empty if it is the usual one.
+    """
     from incident_memory.memory import IncidentMemory
 
-    return ctx.with_resource(IncidentMemory(db or ctx.obj))
+    named = db or ctx.obj
+    if_missing = if_missing or (IfMissing.REFUSE if named else IfMissing.EMPTY)
+    memory = ctx.with_resource(IncidentMemory(named, if_missing=if_missing))
+    if not memory.operations.store_exists:
+        notice(f"There is no store at {memory.operations.store_name} yet.")
+    return memory
 
 
 def given(**options: Any) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from incident_memory.cli.terminal import notice, progress_bars, show, show_json
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.search import MAX_QUERY
 from incident_memory.model.secrets import mask_secrets
+from incident_memory.owner_only import make_file, restrict
 from incident_memory.sources.files import decoded
 
 if TYPE_CHECKING:
@@ -51,7 +52,8 @@ def search(
         show_json(answer)
     else:
         show_answer(answer)
-    _remember(memory, given(text=text, service=service, incident_id=exclude))
+    if memory.operations.store_exists:
+        _remember(memory, given(text=text, service=service, incident_id=exclude))
 
 
 @commands.command()
@@ -95,8 +97,9 @@ def _last_search_file(memory: "IncidentMemory") -> Path:
 
 def _remember(memory: "IncidentMemory", about: dict[str, Any]) -> None:
     with suppress(OSError):  # Only `mark` misses it, and says what to type instead.
-        memory.settings.cache_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
-        _last_search_file(memory).write_text(json.dumps({name: mask_secrets(text)[0] for name, text in about.items()}))
+        make_file(file := _last_search_file(memory))
+        restrict([file])
+        file.write_text(json.dumps({name: mask_secrets(text)[0] for name, text in about.items()}))
 
 
 def _recalled(memory: "IncidentMemory") -> dict[str, Any]:

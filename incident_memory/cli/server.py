@@ -14,6 +14,7 @@ from incident_memory.cli.options import Db, Json, open_memory
 from incident_memory.cli.runbooks import show_outcome
 from incident_memory.cli.terminal import notice, plain, progress_bars, show, show_document, show_json
 from incident_memory.errors import InvalidInputError
+from incident_memory.model.operations import IfMissing
 
 if TYPE_CHECKING:
     from incident_memory.memory import IncidentMemory
@@ -33,7 +34,7 @@ def serve(
     db: Db = None,
 ) -> None:
     """Serve the pages, the API and MCP. GET /healthz answers 200 once searches are ready."""
-    _serve(open_memory(ctx, db), host, port)
+    _serve(open_memory(ctx, db, IfMissing.CREATE), host, port)
 
 
 @commands.command()
@@ -97,6 +98,8 @@ def _serve(memory: "IncidentMemory", host: str, port: int, *, temporary: bool = 
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     where = f"[{host}]" if ":" in host else host
     notice(f"Serving on http://{where}:{listener.getsockname()[1]} (Ctrl-C stops it)")
+    if memory.settings.public_url and not memory.access.is_guarded():
+        notice(f"public_url is set, so nobody is let in without a token. {HOW_TO_OPEN}")
     log_as_json()
     # Forwarded headers are not believed: the address that a sign-on proxy is trusted by must be the connection's own.
     config = uvicorn.Config(

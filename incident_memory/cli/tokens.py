@@ -7,6 +7,7 @@ import typer
 from incident_memory.cli.options import Db, Json, open_memory
 from incident_memory.cli.terminal import day, notice, show, show_json, table
 from incident_memory.model.access import Role
+from incident_memory.model.operations import IfMissing
 
 commands = typer.Typer(help="Create, list and revoke access tokens.", no_args_is_help=True)
 
@@ -23,7 +24,7 @@ def create(
     as_json: Json = False,
 ) -> None:
     """Create a token and show it, once. From the first token on, every request to the server needs one."""
-    issued = open_memory(ctx, db).access.create_token(name, role, is_agent=agent)
+    issued = open_memory(ctx, db, IfMissing.CREATE).access.create_token(name, role, is_agent=agent)
     if as_json:
         show_json(issued)
     else:
@@ -34,14 +35,15 @@ def create(
 @commands.command("list")
 def list_tokens(ctx: typer.Context, db: Db = None, as_json: Json = False) -> None:
     """List tokens by name."""
-    tokens = open_memory(ctx, db).access.tokens()
+    access = open_memory(ctx, db).access
+    tokens = access.tokens()
     rows = [(t.name, t.role, "agent" if t.is_agent else "person", day(t.created_at), day(t.revoked_at)) for t in tokens]
     if as_json:
         show_json({"tokens": tokens})
     elif rows:
         show(table(("Name", "Role", "For", "Created", "Revoked"), rows))
     else:
-        notice("No tokens yet, so the server serves this machine only.")
+        notice(f"No tokens yet, so the server {'asks for one' if access.is_guarded() else 'serves this machine only'}.")
 
 
 @commands.command()

@@ -13,6 +13,7 @@ from incident_memory.cli.answer import show_one_pager
 from incident_memory.cli.options import Db, Json, open_memory
 from incident_memory.cli.postmortems import show_trace
 from incident_memory.cli.terminal import notice, plain, show_json, table
+from incident_memory.model.operations import IfMissing
 from incident_memory.model.triage import Stage, StageStatus, StageWatcher
 
 commands = typer.Typer()
@@ -25,17 +26,23 @@ def triage(
     ctx: typer.Context,
     subject: Annotated[str, typer.Argument(metavar="INCIDENT|FILE|pagerduty:ID", help="`-` reads standard input.")],
     offline: Annotated[bool, typer.Option("--offline", help="Use no language model, even if one is set up.")] = False,
+    with_model: Annotated[
+        bool,
+        typer.Option("--with-model", help="Use the language model, even if only a provider's key variable is set."),
+    ] = False,
     slack: Annotated[bool, typer.Option("--slack", help="Post the one-pager to Slack.")] = False,
     pagerduty_note: Annotated[bool, typer.Option("--pagerduty-note", help="Add it to the PagerDuty incident.")] = False,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
     """Investigate an incident and write its one-pager. Exits with 1 if a stage failed."""
-    triages = open_memory(ctx, db).triage
+    triages = open_memory(ctx, db, IfMissing.CREATE if slack or subject.startswith("pagerduty:") else None).triage
     is_file = subject == "-" or os.path.exists(subject) or subject.endswith((".json", ".txt", ".md", ".log"))  # noqa: PTH110
     with _watching() as watcher:
         run = triages.of_file if is_file else triages.run
-        page = run(subject, watcher=watcher, offline=offline, slack=slack, pagerduty_note=pagerduty_note)
+        page = run(
+            subject, watcher=watcher, offline=offline, with_model=with_model, slack=slack, pagerduty_note=pagerduty_note
+        )
     for message in page.notices:
         notice(message)
     if as_json:

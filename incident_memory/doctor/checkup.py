@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from incident_memory.doctor import installation, integrations
 from incident_memory.errors import IncidentMemoryError
 from incident_memory.memory import IncidentMemory
-from incident_memory.model.operations import Check, Finding, Health
+from incident_memory.model.operations import Check, Finding, Health, IfMissing
+from incident_memory.settings.loading import default_store, load_settings
 
 _CHECKS: dict[str, tuple[Callable[[IncidentMemory], Finding], str]] = {
     "store": (installation.store, "Restore a backup into a new store if it is damaged."),
@@ -26,7 +28,8 @@ _CHECKS: dict[str, tuple[Callable[[IncidentMemory], Finding], str]] = {
 
 def examine(db: str | None) -> list[Check]:
     try:
-        memory = IncidentMemory(db)
+        is_default = Path(load_settings(db=db).db) == default_store()
+        memory = IncidentMemory(db, if_missing=IfMissing.EMPTY if is_default else IfMissing.REFUSE)
     except IncidentMemoryError as error:
         return [Check(name="settings and store", status=Health.FAILED, detail=str(error))]
     with memory:

@@ -1,19 +1,27 @@
 """Checks of what runs here."""
 
 import shutil
+import stat
 import tempfile
 from pathlib import Path
 
 from incident_memory.memory import IncidentMemory
 from incident_memory.model.operations import Finding, Health
 from incident_memory.model.phrasing import counted
+from incident_memory.owner_only import make_folder
 from incident_memory.settings.search import NO_MODEL
 
 _LEAST_FREE = 200 * 2**20
 
 
 def store(memory: IncidentMemory) -> Finding:
-    name, held = memory.operations.check_store(), memory.operations.search_status()
+    name = memory.operations.store_name
+    if not memory.operations.store_exists:
+        return Health.OFF, f"nothing is stored yet; it will be {name}", "`incident-memory import` starts the store."
+    memory.operations.check_store()
+    held = memory.operations.search_status()
+    if Path(name).is_file() and Path(name).stat().st_mode & stat.S_IROTH:
+        return Health.WARNING, f"{name} can be read by every user of this machine", f"Run `chmod o= {name}*`."
     if Path(name).is_file() and (free := shutil.disk_usage(name).free) < _LEAST_FREE:
         return Health.WARNING, f"{name} has only {free // 2**20} MB left to grow", "Free some space on its disk."
     return Health.OK, f"{name} holds {counted(held.incidents, 'incident')} and {counted(held.runbooks, 'runbook')}"
@@ -21,7 +29,7 @@ def store(memory: IncidentMemory) -> Finding:
 
 def index_folder(memory: IncidentMemory) -> Finding:
     folder = memory.settings.cache_dir
-    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+    make_folder(folder)
     with tempfile.TemporaryFile(dir=folder):
         return Health.OK, str(folder)
 
@@ -41,10 +49,12 @@ def embedding_model(memory: IncidentMemory) -> Finding:
 def access(memory: IncidentMemory) -> Finding:
     standing = [token for token in memory.access.tokens() if not token.revoked_at]
     create = "`incident-memory token create NAME` makes a token."
-    if not memory.access.is_guarded():
+    is_guarded = memory.access.is_guarded()
+    if not (is_guarded or memory.settings.public_url):
         return Health.OFF, "no tokens, so the server serves this machine only", create
     if not (standing or memory.settings.sso_proxies):
-        return Health.WARNING, "every token is revoked, so the server lets nobody in", create
+        why = "the store is guarded" if is_guarded else "public_url is set"
+        return Health.WARNING, f"{why} and no token stands, so the server lets nobody in", create
     return Health.OK, counted(len(standing), "token") + (", and single sign-on" if memory.settings.sso_proxies else "")
 
 

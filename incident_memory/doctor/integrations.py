@@ -7,7 +7,7 @@ import httpx2
 from incident_memory.connectors.loki import error_logs
 from incident_memory.connectors.pagerduty import PagerDuty
 from incident_memory.errors import InvalidInputError
-from incident_memory.llm.choice import Tier, chosen, why_no_model
+from incident_memory.llm.choice import Tier, chosen, is_asked_for, why_no_model
 from incident_memory.memory import IncidentMemory
 from incident_memory.model.base import utc_now
 from incident_memory.model.operations import Finding, Health
@@ -20,8 +20,11 @@ def language_model(memory: IncidentMemory) -> Finding:
     """Lists the provider's models, which costs nothing and needs a good key."""
     settings = memory.settings
     if reason := why_no_model(settings):
-        is_meant = settings.llm_provider or settings.llm_base_url or settings.llm_api_key
-        return Health.FAILED if is_meant else Health.OFF, "drafts and triage work without one", f"To use one: {reason}."
+        health = Health.FAILED if is_asked_for(settings) else Health.OFF
+        return health, "drafts and triage work without one", f"To use one: {reason}."
+    if not is_asked_for(settings):
+        detail = "a provider's key variable is set; it is used only on request, as by --refine, and was not tried"
+        return Health.OFF, detail, "Set llm_provider to use it for triage too, and to have it checked here."
     choice = chosen(settings)
     base = (choice.base_url or _HOSTED[choice.provider]).rstrip("/")
     if choice.provider == "anthropic":
@@ -48,13 +51,18 @@ def webhooks(memory: IncidentMemory) -> Finding:
     }
     if signed := [sender for sender, secret in secrets.items() if secret]:
         return Health.OK, f"a secret is set for {', '.join(signed)}"
-    taken = "none is accepted" if memory.access.is_guarded() else "they are accepted unsigned, from this machine only"
+    is_closed = memory.access.is_guarded() or settings.public_url
+    taken = "none is accepted" if is_closed else "they are accepted unsigned, from this machine only"
     fix = "Set alertmanager_token, grafana_secret, pagerduty_webhook_secret or slack_signing_secret."
     return Health.OFF, f"no sender has a secret, so {taken}", fix
 
 
 def slack(memory: IncidentMemory) -> Finding:
-    if not (url := memory.settings.slack_webhook_url):
+    settings = memory.settings
+    names_nobody = not (settings.slack_channels or settings.slack_users)
+    if settings.slack_signing_secret and names_nobody and memory.access.is_guarded():
+        return Health.WARNING, "the slash command answers nobody", "Set slack_channels or slack_users."
+    if not (url := settings.slack_webhook_url):
         return Health.OFF, "one-pagers are not posted", "Set slack_webhook_url."
     if not url.get_secret_value().strip().startswith(("https://", "http://")):
         raise InvalidInputError("slack_webhook_url is not a URL")

@@ -13,7 +13,7 @@ from incident_memory.errors import InvalidInputError, NotFoundError
 from incident_memory.incidents.records import get_incident
 from incident_memory.ingest.storing import incident_of_key
 from incident_memory.ingest.tally import Tally
-from incident_memory.model.imports import Reading
+from incident_memory.model.imports import ImportOptions, Reading
 from incident_memory.model.incident import ChatMessage, Incident, NewIncident
 from incident_memory.sources import slack
 from incident_memory.sources.files import SourceFile
@@ -23,7 +23,7 @@ NAMED_WITHIN = timedelta(days=7)
 
 
 class SlackFiles:
-    def __init__(self, files: list[SourceFile], tally: Tally) -> None:
+    def __init__(self, files: list[SourceFile], options: ImportOptions, tally: Tally) -> None:
         self._tally = tally
         self._days: defaultdict[str, list[SourceFile]] = defaultdict(list)
         for file in files:
@@ -34,6 +34,21 @@ class SlackFiles:
         self._lists = [file for file in files if self._days and PurePath(file.name).name in slack.LISTS]
         besides = [f for f in files if PurePath(f.name).name in slack.OTHER_FILES and PurePath(f.name).parent in roots]
         self.names = {file.name for group in (*self._days.values(), self._lists, besides) for file in group}
+        named = (options.channel or "").lstrip("#")
+        self._withheld = set() if options.private else {f for f in self._private() if PurePath(f).name != named}
+        self.names |= {f.name for f in files if self._withheld.intersection(map(str, PurePath(f.name).parents))}
+
+    def _private(self) -> list[str]:
+        """If a list cannot be read, only what another shows to be public is taken as such."""
+        unread = {file for file in self._lists if PurePath(file.name).name in slack.CONVERSATION_LISTS}
+        listed: dict[str, bool] = {}
+        for file in list(unread):
+            with self._tally.skipping(file.name, quietly=True):
+                for name, is_private in slack.read_privacy(file):
+                    listed[name] = is_private or listed.get(name, False)
+                unread.remove(file)
+        names = {folder: PurePath(folder).name for folder in self._days}
+        return [folder for folder, name in names.items() if listed.get(name, bool(unread) or slack.is_direct(name))]
 
     def folders(self, wanted: str | None) -> list[str]:
         found = [each for each in self._days if not wanted or PurePath(each).name == wanted.lstrip("#")]
@@ -47,6 +62,10 @@ class SlackFiles:
             with self._tally.skipping(file.name):
                 names |= slack.read_names(file)
         for folder in folders:
+            if folder in self._withheld:
+                asking = f"--channel {PurePath(folder).name} or --private imports it for every reader to see"
+                self._tally.skip(folder, f"it is a private conversation; {asking}", failed=False)
+                continue
             messages: list[ChatMessage] = []
             for file in self._days[folder]:
                 with self._tally.skipping(file.name):

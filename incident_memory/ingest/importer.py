@@ -53,7 +53,7 @@ class Importer:
     def incidents(self, given: list[SourceFile]) -> None:
         """Archives come first and chat last, since each may add to what the one before brought."""
         with self._opened(given) as files:
-            slack = chat.SlackFiles(files, self.tally)
+            slack = chat.SlackFiles(files, self.options, self.tally)
             folders = slack.folders(self.options.channel)
             if self.options.incident and len(folders) != 1:
                 raise InvalidInputError(

@@ -32,6 +32,8 @@ def files_at(paths: Iterable[str | os.PathLike[str]], tally: Tally) -> list[Sour
         if str(given) == "-" or (exists and path.is_fifo()):
             with sys.stdin.buffer if str(given) == "-" else path.open("rb") as stream:
                 found[str(given)] = upload_of("standard input", stream.read(MAX_WHOLE + 1))
+            if not found[str(given)].size:
+                raise InvalidInputError("standard input is empty; did the command before the pipe fail?")
             continue
         if not exists:
             raise InvalidInputError(f"{given}: there is no such file or folder")
@@ -67,6 +69,9 @@ def _below(folder: Path, tally: Tally) -> Iterator[Path]:
 
     for parent, folders, names in os.walk(folder, onerror=refused):
         folders[:] = sorted(name for name in folders if not _is_clutter(name))
+        for link in filter(Path.is_symlink, (Path(parent, name) for name in folders)):
+            if not link.resolve().is_relative_to(folder):
+                tally.skip(str(link), "it is a link to a folder elsewhere; name it too, to import it", failed=False)
         for path in (Path(parent, name) for name in sorted(names) if not _is_clutter(name)):
             if path.is_file():
                 yield path

@@ -47,6 +47,13 @@ def chosen(settings: Settings) -> Choice:
     return choice
 
 
+def is_asked_for(settings: Settings) -> bool:
+    """Whether one of our own settings names a model. A provider's key variable may be there for another program."""
+    models = (getattr(settings, f"llm_model_{tier}") for tier in Tier)
+    named = (settings.llm_provider, settings.llm_base_url, settings.llm_api_key, settings.llm_model, *models)
+    return settings.triage_with_model or any(named)
+
+
 def why_no_model(settings: Settings) -> str | None:
     """What to set before a model can be used; None when one can."""
     try:

@@ -25,9 +25,9 @@ class Access(Subject):
             return tokens.all_tokens(session)
 
     def is_guarded(self) -> bool:
-        """True from the first token on, or with a single sign-on proxy."""
+        """True from the first token on, with a single sign-on proxy, and after importing a guarded store's export."""
         with self._database.read() as session:
-            return bool(self._settings.sso_proxies) or tokens.has_had_tokens(session)
+            return tokens.is_guarded(session, self._settings)
 
     def by_token(self, token: str) -> Caller:
         with self._database.read() as session:

@@ -21,20 +21,25 @@ from incident_memory.memory.slack import Slack
 from incident_memory.memory.triage import Triage
 from incident_memory.memory.webhooks import Webhooks
 from incident_memory.model.masking import masking_report
+from incident_memory.model.operations import IfMissing
 from incident_memory.model.search import Answer
 from incident_memory.recurrence.groups import RecurrenceGroups
 from incident_memory.search.engine import Engine
 from incident_memory.settings import load_settings
+from incident_memory.settings.loading import restrict_default_places
 from incident_memory.store.database import Database
 
 
 class IncidentMemory:
     """Safe to share between threads. Several processes may open one store."""
 
-    def __init__(self, db: str | os.PathLike[str] | None = None, **settings: Any) -> None:
+    def __init__(
+        self, db: str | os.PathLike[str] | None = None, *, if_missing: IfMissing = IfMissing.CREATE, **settings: Any
+    ) -> None:
         """`db` is a file path or a database URL. Any other setting can be given by its name."""
         self.settings = load_settings(db=os.fspath(db) if db else None, **settings)
-        self._database = database = Database(self.settings.db, self.settings.store_wait_seconds)
+        restrict_default_places(self.settings)
+        self._database = database = Database(self.settings.db, self.settings.store_wait_seconds, if_missing)
         engine = Engine(database, self.settings)
         groups = RecurrenceGroups(database, engine)
         shared = (database, self.settings, engine, groups, Answers(database, engine, groups))

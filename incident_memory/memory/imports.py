@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from incident_memory.access.tokens import is_guarded
 from incident_memory.errors import InvalidInputError
 from incident_memory.memory.subject import Subject
 from incident_memory.model.base import Progress, no_progress, utc_now
@@ -56,7 +57,7 @@ class Imports(Subject):
         from incident_memory.ingest.archive.lines import archive_lines
 
         with self._database.read() as session:
-            yield from archive_lines(session)
+            yield from archive_lines(session, guarded=is_guarded(session, self._settings))
 
     def load_seed(self) -> None:
         """Load the invented company's history."""

@@ -4,10 +4,13 @@ from collections.abc import Mapping
 from dataclasses import asdict, replace
 from uuid import uuid4
 
+from incident_memory.access.slack import require_slack_access
+from incident_memory.access.tokens import is_guarded
 from incident_memory.connectors.slack import Message, post
 from incident_memory.errors import IncidentMemoryError
 from incident_memory.jobs.queue import Job, enqueue
 from incident_memory.memory.subject import Subject
+from incident_memory.model.access import SlackAsker
 from incident_memory.model.base import utc_now
 from incident_memory.model.jobs import JobKind
 from incident_memory.model.runbook import OutcomeRequest
@@ -33,9 +36,15 @@ class Slack(Subject):
         is_signed = authenticate(Sender.SLACK, body, headers, self._settings, loopback=loopback, now=utc_now())
         return read_command(body) if is_signed else replace(read_command(body), response_url=None)
 
+    def require_access(self, asker: SlackAsker) -> None:
+        """Raises `ForbiddenError`, which says what to set."""
+        with self._database.read() as session:
+            require_slack_access(asker, self._settings, guarded=is_guarded(session, self._settings))
+
     def reply(self, command: SlashCommand) -> Message:
         """Slack shows the user only the body of a 200, so a mistake is a message too."""
         try:
+            self.require_access(command.asker)
             if words := command.outcome:
                 return self._recorded(command, words) | {"response_type": "in_channel"}
             if command.asks_for_help:
@@ -49,7 +58,7 @@ class Slack(Subject):
             enqueue(session, JobKind.SLASH_REPLY, command.key or uuid4().hex, asdict(command), utc_now())
 
     def reply_job(self, job: Job) -> None:
-        command = SlashCommand(**job.payload)
+        command = replace(SlashCommand(**job.payload), asker=SlackAsker(*job.payload["asker"]))
         post(command.response_url or "", self.reply(command))
 
     def _recorded(self, command: SlashCommand, words: OutcomeWords) -> Message:

@@ -1,6 +1,6 @@
 """`memory.webhooks`: what senders push to us.
 
-`loopback` says that only this machine can reach the server, which is when an unsigned delivery may pass.
+`loopback` says that a direct local caller sent it to an unguarded server, which is when an unsigned delivery may pass.
 """
 
 from collections.abc import Mapping

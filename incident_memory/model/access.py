@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
@@ -32,6 +32,13 @@ class Caller(Value):
     def require(self, role: Role) -> None:
         if not self.may(role):
             raise ForbiddenError(f"this needs the {role} role, and {self.name} has {self.role}")
+
+
+class SlackAsker(NamedTuple):
+    user_id: str = ""
+    user_name: str = ""
+    channel_id: str = ""
+    channel_name: str = ""
 
 
 class NewToken(Value):

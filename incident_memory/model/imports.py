@@ -60,6 +60,7 @@ class _Options(Value):
     day_first: bool | None = Field(None, description="Whether 03/02/2026 is in February, where a file leaves it open.")
     incident: MaybeLine = Field(None, description="The incident that a Slack channel belongs to.")
     channel: MaybeLine = Field(None, description="Read only this channel of a Slack export.")
+    private: bool = Field(False, description="Also read private incidents and Slack conversations, for every reader.")
     dry_run: bool = Field(False, description="Report, and write nothing.")
 
 

@@ -5,6 +5,15 @@ from enum import StrEnum
 from incident_memory.model.base import Value
 
 
+class IfMissing(StrEnum):
+    """What opening a store does where there is none."""
+
+    CREATE = "create"
+    REFUSE = "refuse"
+    EMPTY = "empty"
+    """Create nothing: read as an empty store, and refuse to keep a write."""
+
+
 class Health(StrEnum):
     OK = "ok"
     OFF = "off"

@@ -81,5 +81,8 @@ class OnePager(Value):
 
 class TriageRequest(Value):
     offline: bool = Field(False, description="Use no language model, even if one is set up.")
+    with_model: bool = Field(
+        False, description="Use the language model, even if only a provider's key variable is set."
+    )
     slack: bool = Field(False, description="Post the one-pager to Slack, unless the same one was posted already.")
     pagerduty_note: bool = Field(False, description="Add it to the PagerDuty incident as a note, likewise.")

@@ -1,6 +1,7 @@
 """Lets a request in or turns it away, before any route sees it. Leaves `caller` and `unguarded` on its state."""
 
 import re
+from contextlib import suppress
 from ipaddress import ip_address
 
 from starlette.concurrency import run_in_threadpool
@@ -13,10 +14,16 @@ from incident_memory.memory import IncidentMemory
 from incident_memory.model.access import SIGN_IN_LASTS, Caller, Role
 from incident_memory.serving.policy import SAFE_METHODS, SIGNED_BY_SENDER, role_needed
 from incident_memory.serving.refusal import refusal, status_of
+from incident_memory.settings import Settings
 
 COOKIE = "incident_memory_sign_in"
 HOW_TO_OPEN = "Create a token with `incident-memory token create NAME`; every request then needs one"
 _ANYONE = Caller(name=None, role=Role.ADMIN)
+_FROM_A_PROXY = re.compile(
+    r".*(forwarded|(real|client|connecting|remote|originating|proxyuser)-?(ip|addr|user)).*|via|cdn-loop|cf-ray"
+    r"|(x-(original|envoy|auth-request|amzn|azure|arr|ingress|proxy)|tailscale)-.*|x-(host|scheme|varnish)",
+    re.IGNORECASE,
+)
 
 
 class AccessCheck:
@@ -46,13 +53,19 @@ class AccessCheck:
         # A store never goes back to having had no token, so once it has, the question need not be asked again.
         self._guarded = self._guarded or self._memory.access.is_guarded()
         if not self._guarded:
-            # A page on another site can point its own name at 127.0.0.1, but it cannot hide that name.
-            if not is_loopback(re.sub(r":\d+$", "", request.headers.get("host", ""))):
-                raise ForbiddenError(f"this server answers only to localhost. {HOW_TO_OPEN}")
-            request.state.caller, request.state.unguarded = _ANYONE, True
+            self._admit_without_token(request, is_signed_by_sender=not needed)
         elif needed:
             request.state.caller = self._identify(request)
             request.state.caller.require(needed)
+
+    def _admit_without_token(self, request: Request, *, is_signed_by_sender: bool) -> None:
+        # A page on another site can point its own name at 127.0.0.1, but it cannot hide that name.
+        if not is_loopback(re.sub(r":\d+$", "", request.headers.get("host", ""))):
+            raise ForbiddenError(f"this server answers only to localhost. {HOW_TO_OPEN}")
+        if not (reason := _why_not_local(request, self._memory.settings)):
+            request.state.caller, request.state.unguarded = _ANYONE, True
+        elif not is_signed_by_sender:
+            raise ForbiddenError(f"without a token only a direct local caller is served, and {reason}. {HOW_TO_OPEN}")
 
     def _identify(self, request: Request) -> Caller:
         access = self._memory.access
@@ -65,6 +78,22 @@ class AccessCheck:
         if caller := vouched or (COOKIE in request.cookies and access.by_sign_in(request.cookies[COOKIE])):
             return caller
         raise UnauthorizedError("send a token as `Authorization: Bearer TOKEN`, or sign in")
+
+
+def _why_not_local(request: Request, settings: Settings) -> str | None:
+    """A proxy on this machine connects from loopback too, so any sign of one counts."""
+    if settings.public_url:
+        return "public_url is set"
+    for name in request.headers:
+        if _FROM_A_PROXY.fullmatch(name) or name.lower() == settings.sso_header.lower():
+            return f"this request has a proxy's {name} header"
+    if request.scope["http_version"] == "1.0":  # A bare `proxy_pass` in nginx adds no header, but speaks this.
+        return "this request is HTTP/1.0, as a proxy's is"
+    with suppress(ValueError):
+        peer = ip_address(request.client.host if request.client else "")
+        if not (getattr(peer, "ipv4_mapped", None) or peer).is_loopback:
+            return "this request comes from another machine"
+    return None
 
 
 def is_loopback(host: str) -> bool:

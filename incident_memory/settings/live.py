@@ -68,7 +68,13 @@ class LiveSettings(BaseModel):
         True, description="Post the one-pager of each incident that a webhook opens. When false, only on request."
     )
     slack_signing_secret: SecretStr | None = Field(None, description="The signing secret of the slash command's app.")
-    public_url: str | None = Field(None, description="Where people reach this server, for links in Slack.")
+    slack_channels: list[str] = Field(
+        [], description='The channels in which Slack is answered, by id or name, such as `["C024BE91L", "#oncall"]`.'
+    )
+    slack_users: list[str] = Field([], description="The Slack users who are answered anywhere, by id or name.")
+    public_url: str | None = Field(
+        None, description="Where people reach this server, for links in Slack. When set, every request needs a token."
+    )
     triage_angles: dict[str, Angle] = Field(
         {}, description='More angles by name, such as `{"security": {"focus": "Abuse", "signs": ["403"]}}`.'
     )

@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from pydantic_settings import (
 
 from incident_memory.errors import InvalidInputError, invalid_input
 from incident_memory.model.severity import Severity
+from incident_memory.owner_only import restrict
 from incident_memory.settings.installation import ImportSettings, ServingSettings
 from incident_memory.settings.live import LiveSettings
 from incident_memory.settings.postmortems import PostmortemSettings
@@ -25,11 +27,15 @@ from incident_memory.settings.search import SearchSettings
 APP_NAME = "incident-memory"
 
 
+def default_store() -> Path:
+    return platformdirs.user_data_path(APP_NAME) / "memory.db"
+
+
 class Settings(ServingSettings, LiveSettings, PostmortemSettings, ImportSettings, SearchSettings, BaseSettings):
     model_config = SettingsConfigDict(env_prefix="INCIDENT_MEMORY_", env_ignore_empty=True, extra="forbid")
 
     db: str = Field(
-        default_factory=lambda: str(platformdirs.user_data_path(APP_NAME) / "memory.db"),
+        default_factory=lambda: str(default_store()),
         repr=False,
         description="The store: a file path or a database URL. By default `memory.db` in the user's data folder.",
     )
@@ -68,3 +74,11 @@ def load_settings(**given: Any) -> Settings:
         raise InvalidInputError(f"settings: {error}; write tables and lists as JSON") from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, OSError) as error:
         raise InvalidInputError(f"{config_file()}: {error}") from None
+
+
+def restrict_default_places(settings: Settings) -> None:
+    """Release 0.1.0 left its files readable by all. A place that someone has named may be shared on purpose."""
+    if Path(settings.db) == (store := default_store()):
+        restrict(chain([store.parent], store.parent.glob(f"{store.name}*")))
+    if settings.cache_dir == platformdirs.user_cache_path(APP_NAME):
+        restrict(chain([settings.cache_dir], settings.cache_dir.glob("*")))

@@ -1,7 +1,7 @@
 """Reads the channels of a Slack export."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from pathlib import PurePath
@@ -14,7 +14,8 @@ from incident_memory.sources.files import MAX_WHOLE, SourceFile
 from incident_memory.sources.records.rows import parsed
 from incident_memory.sources.records.values import inside, items, text
 
-LISTS = ("users.json", "channels.json", "groups.json", "dms.json", "mpims.json", "org_users.json")
+CONVERSATION_LISTS = ("channels.json", "groups.json", "dms.json", "mpims.json")
+LISTS = ("users.json", "org_users.json", *CONVERSATION_LISTS)
 OTHER_FILES = (
     "integration_logs.json",
     "canvases.json",
@@ -25,6 +26,8 @@ OTHER_FILES = (
 _WITH_CONTENT = {"", "bot_message", "thread_broadcast", "file_share", "file_comment", "me_message"}
 _MARKUP = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 _TELLS_A_CAUSE = re.compile(r"(?i)\bcaused?\b")
+_PRIVATE_FLAGS = ("is_private", "is_group", "is_im", "is_mpim")
+_DIRECT_FOLDER = re.compile(r"mpdm-.*|D(?=.*\d)[A-Z0-9]{8,}")
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
@@ -56,6 +59,18 @@ def read_names(file: SourceFile) -> dict[str, str]:
     """People's and channels' names by their ids."""
     listed = items(parsed(file.text(MAX_WHOLE, "JSON file")))
     return {text(inside(each, "id")): name for each in listed if (name := _name(each))}
+
+
+def read_privacy(file: SourceFile) -> Iterator[tuple[str, bool]]:
+    """Whether each listed conversation is private, by its name and by its id: a folder may have either."""
+    for each in items(parsed(file.text(MAX_WHOLE, "JSON file"))):
+        is_private = PurePath(file.name).name != "channels.json" or any(inside(each, flag) for flag in _PRIVATE_FLAGS)
+        yield from ((name, is_private) for key in ("name", "id") if (name := text(inside(each, key))))
+
+
+def is_direct(folder_name: str) -> bool:
+    """The folders of direct messages show what they are even without the export's lists."""
+    return bool(_DIRECT_FOLDER.fullmatch(folder_name))
 
 
 def read_day(file: SourceFile, names: Mapping[str, str]) -> list[ChatMessage]:

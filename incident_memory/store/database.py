@@ -1,19 +1,22 @@
 """Opens the store and hands out transactions."""
 
+import os
 import secrets
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
+from tempfile import TemporaryDirectory
 from typing import TypeVar
 
-from sqlalchemy import text, update
+from sqlalchemy import URL, text, update
 from sqlalchemy.exc import DBAPIError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlmodel import Session, col, select
 
-from incident_memory.errors import StoreError
-from incident_memory.store.engines import engines_for, name_of, url_of
+from incident_memory.errors import NoStoreError, StoreError
+from incident_memory.model.operations import IfMissing
+from incident_memory.store.engines import engines_for, file_identity, name_of, url_of
 from incident_memory.store.migration import ensure_current
 from incident_memory.store.tables.bookkeeping import RevisionRow, WitnessRow
 
@@ -21,21 +24,37 @@ ASIDE_WAIT_SECONDS = 0.5
 
 
 class Database:
-    def __init__(self, location: str, wait_seconds: float = 15) -> None:
-        """`location` is a file path or a database URL. The store is created and migrated as needed."""
+    def __init__(self, location: str, wait_seconds: float = 15, if_missing: IfMissing = IfMissing.CREATE) -> None:
+        """`location` is a file path or a database URL. The store is migrated as needed."""
         url = url_of(location)
         self.name = name_of(url)
         self._wait_seconds = wait_seconds
         self._turn = threading.Lock()
-        self.engine, self._writer = engines_for(url, wait_seconds)
+        self._stand_in: TemporaryDirectory[str] | None = None
+        try:
+            self._open(url, create=if_missing == IfMissing.CREATE)
+        except NoStoreError:
+            if if_missing != IfMissing.EMPTY:
+                raise
+            self._stand_in = TemporaryDirectory(prefix="incident-memory-")
+            self._open(url_of(f"{self._stand_in.name}/empty.db"), create=True)
+
+    def _open(self, url: URL, *, create: bool) -> None:
+        self.engine, self._writer = engines_for(url, self._wait_seconds, create=create)
+        self._file = os.path.realpath(name_of(url)) if self.engine.name == "sqlite" else None
+        self._identity = self._file and file_identity(self._file)
         with self._explained():
             try:
-                ensure_current(self.engine, self._writer, self.name)
+                ensure_current(self.engine, self._writer, name_of(url), create=create)
                 with Session(self.engine) as session:
                     self.uid = session.exec(select(RevisionRow.store_uid)).one()
             except BaseException:
                 self.close()
                 raise
+
+    @property
+    def exists(self) -> bool:
+        return self._stand_in is None
 
     @contextmanager
     def read(self) -> Iterator[Session]:
@@ -54,6 +73,8 @@ class Database:
             session.info["revision"] = session.connection().execute(bump).scalar_one()
             session.add(WitnessRow(revision=session.info["revision"], word=secrets.token_hex(8)))
             yield session
+            if not self.exists:
+                raise NoStoreError(self.name)
 
     @contextmanager
     def write_aside(self) -> Iterator[Session]:
@@ -72,6 +93,8 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+        if self._stand_in:
+            self._stand_in.cleanup()
 
     @contextmanager
     def _in_turn(self) -> Iterator[None]:
@@ -86,14 +109,23 @@ class Database:
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
+        self._require_same_file()
         try:
             yield
+            self._require_same_file()
         except IntegrityError:
             raise
         except PoolTimeoutError:
             raise self._unusable("every connection is in use") from None
         except DBAPIError as error:
             raise self._unusable(str(error.orig).partition("\n")[0]) from error
+
+    def _require_same_file(self) -> None:
+        if self._file and file_identity(self._file) != self._identity:
+            raise StoreError(
+                f"the store {self.name} was deleted, moved or replaced while in use; "
+                "put it back or restore a backup, then start again"
+            )
 
     def _unusable(self, reason: str) -> StoreError:
         advice = (

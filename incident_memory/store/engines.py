@@ -1,13 +1,19 @@
 """Connections to SQLite and PostgreSQL, set up so that the two behave alike."""
 
+import os
 import sqlite3
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
-from incident_memory.errors import StoreError
+from incident_memory.errors import NoStoreError, StoreError
+from incident_memory.owner_only import make_file
+
+OLDEST_SQLITE = (3, 35)
+"""The first with RETURNING and DROP COLUMN."""
 
 
 class Engines(NamedTuple):
@@ -38,20 +44,41 @@ def name_of(url: URL) -> str:
     return URL.create("postgresql", host=url.host, port=url.port, database=url.database).render_as_string()
 
 
-def engines_for(url: URL, wait_seconds: float) -> Engines:
-    return _sqlite(url, wait_seconds) if url.get_backend_name() == "sqlite" else _postgresql(url, wait_seconds)
-
-
-def _sqlite(url: URL, wait_seconds: float) -> Engines:
-    path = Path(url.database or "")
+def engines_for(url: URL, wait_seconds: float, *, create: bool) -> Engines:
+    if url.get_backend_name() != "sqlite":
+        return _postgresql(url, wait_seconds)
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise StoreError(
+            f"this Python has SQLite {sqlite3.sqlite_version}, and {'.'.join(map(str, OLDEST_SQLITE))} or later is "
+            "needed; use a newer Python, or a PostgreSQL store"
+        )
+    path = Path(os.path.realpath(url.database or ""))
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if create:
+            make_file(path)  # SQLite gives the -wal and -shm files the same permissions.
+        elif not (path.exists() and path.stat().st_size):
+            raise NoStoreError(name_of(url))
     except OSError as error:
-        raise StoreError(f"the store's folder {path.parent} cannot be created: {error.strerror}") from None
+        raise StoreError(f"the store {path} cannot be used: {error.strerror} at {error.filename}") from None
+    return _sqlite(url, path, wait_seconds)
+
+
+def file_identity(path: str) -> tuple[int, int] | None:
+    """It changes when the file is deleted or replaced, which SQLite's open connections never notice."""
+    try:
+        found = Path(path).stat()
+    except OSError:
+        return None
+    return found.st_dev, found.st_ino
+
+
+def _sqlite(url: URL, path: Path, wait_seconds: float) -> Engines:
+    # Even reading needs a -shm file, unless SQLite is told that nothing can change. `rw` never creates the file.
+    is_frozen = not (os.access(path.parent, os.W_OK) or Path(f"{path}-wal").exists())
+    address = f"{path.as_uri()}?{'mode=ro&immutable=1' if is_frozen else 'mode=rw'}"
+    connect = partial(sqlite3.connect, address, uri=True, timeout=wait_seconds, check_same_thread=False)
     # Errors would otherwise quote the values of a statement, and those are users' text.
-    engine = create_engine(
-        url, connect_args={"timeout": wait_seconds}, pool_size=16, max_overflow=-1, hide_parameters=True
-    )
+    engine = create_engine(url, creator=connect, pool_size=16, max_overflow=-1, hide_parameters=True)
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _record: object) -> None:
@@ -59,7 +86,8 @@ def _sqlite(url: URL, wait_seconds: float) -> Engines:
         connection.isolation_level = None
         connection.execute("PRAGMA foreign_keys = ON")
         connection.create_function("lower", 1, lambda text: text and text.lower(), deterministic=True)
-        _use_wal(connection)
+        if not is_frozen:
+            _use_wal(connection)
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:

@@ -1,13 +1,14 @@
 """Brings a store to this release's schema, and refuses one that is not ours to change."""
 
-import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 from sqlalchemy import Connection, Engine, inspect, text
 
 from incident_memory.bundled import MIGRATIONS
-from incident_memory.errors import StoreError
+from incident_memory.errors import NoStoreError, StoreError
+from incident_memory.owner_only import make_file, restrict
 
 _MIGRATION_LOCK = 0x1D_3E30
 
@@ -17,12 +18,14 @@ def known_versions() -> list[str]:
     return sorted(path.name.partition("_")[0] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
 
 
-def ensure_current(reader: Engine, writer: Engine, name: str) -> None:
+def ensure_current(reader: Engine, writer: Engine, name: str, *, create: bool) -> None:
     known = known_versions()
     with reader.connect() as connection:
         version = _version(connection, name)
     if version == known[-1]:
         return
+    if version is None and not create:
+        raise NoStoreError(name)
     if version is not None and version not in known:
         raise StoreError(
             f"the store {name} was written by a newer release (schema {version}; this one knows up to {known[-1]}). "
@@ -46,10 +49,11 @@ def ensure_current(reader: Engine, writer: Engine, name: str) -> None:
 
 
 def _keep_copy(path: str, version: str) -> None:
-    copy = f"{path}.schema-{version}.bak"
+    copy = Path(f"{path}.schema-{version}.bak")
     try:
+        make_file(copy)
+        restrict([copy])
         with closing(sqlite3.connect(path)) as store, closing(sqlite3.connect(copy)) as kept:
-            shutil.copymode(path, copy)
             store.backup(kept)
     except (sqlite3.Error, OSError) as error:
         raise StoreError(f"the store {path} needs migrating, but the backup {copy} failed: {error}") from None

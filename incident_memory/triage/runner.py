@@ -8,6 +8,7 @@ from incident_memory.errors import InvalidInputError
 from incident_memory.incidents.records import get_incident
 from incident_memory.jobs.queue import Job, enqueue_for
 from incident_memory.jobs.worker import run_now
+from incident_memory.llm.choice import is_asked_for, why_no_model
 from incident_memory.model.base import utc_now
 from incident_memory.model.incident import Incident
 from incident_memory.model.jobs import JobKind
@@ -63,7 +64,7 @@ class TriageRunner:
     def _answered(self, incident: Incident, request: TriageRequest, stages: Stages, *, keep: bool) -> OnePager:
         kinds = [JobKind.SLACK] * request.slack + [JobKind.PAGERDUTY_NOTE] * request.pagerduty_note
         wanted = {kind: self._destination(kind, incident) for kind in kinds}
-        page = self._triage(incident, stages, offline=request.offline)
+        page = self._triage(incident, stages, offline=not self._wants_model(request))
         if keep:
             with self._database.write() as session:
                 save_page(session, page)
@@ -74,6 +75,13 @@ class TriageRunner:
                 remark.text = "sent" if is_new else "the same was sent already"
         notices = list(dict.fromkeys([*stages.failures, *page.notices]))
         return page.model_copy(update={"stages": list(stages.seen.values()), "notices": notices})
+
+    def _wants_model(self, request: TriageRequest) -> bool:
+        if request.offline:
+            return False
+        if request.with_model and (reason := why_no_model(self._settings)):
+            raise InvalidInputError(reason)
+        return request.with_model or is_asked_for(self._settings)
 
     def _destination(self, kind: JobKind, incident: Incident) -> Destination:
         if reason := self._destinations[kind].why_not(incident):

@@ -14,7 +14,7 @@ from incident_memory.ingest.storing import incident_of_key, store_reading
 from incident_memory.ingest.tally import Tally
 from incident_memory.ingest.walking import files_at
 from incident_memory.model.base import MAX_LINE
-from incident_memory.model.imports import Reading, Skipped
+from incident_memory.model.imports import ImportOptions, Reading, Skipped
 from incident_memory.model.incident import Incident, NewIncident
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.service import service_key
@@ -88,7 +88,7 @@ def _reading(file: SourceFile, settings: Settings) -> Reading:
         title, _, rest = text.partition("\n")
         incident = NewIncident(title=shortened(title, MAX_LINE), description=text if len(title) > MAX_LINE else rest)
         return Reading(incident=incident, key="")
-    found = list(read_incidents(file, Context(section_names=settings.section_names)))
+    found = list(read_incidents(file, Context(ImportOptions(private=True), settings.section_names)))
     readings = [each for each in found if isinstance(each, Reading)]
     if len(readings) == 1:
         return readings[0]

@@ -32,8 +32,14 @@ def import_form(request: Request, asked: Asked) -> Response:
 @router.post("", dependencies=[Depends(lasting_store)])
 def import_files(request: Request, memory: Memory, upload: Annotated[Upload, Depends(_uploaded)]) -> Response:
     form, files = upload
-    options: dict[str, Any] = form.only("timezone", "incident") | {"day_first": form.text("day_first") or None}
-    options |= {"dry_run": "dry_run" in form, "runbooks": form.text("holds") == "runbooks"}
+    options: dict[str, Any] = form.only("timezone", "incident", "channel") | {
+        "day_first": form.text("day_first") or None
+    }
+    options |= {
+        "dry_run": "dry_run" in form,
+        "private": "private" in form,
+        "runbooks": form.text("holds") == "runbooks",
+    }
     reports = []
     try:
         if not files:

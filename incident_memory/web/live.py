@@ -32,7 +32,7 @@ def take_step(request: Request, id: str, memory: Memory, who: Who, form: Posted)
 
 @router.post("/triage")
 def run_triage(id: str, memory: Memory, form: Posted) -> Response:
-    one_pager = memory.triage.run(id, offline="with_model" not in form)
+    one_pager = memory.triage.run(id, offline="with_model" not in form, with_model="with_model" in form)
     return see(f"/incidents/{one_pager.incident.id}", "triage")
 
 

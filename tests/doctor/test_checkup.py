@@ -4,6 +4,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+pytestmark = pytest.mark.usefixtures("memory")
+
 
 def checks(run, status=0):
     return {check["name"]: check for check in run.json("doctor", status=status)["checks"]}

@@ -93,3 +93,23 @@ def test_a_newer_format_is_refused_whole(memory, lines):
     report = restore(memory, ['{"kind": "archive", "format": 99}', *lines[1:]])
     assert report.created == 0
     assert "upgrade" in report.skipped[0].reason
+
+
+def test_an_export_cut_at_any_lines_end_fails_and_the_whole_one_completes_it(run, memory, lines):
+    for kept in (1, 2, len(lines) // 2, len(lines) - 1):
+        assert "cut short" in run("import", "-", stdin="\n".join(lines[:kept]) + "\n", status=1).stdout
+    assert "cut short" in run("import", "-", stdin="\n".join([*lines[:2], *lines]), status=1).stdout
+    assert "is empty" in run("import", "-", stdin="", status=2).stderr
+    assert sorted(memory.imports.export()) == sorted(lines)
+
+
+@pytest.mark.parametrize("kinds", [{"incident"}, {"archive", "incident"}])
+def test_an_export_that_is_filtered_by_lines_is_not_taken_for_cut(memory, lines, kinds):
+    report = restore(memory, [line for line in lines if json.loads(line)["kind"] in kinds])
+    assert (report.created, report.skipped) == (2, [])
+
+
+def test_a_cut_in_the_first_format_is_pointed_out_though_it_has_no_end_mark(memory, lines):
+    old = ['{"kind": "archive", "format": 1}', *lines[1:-1]]
+    assert "cut short" in str(restore(memory, old[:3]).warnings)
+    assert "cut short" not in str(restore(memory, old))

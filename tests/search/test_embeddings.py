@@ -87,3 +87,24 @@ def test_a_broken_model_is_named_and_the_search_goes_on(history, model_folder, t
         answer = memory.search("certificate expired")
     assert (answer.mode, answer.matches[0].incident.id) == ("lexical", "INC-1")
     assert "cannot be loaded" in answer.notices[0]
+
+
+def test_a_truncated_model_file_is_fetched_again(run, history, model_folder, tmp_path, monkeypatch):
+    cache = shutil.copytree(model_folder, tmp_path / "hub")
+    (cache / "model.onnx").write_bytes((model_folder / "model.onnx").read_bytes()[:100])
+
+    def download(_name, file, force_download):
+        if force_download:
+            name = "model.onnx" if file.endswith(".onnx") else file
+            shutil.copy(model_folder / name, cache / name)
+
+    def cached(_name, file):
+        return str(cache / file) if (cache / file).exists() else None
+
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", cached)
+    monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", lambda *_, **__: None)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    monkeypatch.setenv("INCIDENT_MEMORY_EMBEDDING_MODEL", "example/model")
+    assert "fetches it again" in run.json("search", "certificate expired")["notices"][0]
+    run("index")
+    assert run.json("search", "certificate expired")["mode"] == "hybrid"

@@ -67,7 +67,7 @@ def reading(incident):
 
 @pytest.mark.parametrize("name", READINGS)
 def test_each_export_gives_its_reading(memory, name):
-    assert [reading(incident) for incident in imported(memory, name)] == READINGS[name]
+    assert [reading(incident) for incident in imported(memory, name, private=True)] == READINGS[name]
 
 
 def test_importing_all_of_them_again_changes_nothing(memory):
@@ -104,12 +104,13 @@ def test_a_postmortem_inside_a_record_is_read(memory):
     assert [entry.kind for entry in page.timeline] == ["investigation", "resolution", "note"]
 
 
-def test_a_drill_is_skipped_and_a_private_incident_is_pointed_out(memory):
+def test_a_drill_and_a_private_incident_are_skipped_and_named(memory):
     report = memory.imports.paths(EXPORTS / "incident-io")
-    assert [(skipped.reason, skipped.failed) for skipped in report.skipped] == [
-        ("INC-33 is a drill (mode test)", False)
+    assert [(skipped.reason.partition(";")[0], skipped.failed) for skipped in report.skipped] == [
+        ("INC-32 is private", False),
+        ("INC-33 is a drill (mode test)", False),
     ]
-    assert any("private" in warning for warning in report.warnings)
+    assert report.created == 1
 
 
 def chat_of(memory, *names):

@@ -50,7 +50,7 @@ def test_an_agent_for_each_angle_works_at_once_then_one_prioritises_and_one_summ
         return sensible(asked)
 
     FakeProvider(monkeypatch, provider, answer)
-    page = memory.triage.run(incident)
+    page = memory.triage.run(incident, with_model=True)
     assert [(each.priority, each.angles) for each in page.findings] == [("P1", ANGLES[1:]), ("P2", ANGLES[:1])]
     assert page.findings[0].evidence[0].text == "Requests fail with: connection pool exhausted"
     assert (page.summary, page.next_checks) == ("The pool is exhausted again, as in INC-3.", ["Count idle sessions"])
@@ -71,7 +71,7 @@ def test_an_agent_for_each_angle_works_at_once_then_one_prioritises_and_one_summ
 )
 def test_a_failed_stage_is_reported_and_the_rules_stand_in(memory, incident, monkeypatch, stage, reply, why):
     FakeProvider(monkeypatch, "anthropic", but(stage, reply))
-    page = memory.triage.run(incident)
+    page = memory.triage.run(incident, with_model=True)
     assert [each.name for each in page.stages if each.status == "failed"] == [stage]
     assert why in page.notices[0]
     assert {angle for each in page.findings for angle in each.angles} == set(ANGLES)
@@ -104,3 +104,20 @@ def test_offline_and_webhook_triage_ask_no_model(memory, incident, monkeypatch):
         assert eventually(lambda: memory.triage.latest(incident)).trace is None
     assert memory.triage.run(incident, offline=True).trace is None
     assert fake.asked == []
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_a_providers_key_alone_sends_nothing(run, client, incident, monkeypatch, provider):
+    far = FakeProvider(monkeypatch, provider, sensible)
+    monkeypatch.setattr("httpx2.get", lambda *_, **__: pytest.fail("doctor tried the key"))
+    assert run.json("triage", incident)["trace"] is None
+    assert client.post(f"/incidents/{incident}/triage").json()["trace"] is None
+    run("doctor")
+    assert far.asked == []
+    assert run.json("triage", incident, "--with-model")["trace"]
+    monkeypatch.setenv("INCIDENT_MEMORY_LLM_PROVIDER", provider)
+    assert run.json("triage", incident)["trace"]
+
+
+def test_asking_for_a_model_where_there_is_none_says_what_to_set(run, incident):
+    assert "ANTHROPIC_API_KEY" in run("triage", incident, "--with-model", status=2).stderr

@@ -168,8 +168,8 @@ def test_the_one_pager_becomes_a_pagerduty_note_that_does_not_come_back_as_histo
 
 
 @pytest.fixture
-def server():
-    with application(slack_signing_secret=SECRET) as (memory, client):
+def server(request):
+    with application(slack_signing_secret=SECRET, **getattr(request, "param", {})) as (memory, client):
 
         def typed(text, **form):
             body = urlencode({"command": "/seen", "text": text, "user_name": "ana", "trigger_id": "1.2"} | form)
@@ -217,3 +217,23 @@ def test_typing_the_same_outcome_anew_counts_only_with_again(server):
     for _ in range(2):
         typed(f"{command} --again on the replica", trigger_id="5.6")
     assert [outcome.note for outcome, _ in memory.runbooks.outcomes_on("INC-1")] == [None, "on the replica"]
+
+
+def test_a_guarded_store_answers_nobody_until_the_settings_name_them(server):
+    memory, known, typed = server
+    memory.access.create_token("ana", "admin")
+    for text in ("connection pool exhausted", f"outcome {known.good} INC-1 failed"):
+        reply = typed(text)
+        assert (reply["response_type"], "SLACK_CHANNELS" in json.dumps(reply)) == ("ephemeral", True)
+    assert memory.runbooks.get(known.good).failed == 0
+
+
+NAMED = {"slack_channels": ["C0ONCALL", "#Incidents", "directmessage"], "slack_users": ["U0BO", "@cy"]}
+
+
+@pytest.mark.parametrize("server", [NAMED], indirect=True)
+def test_only_the_named_channels_and_users_are_answered(server):
+    named = [{"channel_id": "C0ONCALL"}, {"channel_name": "incidents"}, {"user_id": "U0BO"}, {"user_name": "cy"}]
+    others = [{}, {"channel_name": "c0oncall"}, {"channel_name": "directmessage"}, {"user_name": "U0BO"}]
+    answered = [asker for asker in named + others if server[2]("badge readers", **asker)["text"] == "No precedent."]
+    assert answered == named

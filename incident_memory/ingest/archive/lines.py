@@ -24,12 +24,25 @@ from incident_memory.sources.records.rows import MAX_FILE_VALUES, parsed
 from incident_memory.store.database import BATCH
 
 _KIND = re.compile(rf'"kind": ?"(?:({HEADER})|incident|runbook)"')
+_CUT = "the export is cut short after this line: its end mark is missing. Export again, and import that"
 
 
 class ArchiveLine(NamedTuple):
     where: str
     kind: str
     value: Value
+
+
+class Header(Value):
+    """The first line, and with `end` the last. They are of one kind, so a filter keeps both or neither."""
+
+    format: int
+    guarded: bool = False
+    end: bool = False
+
+    @property
+    def promises_end(self) -> bool:
+        return self.format > 1
 
 
 def is_archive(file: SourceFile) -> bool:
@@ -39,14 +52,25 @@ def is_archive(file: SourceFile) -> bool:
 
 
 def read_lines(file: SourceFile) -> Iterator[ArchiveLine | Skipped]:
+    awaits_end, where = False, file.name
+    for line in _checked_lines(file):
+        if isinstance(line, ArchiveLine) and isinstance(header := line.value, Header):
+            if awaits_end and not header.end:
+                yield Skipped(source=where, reason=_CUT)
+            awaits_end = header.promises_end and not header.end
+        where = line.where if isinstance(line, ArchiveLine) else line.source
+        yield line
+    if awaits_end:
+        yield Skipped(source=where, reason=_CUT)
+
+
+def _checked_lines(file: SourceFile) -> Iterator[ArchiveLine | Skipped]:
     for number, line in enumerate(file.lines(), 1):
         where = f"{file.name}, line {number}"
+        if not line.strip():
+            continue
         try:
-            fields = (
-                parsed(line, whole=False, most_values=MAX_FILE_VALUES)
-                if line.strip()
-                else {"kind": HEADER, "format": FORMAT}
-            )
+            fields = parsed(line, whole=False, most_values=MAX_FILE_VALUES)
             if not isinstance(fields, dict):
                 raise InvalidInputError("it is not a JSON object")
             if (kind := str(fields.pop("kind", None))) != HEADER:
@@ -55,11 +79,16 @@ def read_lines(file: SourceFile) -> Iterator[ArchiveLine | Skipped]:
         except InvalidInputError as error:
             yield Skipped(source=where, reason=str(error))
             continue
-        if fields.get("format") not in range(1, FORMAT + 1):
-            raise InvalidInputError(
-                f"it is an export in format {shortened(str(fields.get('format')), 20)}, and this release reads up to "
-                f"format {FORMAT}; upgrade Incident Memory"
-            )
+        yield ArchiveLine(where, HEADER, _header(fields))
+
+
+def _header(fields: dict[str, object]) -> Header:
+    if fields.get("format") not in range(1, FORMAT + 1):
+        raise InvalidInputError(
+            f"it is an export in format {shortened(str(fields.get('format')), 20)}, and this release reads up to "
+            f"format {FORMAT}; upgrade Incident Memory"
+        )
+    return Header.checked(**fields)
 
 
 def _value(kind: str, fields: dict[str, object]) -> Value:
@@ -76,15 +105,16 @@ def _value(kind: str, fields: dict[str, object]) -> Value:
     return value
 
 
-def archive_lines(session: Session) -> Iterator[str]:
+def archive_lines(session: Session, *, guarded: bool) -> Iterator[str]:
     """Chains come before outcomes, so that in a file cut short no outcome lacks its entry."""
-    yield _line(HEADER, {"format": FORMAT})
+    yield _line(HEADER, {"format": FORMAT, "guarded": guarded})
     for carried in RECORDS:
         yield from _lines(session, carried)
     for chain in read_chains(session):
         yield _line(LEDGER, chain.model_dump(warnings=False))
     for carried in ROWS:
         yield from _lines(session, carried)
+    yield _line(HEADER, {"format": FORMAT, "end": True})
 
 
 def _lines(session: Session, carried: Carried) -> Iterator[str]:

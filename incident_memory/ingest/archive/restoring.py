@@ -9,12 +9,13 @@ from typing import Any, cast
 from sqlalchemy import insert, select, update
 from sqlmodel import Session, col
 
+from incident_memory.access.tokens import is_guarded, keep_guarded
 from incident_memory.errors import ConflictError, InvalidInputError, NotFoundError
 from incident_memory.incidents import records as incidents
 from incident_memory.incidents.provenance import basis_of_release_1
 from incident_memory.incidents.writer import IncidentWriter
-from incident_memory.ingest.archive.lines import ArchiveLine
-from incident_memory.ingest.archive.tables import CARRIED, LEDGER, RECORDS, Carried, Fields
+from incident_memory.ingest.archive.lines import ArchiveLine, Header
+from incident_memory.ingest.archive.tables import CARRIED, HEADER, LEDGER, RECORDS, Carried, Fields
 from incident_memory.ingest.tally import Tally
 from incident_memory.ledger.chains import LedgerWriter, find_entries
 from incident_memory.ledger.transfer import enter_unrecorded, restore_chain
@@ -46,11 +47,14 @@ class Restoring:
         """For each table, what the archive's ids are in this store; None for what was deleted here."""
         self._added: Counter[str] = Counter()
         self._without_basis: list[str] = []
+        self._lacks_end_mark = False
 
     def restore(self, session: Session, batch: Sequence[ArchiveLine]) -> None:
         for kind, group in groupby(batch, lambda line: line.kind):
             lines = list(group)
-            if kind == LEDGER:
+            if kind == HEADER:
+                self._headers(session, [cast(Header, line.value) for line in lines])
+            elif kind == LEDGER:
                 self._chains(session, lines)
             elif CARRIED[kind] in RECORDS:
                 self._records(session, CARRIED[kind], lines)
@@ -68,8 +72,21 @@ class Restoring:
                 origins[origin.incident_id].append(origin)
             for incident in incidents.get_incidents(session, some).values():
                 writer.set_basis(incident, basis_of_release_1(dict(incident), origins[incident.id]))
+        if self._lacks_end_mark and self._here["incident"] and not self._here["counter"]:
+            self._tally.warn("it lacks an export's last lines, the counters, so it was filtered or cut short", source)
         if added := [counted(self._added[kind], kind) for kind in _WORTH_TELLING if self._added[kind]]:
             self._tally.warn(f"also brought {', '.join(added)}", source)
+
+    def _headers(self, session: Session, headers: list[Header]) -> None:
+        self._lacks_end_mark = not headers[-1].promises_end
+        if not any(header.guarded for header in headers):
+            return
+        if not is_guarded(session, self._settings):
+            self._tally.warn(
+                "This export is from a store with access control, and tokens do not come along. A server on this store "
+                "lets nobody in until you run `incident-memory token create NAME --role admin`."
+            )
+        keep_guarded(session)
 
     def _records(self, session: Session, carried: Carried, lines: list[ArchiveLine]) -> None:
         records = [cast(ExportedIncident | Runbook, line.value) for line in lines]

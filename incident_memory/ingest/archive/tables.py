@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, create_model
 from sqlalchemy import BigInteger, Table
 from sqlmodel import SQLModel
 
+from incident_memory.access.tokens import GUARD_STATE
 from incident_memory.ledger import chains
 from incident_memory.model.base import Moment, Value, storable
 from incident_memory.model.incident import ExportedIncident
@@ -81,7 +82,7 @@ ROWS = (
     Carried(OnePagerRow, ("incident_id",)),
     Carried(OriginRow),
     Carried(OriginNameRow, ("origin_uid", "name")),
-    Carried(StateRow, ("name",), local=("ledger", "recurrence")),
+    Carried(StateRow, ("name",), local=(GUARD_STATE, "ledger", "recurrence")),
     Carried(CounterRow, ("name",), local=(chains.SERIES,)),
 )
 """Each after those it refers to."""

@@ -5,6 +5,7 @@ Nobody waits on the network for longer than they agreed to.
 
 import logging
 import threading
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +50,7 @@ class ModelSource:
         self.name = None if setting.strip().lower() in (NO_MODEL, "none", "false") else setting
         self._embedder: Embedder | None = None
         self._broken: str | None = None
+        self._downloaded = False
         self._download_error: str | None = None
         self._download: threading.Thread | None = None
         self._reached = threading.Event()
@@ -67,8 +69,8 @@ class ModelSource:
             return self._embedder
 
     def fetch(self, wait_seconds: float) -> Embedder | None:
-        """As `get`, but download a missing model. A download that outlasts the wait goes on in the background."""
-        if self.name and not self.get() and not self._broken and _is_hub_name(self.name):
+        """As `get`, but download a missing or damaged model. A download that outlasts the wait goes on behind."""
+        if self.name and not self.get() and not self._downloaded and _is_hub_name(self.name):
             if not (self._download and self._download.is_alive()):
                 self._reached.clear()
                 self._download = threading.Thread(target=self._download_files, args=(self.name,), daemon=True)
@@ -81,7 +83,8 @@ class ModelSource:
         if not self.name:
             return "the embedding model is turned off"
         if self._broken:
-            return f"the embedding model {self.name} cannot be loaded ({self._broken})"
+            advice = "; `incident-memory index` fetches it again" * (_is_hub_name(self.name) and not self._downloaded)
+            return f"the embedding model {self.name} cannot be loaded ({self._broken}){advice}"
         if not _is_hub_name(self.name):
             return f"{self.name} is not a folder with {VOCABULARY} and model.onnx"
         failure = f" ({self._download_error})" if self._download_error else ""
@@ -96,11 +99,14 @@ class ModelSource:
             self._reached.set()
             log.info("Downloading the embedding model %s, once.", name)
             hub.utils.disable_progress_bars()  # type: ignore[attr-defined]
-            hub.hf_hub_download(name, VOCABULARY)
+            download = partial(hub.hf_hub_download, name, force_download=bool(self._broken))
+            download(VOCABULARY)
             try:
-                hub.hf_hub_download(name, WEIGHTS[0])
+                download(WEIGHTS[0])
             except hub.errors.EntryNotFoundError:
-                hub.hf_hub_download(name, "onnx/model.onnx")
+                download("onnx/model.onnx")
+            with self._lock:
+                self._downloaded, self._broken = True, None
         except Exception as error:  # Whatever went wrong, the search goes on without the model.
             self._download_error = f"{type(error).__name__} on fetching it"
         finally:

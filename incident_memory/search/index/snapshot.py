@@ -1,6 +1,7 @@
 """Keeps a built index in a file, so that start-up loads it. The file is a cache: the store alone is the truth."""
 
 import logging
+import re
 import tempfile
 import time
 from dataclasses import fields
@@ -11,10 +12,12 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from incident_memory.owner_only import FILE_MODE, make_folder
 from incident_memory.search.index.arrays import Ragged
 from incident_memory.search.index.segment import Segment
 
 KEPT_UNREAD = timedelta(days=90)
+_OUR_NAME = re.compile(r"(incident|runbook)s-[0-9a-f]{12}\.npz")
 log = logging.getLogger(__name__)
 
 
@@ -32,9 +35,10 @@ def save_snapshot(path: Path, snapshot: Snapshot) -> None:
         is_ragged = isinstance(value, Ragged)
         arrays |= {f"{field.name}_starts": value.starts, field.name: value.values} if is_ragged else {field.name: value}
     try:
-        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        make_folder(path.parent)
         with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
             np.savez(Path(scratch, path.name), **arrays)
+            Path(scratch, path.name).chmod(FILE_MODE)
             Path(scratch, path.name).replace(path)
         _sweep(path.parent)
     except OSError as error:
@@ -43,7 +47,7 @@ def save_snapshot(path: Path, snapshot: Snapshot) -> None:
 
 def _sweep(folder: Path) -> None:
     """Nothing tells us when a store is deleted, so its index goes once it has lain unread for long."""
-    for old in folder.glob("*.npz"):
+    for old in (file for file in folder.iterdir() if _OUR_NAME.fullmatch(file.name)):
         if time.time() - max(old.stat().st_atime, old.stat().st_mtime) > KEPT_UNREAD.total_seconds():
             old.unlink()
 

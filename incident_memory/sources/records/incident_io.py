@@ -5,7 +5,7 @@ from typing import Any
 
 from incident_memory.sources.files import NotHistoryError
 from incident_memory.sources.records.general import Fields
-from incident_memory.sources.records.values import Record, first, inside, items, record_of, text
+from incident_memory.sources.records.values import Record, first, inside, is_private, items, record_of, text
 
 _VALUES = ("value_catalog_entry", "value_option", "value_text")
 
@@ -21,7 +21,6 @@ def fields_of(record: Record) -> Fields:
     stamps = items(record.get("incidenttimestampvalues"))
     times = {text(inside(stamp, "incident_timestamp")): inside(stamp, "value", "value") for stamp in stamps}
     named = record_of(times.items())
-    is_private = record.get("visibility") == "private"
     return {
         "key": f"incident.io:{text(first(record, 'id', 'reference'))}",
         "external_id": record["reference"],
@@ -36,9 +35,8 @@ def fields_of(record: Record) -> Fields:
             {"name": inside(each, "assignee"), "role": inside(each, "role")}
             for each in items(record.get("incidentroleassignments"))
         ],
-        "labels": ["private"] * is_private,
+        "labels": ["private"] * is_private(record),
         "hints": [f"channel:{name}" for name in items(record.get("slackchannelname"))],
-        "assumptions": ["private in incident.io, but anyone who can search here can read it"] * is_private,
     }
 
 

@@ -16,7 +16,7 @@ from incident_memory.sources.records.columns import FIELDS, KNOWN, TIME_COLUMNS,
 from incident_memory.sources.records.general import Fields, fields_in, reading_of
 from incident_memory.sources.records.moments import Moments, UndecidedOrderError
 from incident_memory.sources.records.rows import Row
-from incident_memory.sources.records.values import column_name, items, record_of
+from incident_memory.sources.records.values import column_name, first, is_private, items, record_of, text
 
 TOOLS = (pagerduty, opsgenie, incident_io, statuspage, jira, servicenow, github)
 """Each has `recognises(record)`, and `fields_of(record)` for what the general reader would get wrong."""
@@ -45,6 +45,7 @@ def read_records(rows: Callable[[], Iterator[Row]], place: str, context: Context
 class _Table:
     def __init__(self, sample: list[Row], place: str, context: Context, rows: Callable[[], Iterator[Row]]) -> None:
         self._place = place
+        self._reads_private = context.options.private
         self._chosen = chosen_columns(context.options.columns)
         self._taken = frozenset(map(column_name, self._chosen.values()))
         self._moments = Moments(context, lambda: self._times(rows()))
@@ -77,6 +78,9 @@ class _Table:
 
     def _fields(self, row: Row) -> Fields:
         record = record_of(row.pairs)
+        if is_private(record) and not self._reads_private:
+            name = text(first(record, "reference", "id")) or "it"
+            raise NotHistoryError(f"{name} is private; --private imports it for every reader to see")
         layout = layout_of(tuple(record), self._taken, "title" in self._chosen)
         fields = self._defaults | fields_in(record, layout)
         if tool := next((tool for tool in TOOLS if tool.recognises(record)), None):

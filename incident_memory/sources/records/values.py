@@ -67,3 +67,8 @@ def inside(value: Any, *path: str) -> Any:
 
 def first(record: Record, *names: str) -> Any:
     return next((record[name] for name in names if name in record and not is_blank(record[name])), None)
+
+
+def is_private(record: Record) -> bool:
+    """As incident.io marks it, in its API and in a table made from that."""
+    return text(record.get("visibility")).strip().lower() == "private"

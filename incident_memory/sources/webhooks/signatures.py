@@ -51,7 +51,8 @@ def _allow_unsigned(sender: Sender, settings: LiveSettings, loopback: bool) -> N
     if any_secret or not loopback:
         variables = " or ".join(f"INCIDENT_MEMORY_{name.upper()}" for name in _SETTINGS[sender])
         raise UnauthorizedError(
-            f"only a loopback server with no secret or token set takes unsigned deliveries; set {variables}"
+            "unsigned deliveries are taken only straight from this machine, by a loopback server with no secret, "
+            f"token or public_url; set {variables}"
         )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import parse_qsl
 
 from incident_memory.errors import InvalidInputError
+from incident_memory.model.access import SlackAsker
 from incident_memory.model.base import MAX_KEYS, storable
 from incident_memory.model.imports import digest_of
 
@@ -29,6 +30,7 @@ class SlashCommand:
     key: str | None
     """The same each time that this one command is sent or worked on."""
     response_url: str | None
+    asker: SlackAsker
 
     @property
     def outcome(self) -> OutcomeWords | None:
@@ -53,4 +55,5 @@ def read_command(body: bytes) -> SlashCommand:
         user=f"slack:{form.get('user_name') or form.get('user_id') or 'unknown'}"[:100],
         key=f"slack:{digest_of(once + typed.strip())}" if once else None,
         response_url=form.get("response_url"),
+        asker=SlackAsker(*(form.get(name, "") for name in SlackAsker._fields)),
     )
