@@ -50,6 +50,7 @@ def private_environment(tmp_path_factory, monkeypatch, new_store):
     monkeypatch.setenv("INCIDENT_MEMORY_DB", new_store())
     monkeypatch.setenv("INCIDENT_MEMORY_CACHE_DIR", str(home / "cache"))
     monkeypatch.setenv("INCIDENT_MEMORY_EMBEDDING_MODEL", "off")
+    monkeypatch.setenv("INCIDENT_MEMORY_TIMEZONE", "UTC")
     monkeypatch.setenv("COLUMNS", "120")
 
 

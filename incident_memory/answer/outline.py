@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
+from incident_memory.model.clock import local_date
 from incident_memory.model.phrasing import counted, shortened, spoken_duration
 from incident_memory.model.runbook import Result
 from incident_memory.model.search import Answer, Match, Recommendation, Verdict
@@ -88,7 +89,7 @@ def _outline(
 
 def _named(match: Match) -> str:
     past = match.incident
-    about = [past.started_at and f"{past.started_at:%Y-%m-%d}", match.count > 1 and counted(match.count, "page")]
+    about = [past.started_at and str(local_date(past.started_at)), match.count > 1 and counted(match.count, "page")]
     when = ", ".join(each for each in about if isinstance(each, str))
     return f"{past.id} {shortened(past.title, 160)}" + (f" ({when})" if when else "")
 

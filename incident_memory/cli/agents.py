@@ -24,7 +24,7 @@ def mcp(ctx: typer.Context, db: Db = None) -> None:
     """Serve the MCP tools on standard input and output."""
     from incident_memory.mcp_server.server import create_server
 
-    memory = open_memory(ctx, db, IfMissing.CREATE)
+    memory = open_memory(ctx, db, IfMissing.CREATE, for_programs=True)
     memory.live.procedure()
     create_server(memory).run()
 
@@ -49,7 +49,7 @@ def agent(
             "or take the steps yourself with `step`"
         )
     if incident:
-        run = run_with_model(open_memory(ctx, db), incident, watcher)
+        run = run_with_model(open_memory(ctx, db, for_programs=True), incident, watcher)
     elif offline:
         memory = _invented_store(ctx)
         run = run_scripted(memory, memory.incidents.list(status="open").incidents[0].id, watcher)

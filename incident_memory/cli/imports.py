@@ -33,7 +33,8 @@ def import_(
         list[str] | None, typer.Option("--map", metavar="FIELD=COLUMN", help="Which column holds a field. Repeatable.")
     ] = None,
     timezone: Annotated[
-        str | None, typer.Option(metavar="ZONE", help="For times that name no zone, like Europe/Berlin. Default: UTC.")
+        str | None,
+        typer.Option(metavar="ZONE", help="For times that name no zone, like Europe/Berlin. A source keeps it."),
     ] = None,
     day_first: Annotated[
         bool | None,

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from incident_memory.cli.options import TIME_HELP, Db, IncidentId, Json, given, open_memory
-from incident_memory.cli.terminal import day, moment, notice, plain, show, show_json, table
-from incident_memory.model.base import utc_now
+from incident_memory.cli.terminal import day, moment, notice, plain, show, show_json, table, zoned
+from incident_memory.documents.typed_times import TypedTimes
 from incident_memory.model.incident import ActionItem, Incident, TimelineKind
 from incident_memory.model.operations import IfMissing
 from incident_memory.model.phrasing import counted, shortened, spoken_duration
@@ -43,8 +43,10 @@ def add(
 ) -> None:
     """Open an incident, or record one that is over."""
     facts = given(description=description, service=service, severity=severity, error_signature=error_signature)
-    course = given(started_at=started_at, resolved_at=resolved_at, impact=impact, root_causes=root_causes, fix=fix)
-    _report("Added", open_memory(ctx, db, IfMissing.CREATE).incidents.add(title, **facts, **course), as_json)
+    memory = open_memory(ctx, db, IfMissing.CREATE)
+    course: dict[str, Any] = TypedTimes().course(started_at, resolved_at)
+    added = memory.incidents.add(title, **facts, **course, **given(impact=impact, root_causes=root_causes, fix=fix))
+    _report("Added", added, as_json, with_times=bool(course))
 
 
 @commands.command("show")
@@ -87,16 +89,22 @@ def edit(
 
     Give --kind, --at, --owner and --due once for all the entries or items, or once for each, in their order.
     """
-    entries = [{"at": utc_now()} | entry for entry in _items("event", event, kind=kind, at=at)]
+    entries = _items("event", event, kind=kind, at=at)
+    memory = open_memory(ctx, db)
+    times = TypedTimes(memory.incidents.get(incident))
+    course = times.course(started_at, resolved_at)
+    for entry in entries:
+        entry["at"] = times.entry("at", entry.get("at"), course.get("started_at")) or times.now
     changes: dict[str, Any] = {
         **given(title=title, description=description, service=service, severity=severity, status=status),
-        **given(error_signature=error_signature, started_at=started_at, resolved_at=resolved_at),
+        **given(error_signature=error_signature),
+        **course,
         **given(impact=impact, root_causes=root_causes, fix=fix),
         **given(timeline=entries, action_items=_items("action", action, owner=owner, due=due)),
     }
     if not changes:
         raise typer.BadParameter("name something to change; --help lists the options")
-    _report("Changed", open_memory(ctx, db).incidents.append(incident, **changes), as_json)
+    _report("Changed", memory.incidents.append(incident, **changes), as_json, with_times=bool(course or status))
 
 
 @commands.command()
@@ -110,8 +118,10 @@ def resolve(
     as_json: Json = False,
 ) -> None:
     """End an incident, now unless --at says otherwise. The next search shows the cause and fix you give."""
-    resolved = open_memory(ctx, db).incidents.resolve(incident, at=at, **given(root_causes=root_causes, fix=fix))
-    _report("Resolved", resolved, as_json)
+    memory = open_memory(ctx, db)
+    end = TypedTimes(memory.incidents.get(incident)).course(resolved_at=at).get("resolved_at")
+    resolved = memory.incidents.resolve(incident, at=end, **given(root_causes=root_causes, fix=fix))
+    _report("Resolved", resolved, as_json, with_times=True)
 
 
 @commands.command("list")
@@ -129,13 +139,16 @@ def list_incidents(
     as_json: Json = False,
 ) -> None:
     """List incidents, newest first."""
-    filters = given(service=service, severity=severity, status=status, title=title, since=since, until=until)
-    page = open_memory(ctx, db).incidents.list(**filters, limit=limit, offset=offset)
+    filters = given(service=service, severity=severity, status=status, title=title)
+    memory = open_memory(ctx, db)
+    page = memory.incidents.list(
+        **filters, **TypedTimes().moments(since=since, until=until), limit=limit, offset=offset
+    )
     if as_json:
         return show_json(page)
     rows = [(i.id, day(i.started_at), i.severity, i.status, i.service, shortened(i.title, 100)) for i in page.incidents]
     if rows:
-        show(table(("Id", "Started", "Severity", "Status", "Service", "Title"), rows))
+        show(table(("Id", zoned("Started"), "Severity", "Status", "Service", "Title"), rows))
     more = f"; --offset {offset + limit} shows the next" if offset + limit < page.total else ""
     return notice(f"{len(rows)} of {counted(page.total, 'incident')}{more}")
 
@@ -166,22 +179,31 @@ def _items(option: str, texts: list[str] | None, **details: list[Any] | None) ->
     return [item for item in items if item["text"]]
 
 
-def _report(verb: str, incident: Incident, as_json: bool) -> None:
+def _report(verb: str, incident: Incident, as_json: bool, *, with_times: bool = False) -> None:
+    """`with_times` says how the times that were typed have been understood."""
     if as_json:
-        show_json(incident)
-    else:
-        show(f"{verb} {incident.id}: {incident.title}")
+        return show_json(incident)
+    show(f"{verb} {incident.id}: {incident.title}")
+    if with_times:
+        end = f"; resolved {_ending(incident)}" if _ending(incident) else ""
+        notice(f"Started {moment(incident.started_at) or 'at an unknown time'}{end}.")
+    return None
+
+
+def _ending(incident: Incident) -> str:
+    took = incident.time_to_resolve
+    length = None if took is None else f"after {spoken_duration(took)}"
+    return ", ".join(filter(None, [moment(incident.resolved_at), length]))
 
 
 def _describe(incident: Incident) -> None:
-    took = incident.time_to_resolve
     facts = [
         ("Status", incident.status),
         ("Service", incident.service),
         ("Severity", incident.severity or (incident.severity_raw and f'unknown ("{incident.severity_raw}")')),
         ("Signature", incident.error_signature),
         ("Started", moment(incident.started_at) or "unknown"),
-        ("Resolved", f"{moment(incident.resolved_at)}, after {spoken_duration(took)}" if took is not None else None),
+        ("Resolved", _ending(incident)),
         ("Impact", incident.impact),
         *(("Cause", cause) for cause in incident.root_causes),
         ("Fix", incident.remedy),

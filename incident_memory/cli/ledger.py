@@ -44,7 +44,7 @@ def show_ledger(ctx: typer.Context, incident: IncidentId, db: Db = None, as_json
     if as_json:
         return show_json(found)
     if found.entries:
-        show(table(("#", "When (UTC)", "Kind", "By", "What"), map(_row, found.entries)), "")
+        show(table(("#", "When", "Kind", "By", "What"), map(_row, found.entries)), "")
     return show_verification(found.verification)
 
 
@@ -86,4 +86,4 @@ def _row(entry: Entry) -> tuple[object, ...]:
     shown = ("reason",) if entry.kind == EntryKind.REFUSAL else _SHOWN_DETAILS
     what = ", ".join(str(details[name]) for name in shown if details.get(name))
     actor = f"{entry.actor or ''} (agent)".strip() if entry.agent else entry.actor
-    return entry.position, str(entry.at)[:19].replace("T", " "), entry.kind, actor, shortened(what, 200) or None
+    return entry.position, entry.when, entry.kind, actor, shortened(what, 200) or None

@@ -7,6 +7,7 @@ from rich.padding import Padding
 
 from incident_memory.cli.options import TIME_HELP, Db, IncidentId, Json, given, open_memory
 from incident_memory.cli.terminal import notice, plain, show, show_document, show_json, table
+from incident_memory.documents.typed_times import TypedTimes
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.review import RECENT_DAYS, ReportSection
 
@@ -33,7 +34,8 @@ def review(
     if markdown and as_json:
         raise InvalidInputError("--markdown and --json: choose one")
     memory = open_memory(ctx, db)
-    report = memory.review.report(**given(days=days, since=since, until=until, service=service, limit=limit))
+    bounds = TypedTimes().moments(since=since, until=until)
+    report = memory.review.report(**given(days=days, service=service, limit=limit), **bounds)
     if as_json:
         return show_json(report)
     if markdown:

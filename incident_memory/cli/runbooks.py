@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from incident_memory.cli.options import TIME_HELP, Db, IncidentId, Json, open_memory
-from incident_memory.cli.terminal import day, moment, notice, plain, show, show_json, table
+from incident_memory.cli.terminal import day, moment, notice, plain, show, show_json, table, zoned
+from incident_memory.documents.typed_times import TypedTimes
 from incident_memory.model.runbook import RecordedOutcome, RunbookDetail
 
 commands = typer.Typer()
@@ -26,7 +27,7 @@ def list_runbooks(ctx: typer.Context, db: Db = None, as_json: Json = False) -> N
         (r.id, r.label, f"{r.worked}/{r.partial}/{r.failed}", f"{r.rating:.0f}", day(r.last_used_at), r.title)
         for r in runbooks
     ]
-    return show(table(("Id", "Label", "Worked/partial/failed", "Rating", "Last used", "Title"), rows))
+    return show(table(("Id", "Label", "Worked/partial/failed", "Rating", zoned("Last used"), "Title"), rows))
 
 
 @runbook_commands.command("show")
@@ -57,8 +58,10 @@ def outcome(
     as_json: Json = False,
 ) -> None:
     """Record how a runbook did on an incident. Repeating the standing result changes nothing."""
-    recorded = open_memory(ctx, db).runbooks.record_outcome(
-        runbook, incident, result, used_at=used_at, note=note, again=again, idempotency_key=idempotency_key
+    memory = open_memory(ctx, db)
+    used = TypedTimes(memory.incidents.get(incident)).use(used_at) if used_at else None
+    recorded = memory.runbooks.record_outcome(
+        runbook, incident, result, used_at=used, note=note, again=again, idempotency_key=idempotency_key
     )
     if as_json:
         show_json(recorded)

@@ -12,6 +12,7 @@ import typer
 from incident_memory.cli.answer import show_answer
 from incident_memory.cli.options import TIME_HELP, Db, Json, given, open_memory
 from incident_memory.cli.terminal import notice, progress_bars, show, show_json
+from incident_memory.documents.typed_times import TypedTimes
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.search import MAX_QUERY
 from incident_memory.model.secrets import mask_secrets
@@ -45,8 +46,9 @@ def search(
 ) -> None:
     """Have we seen this? Shows the verdict, the precedents and the runbooks that worked on them."""
     text = decoded(sys.stdin.buffer.read(4 * MAX_QUERY + 8)) if words == ["-"] else " ".join(words)
-    context = given(service=service, severity=severity, error_signature=error_signature, before=before, exclude=exclude)
+    context = given(service=service, severity=severity, error_signature=error_signature, exclude=exclude)
     memory = open_memory(ctx, db)
+    context |= TypedTimes().moments(before=before)
     answer = memory.search(text, limit=limit, profile=profile, **context)
     if as_json:
         show_json(answer)

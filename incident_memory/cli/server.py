@@ -34,7 +34,7 @@ def serve(
     db: Db = None,
 ) -> None:
     """Serve the pages, the API and MCP. GET /healthz answers 200 once searches are ready."""
-    _serve(open_memory(ctx, db, IfMissing.CREATE), host, port)
+    _serve(open_memory(ctx, db, IfMissing.CREATE, for_programs=True), host, port)
 
 
 @commands.command()

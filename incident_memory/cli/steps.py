@@ -71,16 +71,26 @@ def local_user() -> str | None:
 def _show_result(result: StepResult, standing: Standing) -> None:
     if result.outcome == "refused":
         show(plain("") + plain("Refused: ", "bold red") + plain(f"{result.reason}."))
+    elif standing.resolved_outside:
+        show(_resolved_outside(standing), *result.effects)
     else:
         show(plain(f"{result.incident_id} is now ") + plain(result.state, "bold green") + ".", *result.effects)
     _show_moves(standing)
 
 
 def _show_standing(standing: Standing) -> None:
-    show(plain(f"{standing.incident_id} is ") + plain(standing.state, "bold") + ".")
+    if standing.resolved_outside:
+        show(_resolved_outside(standing))
+    else:
+        show(plain(f"{standing.incident_id} is ") + plain(standing.state, "bold") + ".")
     if standing.history:
         show("", table(("When", "Step", "State", "By", "Override"), map(_history_row, standing.history)))
     _show_moves(standing)
+
+
+def _resolved_outside(standing: Standing) -> str:
+    reached = f", which had come as far as {standing.state}" if standing.history else ""
+    return f"{standing.incident_id} is resolved. It ended outside the procedure{reached}."
 
 
 def _show_moves(standing: Standing) -> None:

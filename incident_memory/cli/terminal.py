@@ -13,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from incident_memory.model.base import Progress
+from incident_memory.model.clock import local_date, local_text, user_zone
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _PADDING = re.compile(r"(?<! ) +$", re.MULTILINE)
@@ -66,11 +67,16 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
 
 
 def moment(at: datetime | None) -> str | None:
-    return f"{at:%Y-%m-%d %H:%M} UTC" if at else None
+    return local_text(at) if at else None
 
 
 def day(at: datetime | None) -> str | None:
-    return f"{at:%Y-%m-%d}" if at else None
+    return str(local_date(at)) if at else None
+
+
+def zoned(header: str) -> str:
+    """For a column whose cells name no zone."""
+    return f"{header} ({user_zone()})"
 
 
 @contextmanager

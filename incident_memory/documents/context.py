@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
 from zoneinfo import ZoneInfo
 
@@ -16,17 +16,23 @@ ORDER_FLAGS = "say which with --day-first or --month-first"
 class Context:
     options: ImportOptions = field(default_factory=ImportOptions)
     section_names: Mapping[SectionRole, Sequence[str]] = field(default_factory=dict)
+    usual_zone: str = "UTC"
+    """Unless the options name one: the source's own, or the setting's."""
 
     @cached_property
-    def home(self) -> ZoneInfo | None:
-        return ZoneInfo(self.options.timezone) if self.options.timezone else None
+    def home(self) -> ZoneInfo:
+        return ZoneInfo(self.options.timezone or self.usual_zone)
+
+    @cached_property
+    def zone_assumption(self) -> str:
+        advice = "" if self.options.timezone else "; --timezone names another"
+        return f"times without a zone were taken as {self.home}{advice}"
 
     def moment(self, wall: datetime, zone: str | None, assumptions: set[str]) -> datetime:
-        """In its own zone, else the user's, else UTC. What had to be assumed is added to `assumptions`."""
+        """In its own zone, else at home. What had to be assumed is added to `assumptions`."""
         if zone and (named := zone_named(zone, self.home, wall)):
             if zone in SHARED_NAMES and named is not self.home:
                 assumptions.add(f"{zone} was taken as {SHARED_NAMES[zone]}; --timezone names another")
             return wall.replace(tzinfo=named)
-        advice = "" if self.home else "; --timezone names another"
-        assumptions.add(f"times without a zone were taken as {self.home or 'UTC'}{advice}")
-        return wall.replace(tzinfo=self.home or UTC)
+        assumptions.add(self.zone_assumption)
+        return wall.replace(tzinfo=self.home)

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Any
 
+from incident_memory.model.dates import timed
 from incident_memory.model.incident import ActionItem, Incident, IncidentChanges, NewIncident, Status
 
 
@@ -28,8 +29,16 @@ def appended(incident: Incident, changes: IncidentChanges) -> NewIncident:
     return edited(incident, changes.model_copy(update=grown))
 
 
+def with_end(incident: Incident, changes: IncidentChanges, now: datetime) -> IncidentChanges:
+    """Setting the status of an open incident to resolved ends it now, unless an end is given."""
+    is_ending = changes.status is Status.RESOLVED and incident.status is Status.OPEN
+    return resolving(incident, changes, now) if is_ending else changes
+
+
 def resolving(incident: Incident, changes: IncidentChanges, now: datetime) -> IncidentChanges:
     """The changes, and an end. One that was resolved already keeps its end, known or not."""
+    start = timed(changes.started_at or incident.started_at)
+    now = max(now, start or now)
     end = changes.resolved_at or (incident.resolved_at if incident.status is Status.RESOLVED else now)
     return changes.model_copy(update={"resolved_at": end, "status": Status.RESOLVED})
 

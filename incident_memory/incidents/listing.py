@@ -1,11 +1,13 @@
 """Filtered pages of incidents, newest first."""
 
 from collections.abc import Mapping
+from datetime import UTC, datetime
 
-from sqlalchemy import ColumnElement, func
-from sqlmodel import Session, col, select
+from sqlalchemy import ColumnElement, case, func, literal
+from sqlmodel import Session, UTCDateTime, col, select
 
 from incident_memory.incidents.records import load_incidents
+from incident_memory.model.clock import local
 from incident_memory.model.incident import IncidentBrief, IncidentFilter, IncidentPage
 from incident_memory.model.service import service_key
 from incident_memory.model.severity import Severity, read_severity
@@ -38,7 +40,13 @@ def _conditions(wanted: IncidentFilter, severity_words: Mapping[str, Severity]) 
     if wanted.title:
         conditions.append(col(IncidentRow.title).icontains(wanted.title, autoescape=True))
     if wanted.since:
-        conditions.append(col(IncidentRow.started_at) >= wanted.since)
+        conditions.append(col(IncidentRow.started_at) >= _bound(wanted.since))
     if wanted.until:
-        conditions.append(col(IncidentRow.started_at) < wanted.until)
+        conditions.append(col(IncidentRow.started_at) < _bound(wanted.until))
     return conditions
+
+
+def _bound(at: datetime) -> ColumnElement[datetime]:
+    """A start that is only a date is held against the user's calendar."""
+    moment, wall = (literal(each, UTCDateTime()) for each in (at, local(at).replace(tzinfo=UTC)))
+    return case((col(IncidentRow.started_date_only), wall), else_=moment)

@@ -12,7 +12,7 @@ from sqlmodel import Session, col, delete, select
 
 from incident_memory.errors import ConflictError, InvalidInputError
 from incident_memory.incidents.action_items import save_action_items, with_uids
-from incident_memory.incidents.changes import appended, edited, resolving
+from incident_memory.incidents.changes import appended, edited, resolving, with_end
 from incident_memory.incidents.merging import combined, move_references
 from incident_memory.incidents.provenance import FIELDS, assumed_log, basis_after, edit_log_of, logged, reconciled
 from incident_memory.incidents.records import free_id, load_incidents
@@ -94,7 +94,7 @@ class IncidentWriter:
 
     def edit(self, incident: Incident, changes: IncidentChanges) -> Incident:
         """A person who gives a value that is there already confirms it."""
-        new = edited(incident, changes)
+        new = edited(incident, with_end(incident, changes, self.now))
         given = {name: Basis(how=How.CONFIRMED) for name in BASED_FIELDS if name in changes.model_fields_set}
         return self.replace(incident, new.model_copy(update={"basis": given}) if self.by_person else new)
 
@@ -104,7 +104,7 @@ class IncidentWriter:
         yields = self.by_person and changes.root_causes and basis and basis.how is How.INFERRED and basis.quote
         start = incident.model_copy(update={"root_causes": []}) if yields else incident
         # Masked first, or an entry with a secret would never be found among those that are stored.
-        return self.replace(incident, appended(start, masked(changes)))
+        return self.replace(incident, appended(start, masked(with_end(incident, changes, self.now))))
 
     def resolve(self, incident: Incident, changes: IncidentChanges) -> Incident:
         return self.append(incident, resolving(incident, changes, self.now))

@@ -3,18 +3,17 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from typing import TypeVar
 
 from sqlmodel import Session
 
-from incident_memory.documents.context import Context
 from incident_memory.errors import InvalidInputError
 from incident_memory.incidents.records import get_incident
 from incident_memory.incidents.writer import IncidentWriter
 from incident_memory.ingest import chat
 from incident_memory.ingest.archive.lines import is_archive, read_lines
 from incident_memory.ingest.archive.restoring import Restoring
+from incident_memory.ingest.choices import SourceReader
 from incident_memory.ingest.identity import Run
 from incident_memory.ingest.runbooks import store_runbooks
 from incident_memory.ingest.storing import Storing
@@ -62,11 +61,12 @@ class Importer:
             archives = {file.name: file for file in files if self._is_archive(file)}
             for archive in archives.values():
                 self._restore(archive)
-            reader = partial(registry.read_incidents, context=Context(self.options, self._settings.section_names))
+            reader = SourceReader(self.database, self._settings, self.options)
             others = [file for file in files if file.name not in archives and file.name not in slack.names]
-            for batch in batched(self._read(others, reader)):
+            for batch in batched(self._read(others, reader.read)):
                 with self.writing() as session:
                     self.storing(session).store(batch)
+                    reader.save(session)
             for channel in slack.channels(folders):
                 self._attach(channel, is_alone=len(folders) == 1)
 
@@ -80,8 +80,7 @@ class Importer:
         return self.tally.report(dry_run=self.options.dry_run)
 
     def storing(self, session: Session) -> Storing:
-        choices = self.options.model_dump(include={"timezone", "day_first", "columns"})
-        chosen = json.dumps([choices, self._settings.section_names], sort_keys=True)
+        chosen = json.dumps([self.options.columns, self._settings.section_names], sort_keys=True)
         return Storing(
             IncidentWriter.of_source(session, self._settings),
             self.tally,

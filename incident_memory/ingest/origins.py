@@ -10,7 +10,7 @@ from uuid import uuid4
 from sqlmodel import Session, col, insert, select
 
 from incident_memory.incidents.three_way import FieldDigests
-from incident_memory.model.imports import digest_of
+from incident_memory.model.imports import TimeChoices, digest_of
 from incident_memory.store.database import batched
 from incident_memory.store.tables.imports import OriginNameRow, OriginRow
 
@@ -29,6 +29,8 @@ class Origin:
     places: dict[str, str] = field(default_factory=dict)
     """The version that each file last had, so that two files that disagree do not take turns at every import."""
     as_of: datetime | None = None
+    choices: TimeChoices | None = None
+    """None for a service's record, and where release 0.1.0 did not note them."""
 
     def has_changed(self, content: str) -> bool:
         """Whether the record is known to differ from all that was read of it. Release 0.1.0 kept no raw digest."""
@@ -84,8 +86,10 @@ class Origins:
 
 
 def _origin_of(row: Any) -> Origin:
-    return Origin(row.source_kind, row.uid, row.incident_id, row.runbook_id, row.said, row.places, row.as_of)
+    choices = TimeChoices(timezone=row.timezone, day_first=row.day_first) if row.timezone else None
+    return Origin(row.source_kind, row.uid, row.incident_id, row.runbook_id, row.said, row.places, row.as_of, choices)
 
 
 def _row_of(origin: Origin) -> dict[str, Any]:
-    return {"said" if name == "digests" else name: value for name, value in vars(origin).items()}
+    row = {"said" if name == "digests" else name: value for name, value in vars(origin).items()}
+    return dict(row.pop("choices") or dict.fromkeys(TimeChoices.model_fields)) | row

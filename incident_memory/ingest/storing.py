@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlmodel import Session
 
@@ -15,11 +15,15 @@ from incident_memory.ingest import identity, ties
 from incident_memory.ingest.identity import Run
 from incident_memory.ingest.origins import Origin, Origins
 from incident_memory.ingest.tally import Tally
+from incident_memory.model.dates import timed
 from incident_memory.model.imports import Change, Reading, digest_of
 from incident_memory.model.incident import Incident, NewIncident, Status
 from incident_memory.model.masking import masked
 from incident_memory.model.secrets import mask_secrets
 from incident_memory.store.tables.imports import DOCUMENT
+
+_TIMED: dict[str, Any] = {"started_at": None, "resolved_at": None, "timeline": [], "chat": [], "logs": []}
+"""The fields that hold times, each as it is when a source says nothing of it."""
 
 
 class Stored(NamedTuple):
@@ -43,7 +47,7 @@ class Storing:
     tally: Tally = field(default_factory=Tally)
     run: Run = field(default_factory=Run)
     choices: str = ""
-    """What the user chose about reading, such as the zone. With other choices, an unchanged record is read again."""
+    """What the user chose about reading, such as the columns. With other choices, an unchanged record is read again."""
     around_each: Callable[[], AbstractContextManager[None]] = nullcontext
 
     def store(self, readings: Sequence[Reading], into: str | None = None) -> list[Stored | None]:
@@ -56,7 +60,7 @@ class Storing:
             self.writer.session, (name for r in readings for name in (*_names(r), *ties.sought_names(r)))
         )
         # A record that is still as it was keeps its origin before a changed one can take it by a hint.
-        self._spoken_for = {o.uid for r in readings if r.hints for o in self._origins.named(r.key, *_raw_name(r))}
+        self._spoken_for = {o.uid for r in readings if r.hints for o in self._origins.named(r.key, *r.raw_name)}
         results = [self._tallied(reading) for reading in readings]
         self._origins.save()
         return results
@@ -79,7 +83,7 @@ class Storing:
     def _stored(self, reading: Reading, incoming: NewIncident) -> Stored | None:
         digests = three_way.field_digests(incoming)
         # By its raw content, so that a better reader or mask does not take an old record for a changed one.
-        version = f"{_content(reading)}:{digest_of(self.choices)}"
+        version = f"{_content(reading)}:{digest_of(f'{self.choices} {reading.choices}')}"
         origin = self._origin(reading, incoming, digests)
         self.run.claimed.add(origin.uid)
         if reason := self._why_left_out(origin, reading):
@@ -88,6 +92,10 @@ class Storing:
         is_newer = reading.as_of and origin.as_of and reading.as_of > origin.as_of
         if origin.incident_id and origin.places.get(reading.place) == version and not is_newer:
             return Stored(origin.incident_id, Change.UNCHANGED)
+        if _zone_is_lost(origin, reading, digests):
+            incoming = self._without_times(incoming, origin, reading)
+        else:
+            origin.choices = reading.choices or origin.choices
         if origin.incident_id:
             current = get_incident(self.writer.session, origin.incident_id)
             is_moved = version in origin.places.values() and reading.place not in origin.places
@@ -101,6 +109,16 @@ class Storing:
         origin.note_read(reading.place, version)
         self._origins.keep(origin, _names(reading))
         return stored
+
+    def _without_times(self, incoming: NewIncident, origin: Origin, reading: Reading) -> NewIncident:
+        digests = three_way.field_digests(incoming)
+        if any(digests[name] != origin.digests.get(name) for name in digests.keys() & _TIMED):
+            self.tally.warn(
+                "it was imported in a zone that was not remembered, so its times were left as they are; "
+                "--timezone names it",
+                reading.where,
+            )
+        return incoming.model_copy(update=_TIMED)
 
     def _why_left_out(self, origin: Origin, reading: Reading) -> str | None:
         if origin.source_kind == DOCUMENT and (original := self.run.read_elsewhere(origin, reading.place)):
@@ -142,7 +160,7 @@ class Storing:
 
     def _origin(self, reading: Reading, incoming: NewIncident, digests: three_way.FieldDigests) -> Origin:
         kind, _, own_id = reading.key.partition(":")
-        if unchanged := self._origins.named(*_raw_name(reading)):
+        if unchanged := self._origins.named(*reading.raw_name):
             return identity.own_place_first(unchanged, reading.place)[0]
         for origin in identity.own_place_first(self._origins.named(reading.key), reading.place):
             if kind != "id" or identity.same_numbered(origin, reading.place, digests, own_id):
@@ -197,8 +215,16 @@ class Storing:
         return result.incident
 
 
+def _zone_is_lost(origin: Origin, reading: Reading, digests: three_way.FieldDigests) -> bool:
+    """Release 0.1.0 did not note a record's zone. A start that is read as it was then shows the zone to be the same."""
+    if origin.choices or not (origin.incident_id and origin.places and reading.zone_is_assumed):
+        return False
+    is_confirmed = timed(reading.incident.started_at) and identity.agree(origin.digests, digests, "started_at")
+    return not is_confirmed and bool(origin.digests.keys() & _TIMED)
+
+
 def _names(reading: Reading) -> list[str]:
-    return [reading.key, *_raw_name(reading), *reading.hints, *ties.own_names(reading)]
+    return [reading.key, *reading.raw_name, *reading.hints, *ties.own_names(reading)]
 
 
 def _news_only(incoming: NewIncident, before: three_way.FieldDigests) -> NewIncident:
@@ -212,10 +238,6 @@ def _news_only(incoming: NewIncident, before: three_way.FieldDigests) -> NewInci
 def _content(reading: Reading) -> str:
     """A service's record has no file, and only ever adds, so there its reading will do."""
     return reading.raw or digest_of(reading.incident.model_dump_json(exclude={"source"}))
-
-
-def _raw_name(reading: Reading) -> list[str]:
-    return [f"raw:{reading.raw}"] if reading.raw else []
 
 
 def _as_compared(reading: Reading) -> NewIncident:

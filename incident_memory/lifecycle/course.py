@@ -1,4 +1,4 @@
-"""Where an incident stands. Its ledger chain is the only record of that, so the two can never disagree."""
+"""Where an incident stands. Its steps are recorded only in its ledger chain, and its status only in the incident."""
 
 from dataclasses import dataclass
 
@@ -7,9 +7,9 @@ from sqlmodel import Session
 
 from incident_memory.errors import ConflictError
 from incident_memory.ledger.chains import entries_of
-from incident_memory.lifecycle.graph import ways_to_events
-from incident_memory.lifecycle.payloads import fields_of, meaning_of
-from incident_memory.model.incident import Incident
+from incident_memory.lifecycle.graph import leaving, ways_to_events
+from incident_memory.lifecycle.payloads import ENDINGS, fields_of, meaning_of
+from incident_memory.model.incident import Incident, Status
 from incident_memory.model.ledger import Entry, EntryKind
 from incident_memory.model.procedure import Action, Move, Procedure, Standing, StepTaken, Transition
 
@@ -23,10 +23,18 @@ class Course:
     history: list[StepTaken]
     unverified: Entry | None = None
     """The mitigation that still awaits its verification."""
+    ended: bool = False
+    """Whether a step ended the incident, and none has reopened it."""
+    is_open: bool = False
 
     @property
     def state(self) -> str:
-        return self.history[-1].target if self.history else self.procedure.initial
+        """An incident that was reopened without a step stands where that step would have led."""
+        reached = self.history[-1].target if self.history else self.procedure.initial
+        if not (self.ended and self.is_open):
+            return reached
+        reopening = (each.target for each in leaving(self.procedure, reached) if each.action is Action.REOPEN)
+        return next(reopening, self.procedure.initial)
 
     @property
     def ways(self) -> dict[str, list[Transition]]:
@@ -44,18 +52,21 @@ def course_of(session: Session, incident: Incident) -> Course | None:
         return None
     try:
         history = [_taken(entry) for entry in entries[1:]]
-        return Course(Procedure.model_validate(entries[0].details), True, history, _unverified(entries[1:]))
+        procedure, is_open = Procedure.model_validate(entries[0].details), incident.status is Status.OPEN
+        return Course(procedure, True, history, _unverified(entries[1:]), _ended(entries[1:]), is_open)
     except ValidationError:
         raise ConflictError(f"the ledger of {incident.id} is damaged; `ledger verify` says where") from None
 
 
 def standing_of(incident: Incident, course: Course) -> Standing:
-    ways = course.ways.values()
+    ways, finished = course.ways.values(), course.state in course.procedure.finals
     return Standing(
         incident_id=incident.id,
         procedure=course.procedure.name,
+        status=incident.status,
         state=course.state,
-        finished=course.state in course.procedure.finals,
+        resolved_outside=incident.status is Status.RESOLVED and not (course.ended or finished),
+        finished=finished,
         legal=course.legal,
         moves=[_move(way) for way in ways if len(way) == 1],
         gated=[_move(way) for way in ways if len(way) > 1 and lies_ahead(way)],
@@ -83,6 +94,15 @@ def _entries(session: Session, chain: str, seen: set[str]) -> list[Entry]:
 def _taken(entry: Entry) -> StepTaken:
     known = {name: value for name, value in entry.details.items() if name in StepTaken.model_fields}
     return StepTaken.model_validate(known | {"at": entry.at, "actor": entry.actor, "agent": entry.agent})
+
+
+def _ended(steps: list[Entry]) -> bool:
+    """A step that does not begin where the last one led shows that the incident was reopened between them."""
+    ended, reached = False, None
+    for step in (entry.details for entry in steps):
+        goes_on = ended and step.get("source") == reached and step.get("action") != Action.REOPEN
+        ended, reached = goes_on or step.get("action") in ENDINGS, step.get("target")
+    return ended
 
 
 def _unverified(steps: list[Entry]) -> Entry | None:

@@ -13,6 +13,7 @@ from incident_memory.model.masking import masked
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.procedure import MAX_NOTE, Action, PayloadField, Transition
 
+ENDINGS = (Action.RESOLVE, Action.FALSE_ALARM, Action.WRITE_POSTMORTEM)
 FALSE_ALARM = "false alarm"
 _FIELDS = {
     field.name: field
@@ -106,10 +107,8 @@ def filled(incident: Incident, step: Transition, payload: Mapping[str, str], asi
     if step.action is Action.REOPEN:
         changes["status"] = Status.OPEN
         incident = incident.model_copy(update={"labels": [label for label in incident.labels if label != FALSE_ALARM]})
-    if step.action in (Action.RESOLVE, Action.FALSE_ALARM, Action.WRITE_POSTMORTEM):
-        return appended(
-            incident, resolving(incident, IncidentChanges.checked(**changes), max(now, incident.started_at or now))
-        )
+    if step.action in ENDINGS:
+        return appended(incident, resolving(incident, IncidentChanges.checked(**changes), now))
     return appended(incident, IncidentChanges.checked(**changes))
 
 

@@ -10,6 +10,7 @@ from incident_memory.incidents.records import get_incident
 from incident_memory.memory.subject import Subject
 from incident_memory.model.base import utc_now
 from incident_memory.model.bounds import refuse_long_lists
+from incident_memory.model.clock import local_date
 from incident_memory.model.incident import Incident, IncidentChanges, IncidentFilter, IncidentPage, NewIncident
 from incident_memory.model.review import FollowUp, Tick
 
@@ -80,11 +81,11 @@ class Incidents(Subject):
             found = get_incident(writer.session, incident)
             meant = meant_item(found, item, tick.text)
             writer.tick(found, meant, done=tick.done)
-            return get_follow_up(writer.session, meant.uid or "", writer.now.date())
+            return get_follow_up(writer.session, meant.uid or "", local_date(writer.now))
 
     def action_item(self, uid: str) -> FollowUp:
         with self._database.read() as session:
-            return get_follow_up(session, uid, utc_now().date())
+            return get_follow_up(session, uid, local_date(utc_now()))
 
     def merge(self, kept: str, absorbed: str, *, actor: str | None = None) -> Incident:
         """Fold `absorbed` into `kept`, with its timeline, outcomes and drafts."""

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from incident_memory.errors import InvalidInputError
-from incident_memory.model.base import MAX_KEYS, MaybeLine, MaybeMoment, Text, Value, few_keys
+from incident_memory.model.base import MAX_KEYS, Line, MaybeLine, MaybeMoment, Text, Value, few_keys
 from incident_memory.model.incident import NewIncident
 
 
@@ -56,7 +56,9 @@ class SectionRole(StrEnum):
 
 
 class _Options(Value):
-    timezone: ZoneName = Field(None, description="The zone of times that name none. UTC when left out.")
+    timezone: ZoneName = Field(
+        None, description="The zone of times that name none. Left out, the one it had before, else the setting's."
+    )
     day_first: bool | None = Field(None, description="Whether 03/02/2026 is in February, where a file leaves it open.")
     incident: MaybeLine = Field(None, description="The incident that a Slack channel belongs to.")
     channel: MaybeLine = Field(None, description="Read only this channel of a Slack export.")
@@ -88,6 +90,13 @@ def columns_of(pairs: Iterable[str]) -> dict[str, str]:
     return columns
 
 
+class TimeChoices(Value):
+    """How a source's times are read where they leave something open."""
+
+    timezone: Annotated[Line, AfterValidator(_known_zone)]
+    day_first: bool | None = None
+
+
 class Reading(Value):
     """One incident as one source tells it."""
 
@@ -106,6 +115,12 @@ class Reading(Value):
     partial: bool = Field(False, description="Its lists are only a part, so nothing is taken out of the stored ones.")
     supplement: bool = Field(False, description="It only adds to an incident, and cannot make one.")
     assumptions: list[str] = []
+    choices: TimeChoices | None = Field(None, description="With which its file was read.")
+    zone_is_assumed: bool = Field(False, description="Neither it nor the user named the zone of its times.")
+
+    @property
+    def raw_name(self) -> list[str]:
+        return [f"raw:{self.raw}"] if self.raw else []
 
 
 class Skipped(Value):

@@ -17,6 +17,7 @@ from incident_memory.model.base import (
     fold_word,
     with_dates,
 )
+from incident_memory.model.clock import local_text
 from incident_memory.model.dates import ends_before, is_date_only, time_taken
 from incident_memory.model.severity import Severity
 
@@ -157,7 +158,7 @@ class _Facts(_Dated):
     def _ends_after_it_starts(self) -> Self:
         if self.started_at and self.resolved_at and ends_before(self.started_at, self.resolved_at):
             raise ValueError(
-                f"resolved_at ({self.resolved_at.isoformat()}) is before started_at ({self.started_at.isoformat()})"
+                f"resolved_at ({local_text(self.resolved_at)}) is before started_at ({local_text(self.started_at)})"
             )
         return self
 

@@ -1,12 +1,14 @@
 """The hash chain of an incident, and what verifying it finds."""
 
 import json
+from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
 from incident_memory.model.base import Items, MaybeLine, Value, storable
+from incident_memory.model.clock import local_text
 
 
 class EntryKind(StrEnum):
@@ -60,6 +62,14 @@ class Entry(Value):
     key_id: _Exact | None = Field(description="Names the HMAC key; null for plain SHA-256.")
     previous: _Exact
     digest: _Exact
+
+    @property
+    def when(self) -> str:
+        """On the user's clock; as it stands where it was damaged."""
+        try:
+            return local_text(datetime.fromisoformat(self.at), "%Y-%m-%d %H:%M:%S")
+        except (ValueError, OverflowError):
+            return self.at[:40]
 
     @property
     def details(self) -> dict[str, Any]:

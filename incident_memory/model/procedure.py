@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from incident_memory.model.base import Line, MaybeLine, Text, Value, few_keys
+from incident_memory.model.incident import Status
 
 MAX_NOTE = 10_000
 Note = Annotated[Text, Field(max_length=MAX_NOTE)]
@@ -94,7 +95,9 @@ class Standing(Value):
 
     incident_id: str
     procedure: str
-    state: str
+    status: Status = Field(description="Whether the incident is still going on.")
+    state: str = Field(description="How far its steps have come, which is what the gates go by.")
+    resolved_outside: bool = Field(description="It was resolved by an edit or by its alert, and not by a step.")
     finished: bool
     legal: list[str]
     moves: list[Move] = Field(description="The legal steps, with the payload fields that each takes.")

@@ -128,7 +128,7 @@ class Times(_Seldom):
 
 
 class Week(_Seldom):
-    start: date = Field(description="A Monday, in UTC.")
+    start: date = Field(description="A Monday; over the API, in UTC.")
     incidents: int
     repeats: int
     minutes_lost: int = Field(description="To the incidents that started in this week.")

@@ -6,7 +6,8 @@ from enum import StrEnum
 
 from pydantic import Field
 
-from incident_memory.model.base import Value
+from incident_memory.model.base import MaybeMoment, Value
+from incident_memory.model.clock import local_text
 from incident_memory.model.incident import IncidentBrief
 from incident_memory.model.search import Match, Recommendation, Verdict
 from incident_memory.model.trace import Trace
@@ -28,12 +29,22 @@ class EvidenceKind(StrEnum):
     NEIGHBOUR = "neighbour"
 
 
+def utc_clock(at: datetime) -> str:
+    return f"{at:%H:%M:%S} UTC"
+
+
 class Evidence(Value):
     id: str = Field(description="Such as E3.")
     kind: EvidenceKind
     source: str = Field(description="Where to look it up, such as `log, 09:05:00 UTC, 14 times` or `INC-31`.")
     text: str = Field(description="Quoted from there.")
     count: int = 1
+    at: MaybeMoment = Field(None, description="The time that `source` names.")
+
+    @property
+    def local_source(self) -> str:
+        """`source` is stored for every reader, and so in UTC."""
+        return self.source.replace(utc_clock(self.at), local_text(self.at, "%H:%M:%S")) if self.at else self.source
 
 
 class Finding(Value):

@@ -39,8 +39,10 @@ def read_incident(path: Path, settings: Settings) -> NewIncident:
     if path.suffix.lower() in (".json", ".jsonl") or text.lstrip().startswith("{"):
         return _from_json(text, path)
     if _FINISHED.search(text) and not _NOTES.search(text):
-        return read_postmortem(text, str(path), Context(section_names=settings.section_names)).incident
-    return read_notes(text, str(path))
+        return read_postmortem(
+            text, str(path), Context(section_names=settings.section_names, usual_zone=settings.zone.key)
+        ).incident
+    return read_notes(text, str(path), settings.zone)
 
 
 def _from_json(text: str, path: Path) -> NewIncident:

@@ -45,7 +45,7 @@ _SPEAKER = re.compile(r"[*_]*([^:：*]{1,60}?)[*_]*(?:\s*[\[(]\d\d?:\d\d[^\])]*[
 Lines = list[tuple[int, str]]
 
 
-def read_notes(text: str, name: str) -> NewIncident:
+def read_notes(text: str, name: str, usual_zone: tzinfo = UTC) -> NewIncident:
     parts = _split(text)
     fields = {key: "\n".join(line for _, line in parts[key]).strip() for key in _FIELDS}
     if not fields["title"]:
@@ -53,7 +53,7 @@ def read_notes(text: str, name: str) -> NewIncident:
     with _at(name, parts["date"]):
         day = _day(fields["date"], None) if fields["date"] else None
     with _at(name, parts["zone"]):
-        zone = _zone(fields["zone"] or zone_in(fields["date"]), UTC)
+        zone = _zone(fields["zone"] or zone_in(fields["date"]), usual_zone)
     timeline = _timeline(parts["log"], day, zone, name)
     timed = [entry.at for entry in timeline if entry.at]
     ends = [entry.at for entry in timeline if entry.at and entry.kind is TimelineKind.RESOLUTION]
@@ -71,7 +71,7 @@ def read_notes(text: str, name: str) -> NewIncident:
         responders=_people_in(timeline),
         chat=list(_chat(parts["chat"])),
         action_items=_follow_ups(parts["follow-ups"], day),
-        labels=[f"time zone {zone}"] if zone is not UTC else [],
+        labels=[f"time zone {zone}"] if str(zone) != "UTC" else [],
     )
 
 

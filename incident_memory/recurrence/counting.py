@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, func, or_
 from sqlmodel import Session, col, select
 
 from incident_memory.incidents.action_items import MOST_SHOWN, open_follow_ups, with_promise
+from incident_memory.model.clock import local_date
 from incident_memory.model.phrasing import ordinal, spoken_age
 from incident_memory.model.review import RECENT_DAYS, Recurrence
 from incident_memory.recurrence.facts import FACTS, Facts
@@ -36,7 +37,7 @@ def recurrence_of(
     newest = FACTS.where(*earlier).order_by(_STARTED.desc().nulls_last(), col(IncidentRow.id).desc()).limit(MOST_SHOWN)
     latest = [Facts.of(row).occurrence() for row in session.connection().execute(newest)]
     owing = select(IncidentRow.id).where(*earlier, col(IncidentRow.id).in_(select(ActionItemRow.incident_id)))
-    follow_ups = open_follow_ups(session, session.exec(owing.order_by(_STARTED.nulls_first())).all(), now.date())
+    follow_ups = open_follow_ups(session, session.exec(owing.order_by(_STARTED.nulls_first())).all(), local_date(now))
     if recent:
         how_often = f"{ordinal(recent + 1)} time in {RECENT_DAYS} days"
     else:

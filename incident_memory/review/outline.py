@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
 from typing import Any
 
+from incident_memory.model.clock import local_date, user_zone
 from incident_memory.model.phrasing import counted, shortened, spoken_duration
 from incident_memory.model.review import (
     FollowUp,
@@ -26,10 +27,10 @@ _RUNBOOK_COLUMNS = ["Runbook", "Worked/partial/failed", "Last used", "Title"]
 
 def outline_of(report: Report) -> list[ReportSection]:
     about = f" of {report.service}" if report.service else ""
-    last_day = (report.until - timedelta.resolution).date()
+    last_day = local_date(report.until - timedelta.resolution)
     head = ReportSection(
         level=1,
-        title=f"Review{about}, {report.since.date()} to {last_day}",
+        title=f"Review{about}, {local_date(report.since)} to {last_day} ({user_zone()})",
         lines=[f"{report.summary}.", *report.notices],
     )
     if not (report.services or report.weeks or report.overdue.total or report.ownerless.total):
@@ -120,7 +121,7 @@ def _missing(incident: MissingPostmortem) -> list[str]:
 
 def _runbook(runbook: RatedRunbook) -> list[str]:
     counts = f"{runbook.worked}/{runbook.partial}/{runbook.failed}"
-    return [runbook.id, counts, f"{runbook.last_used_at:%Y-%m-%d}", runbook.title]
+    return [runbook.id, counts, str(local_date(runbook.last_used_at)) if runbook.last_used_at else "-", runbook.title]
 
 
 def _unaided(failure: RecurringFailure) -> list[str]:

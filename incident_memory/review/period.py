@@ -5,6 +5,7 @@ from datetime import date, datetime, timedelta
 from typing import Self
 
 from incident_memory.errors import InvalidInputError
+from incident_memory.model.clock import local, local_date, local_text
 from incident_memory.model.review import RECENT_DAYS, ReviewScope
 from incident_memory.model.service import service_key
 from incident_memory.recurrence.facts import Facts
@@ -25,13 +26,13 @@ class Period:
         since = scope.since or until - timedelta(days=scope.days or RECENT_DAYS)
         if since >= until:
             raise InvalidInputError.about(
-                "since", f"{since.isoformat()} is not before the period's end, {until.isoformat()}"
+                "since", f"{local_text(since)} is not before the period's end, {local_text(until)}"
             )
         return cls(since, until, scope.service, min(now, until))
 
     @property
     def today(self) -> date:
-        return self.now.date()
+        return local_date(self.now)
 
     @property
     def days(self) -> int:
@@ -42,11 +43,11 @@ class Period:
 
     def holds(self, incident: Facts) -> bool:
         started = incident.started_at
-        return started is not None and self.since <= started < self.until and self.is_about(incident.service)
+        return started is not None and self.since <= local(started) < self.until and self.is_about(incident.service)
 
     def knows(self, incident: Facts) -> bool:
         """Whether it had happened by the end. One with no date is taken to be old."""
-        return incident.started_at is None or incident.started_at < self.until
+        return incident.started_at is None or local(incident.started_at) < self.until
 
     def is_about(self, service: str | None) -> bool:
         return not self.service or service_key(service) == service_key(self.service)

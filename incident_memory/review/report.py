@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, func
 from sqlmodel import Session, col, select
 
 from incident_memory.incidents.action_items import follow_up_of, open_items
+from incident_memory.model.clock import local_date
 from incident_memory.model.incident import Status
 from incident_memory.model.phrasing import counted, spoken_duration
 from incident_memory.model.review import HitRate, MissingPostmortem, RecurringFailure, Report, Times
@@ -39,7 +40,7 @@ def report_of(session: Session, history: History, period: Period, limit: int, se
     remedies, repeats, drafts = Remedies(session, period), _repeats(history, period), _drafts(session)
     repeated = {each.id for repeat in repeats for each in repeat.during if each is not repeat.known[0]}
     overdue, times = _overdue(session, history, period, repeats), times_of(during, to_detect)
-    days = [each.started_at.date() for each in everything if each.started_at]
+    days = [local_date(each.started_at) for each in everything if each.started_at]
     return Report(
         since=period.since,
         until=period.until,

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 
 import numpy as np
 
+from incident_memory.model.clock import local_date
 from incident_memory.model.dates import timed
 from incident_memory.model.review import Spread, Times, Week
 from incident_memory.model.severity import Severity
@@ -58,9 +59,9 @@ def weeks_of(incidents: Sequence[Facts], repeats: Collection[str], period: Perio
     by_week = defaultdict(list)
     for each in incidents:
         if each.started_at:
-            by_week[_monday(each.started_at.date())].append(each)
-    first = _monday(max(period.since.date(), earliest))
-    last = max([_monday(min(period.now, period.until - timedelta.resolution).date()), *by_week])
+            by_week[_monday(local_date(each.started_at))].append(each)
+    first = _monday(max(local_date(period.since), earliest))
+    last = max([_monday(local_date(min(period.now, period.until - timedelta.resolution))), *by_week])
     return [
         Week(
             start=start,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from incident_memory.model.clock import local
 from incident_memory.model.phrasing import counted
 from incident_memory.model.runbook import Label, Result, Trust
 from incident_memory.runbooks.elo import Use
@@ -25,7 +26,8 @@ def warning(candidate: Candidate, trust: Trust) -> str | None:
         return "has been failing lately"
     if trust.label is Label.STALE:
         last = max(candidate.uses)
-        idle = "has not helped lately" if last.result is Result.FAILED else f"not used since {last.used_at:%B %Y}"
+        month = f"{local(last.used_at):%B %Y}"
+        idle = "has not helped lately" if last.result is Result.FAILED else f"not used since {month}"
         return f"{idle}; check that its steps still apply"
     return None
 
@@ -36,7 +38,7 @@ def _record(uses: Sequence[Use], where: str, now: datetime) -> str:
     record = f"worked {len(worked)} of {counted(len(uses), 'time')}{where}"
     if worked:
         last = max(worked)
-        record += f", last in {last:%B}" if (now - last).days < 300 else f", last in {last:%B %Y}"
+        record += f", last in {local(last):%B}" if (now - last).days < 300 else f", last in {local(last):%B %Y}"
     return f"{record}; partly worked {counted(partly, 'time')}" if partly else record
 
 

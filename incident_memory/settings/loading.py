@@ -5,8 +5,10 @@ import tomllib
 from itertools import chain
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import platformdirs
+import tzlocal
 from pydantic import Field, ValidationError
 from pydantic_settings import (
     BaseSettings,
@@ -17,6 +19,7 @@ from pydantic_settings import (
 )
 
 from incident_memory.errors import InvalidInputError, invalid_input
+from incident_memory.model.imports import ZoneName
 from incident_memory.model.severity import Severity
 from incident_memory.owner_only import restrict
 from incident_memory.settings.installation import ImportSettings, ServingSettings
@@ -44,7 +47,21 @@ class Settings(ServingSettings, LiveSettings, PostmortemSettings, ImportSettings
         default_factory=lambda: platformdirs.user_cache_path(APP_NAME),
         description="Where the search index is kept; safe to delete. By default the user's cache folder.",
     )
+    timezone: ZoneName = Field(
+        None,
+        description="The zone of times that people type and see, or that files leave unnamed, such as `Europe/Berlin`. "
+        "By default the machine's. Pages use the browser's.",
+    )
     severity_words: dict[str, Severity] = Field({}, description='More severity words, such as `{"page": "SEV2"}`.')
+
+    @property
+    def zone(self) -> ZoneInfo:
+        try:
+            return ZoneInfo(self.timezone or tzlocal.get_localzone_name() or "UTC")
+        except (LookupError, ValueError):
+            raise InvalidInputError(
+                "this machine's time zone has no clear name; set INCIDENT_MEMORY_TIMEZONE, like Europe/Berlin"
+            ) from None
 
     @classmethod
     def settings_customise_sources(

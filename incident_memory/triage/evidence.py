@@ -9,11 +9,12 @@ from typing import Any
 from sqlmodel import Session, and_, col, or_, select
 
 from incident_memory.incidents.records import load_incidents
+from incident_memory.model.dates import timed
 from incident_memory.model.incident import Incident, IncidentBrief, LogLine, Status, TimelineKind
 from incident_memory.model.phrasing import shortened, spoken_duration
 from incident_memory.model.search import Answer, Match
 from incident_memory.model.secrets import mask_secrets
-from incident_memory.model.triage import Evidence, EvidenceKind
+from incident_memory.model.triage import Evidence, EvidenceKind, utc_clock
 from incident_memory.search.text.logs import folded, is_alarming
 from incident_memory.search.text.wording import wording
 from incident_memory.store.tables.incidents import IncidentRow
@@ -25,6 +26,9 @@ LOG_LINES_READ = 10_000
 SOON_AFTER = timedelta(minutes=30)
 LONG_BEFORE = timedelta(days=1)
 _BOOKKEEPING = re.compile(r"Alert: .*|Runbook: \S+|Alert fired: .*|The alert resolved")
+
+_Line = tuple[str, str, datetime | None]
+"""Where in the record it stands, its text and its time."""
 
 
 @dataclass(frozen=True)
@@ -50,8 +54,11 @@ def case_of(
         cited.append(Evidence(id=f"E{len(cited) + 1}", kind=kind, source=source, text=quoted, **more))
         return cited[-1]
 
-    observed = [cite(EvidenceKind.RECORD, source, text) for source, text in _record_lines(incident)]
-    observed += [cite(EvidenceKind.LOG, _log_source(like), like[0].text, count=len(like)) for like in _log_kinds(logs)]
+    observed = [cite(EvidenceKind.RECORD, source, text, at=at) for source, text, at in _record_lines(incident)]
+    observed += [
+        cite(EvidenceKind.LOG, _log_source(like), like[0].text, count=len(like), at=timed(like[0].at))
+        for like in _log_kinds(logs)
+    ]
     precedents = [
         (cite(EvidenceKind.PRECEDENT, match.incident.id, " ".join(match.incident.root_causes)), match)
         for match in answer.matches
@@ -77,25 +84,25 @@ def rule_out(cause: Evidence) -> str:
     return f"Rule out the cause of {cause.source}: {shortened(cause.text, 140)}"
 
 
-def _record_lines(incident: Incident) -> list[tuple[str, str]]:
-    lines: dict[str, tuple[str, str]] = {}
-    for source, text in _texts_of(incident):
+def _record_lines(incident: Incident) -> list[_Line]:
+    lines: dict[str, _Line] = {}
+    for source, text, at in _texts_of(incident):
         if len(lines) < MOST_LINES and text.strip() and not _BOOKKEEPING.fullmatch(text):
-            lines.setdefault(wording(text[: 4 * WIDTH]), (source, text))
+            lines.setdefault(wording(text[: 4 * WIDTH]), (source + _clock(at), text, timed(at)))
     return list(lines.values())
 
 
-def _texts_of(incident: Incident) -> Iterator[tuple[str, str]]:
-    yield "title", incident.title
-    yield "error signature", incident.error_signature or ""
+def _texts_of(incident: Incident) -> Iterator[_Line]:
+    yield "title", incident.title, None
+    yield "error signature", incident.error_signature or "", None
     lines = incident.description[: 100 * WIDTH * 4].splitlines()
     for line in sorted(lines, key=lambda line: not is_alarming(line))[: MOST_LINES // 2]:
-        yield "description", line
+        yield "description", line, None
     for entry in incident.timeline[-MOST_LINES // 4 :]:
         if entry.kind is not TimelineKind.RESOLUTION:
-            yield f"timeline{_clock(entry.at)}", entry.text
+            yield "timeline", entry.text, entry.at
     for message in incident.chat[-MOST_LINES // 4 :]:
-        yield f"chat{_clock(message.at)}", message.text
+        yield "chat", message.text, message.at
 
 
 def _log_kinds(logs: Sequence[LogLine]) -> list[list[LogLine]]:
@@ -109,7 +116,7 @@ def _log_source(like: Sequence[LogLine]) -> str:
 
 
 def _clock(at: datetime | None) -> str:
-    return f", {at:%H:%M:%S} UTC" if at else ""
+    return f", {utc_clock(at)}" if at and timed(at) else ""
 
 
 def _about(other: IncidentBrief, incident: Incident) -> str:

@@ -88,7 +88,7 @@ def _reading(file: SourceFile, settings: Settings) -> Reading:
         title, _, rest = text.partition("\n")
         incident = NewIncident(title=shortened(title, MAX_LINE), description=text if len(title) > MAX_LINE else rest)
         return Reading(incident=incident, key="")
-    found = list(read_incidents(file, Context(ImportOptions(private=True), settings.section_names)))
+    found = list(read_incidents(file, Context(ImportOptions(private=True), settings.section_names, settings.zone.key)))
     readings = [each for each in found if isinstance(each, Reading)]
     if len(readings) == 1:
         return readings[0]

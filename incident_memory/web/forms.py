@@ -1,6 +1,7 @@
 """What a form sent, and what to say beside its fields when that cannot be used."""
 
 import re
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from typing import Annotated, Self
 
@@ -9,8 +10,10 @@ from starlette.datastructures import ImmutableMultiDict
 
 from incident_memory import errors
 from incident_memory.model.base import storable
+from incident_memory.model.clock import in_zone, user_zone
 from incident_memory.serving.limits import MAX_BODY, MAX_FIELDS
 from incident_memory.serving.refusal import status_of
+from incident_memory.web.zones import known_zone
 
 CORRECTABLE = (errors.InvalidInputError, errors.ConflictError, errors.NotFoundError, errors.StoreError)
 """After these the form is shown again as it was typed."""
@@ -33,9 +36,12 @@ def as_typed(text: str) -> str:
     return storable(text).replace("\r\n", "\n").replace("\r", "\n")
 
 
-async def _posted(request: Request) -> Fields:
+async def _posted(request: Request) -> AsyncIterator[Fields]:
+    """Its times are read in the zone that it was shown in, whatever the browser's is by now."""
     async with request.form(max_fields=MAX_FIELDS, max_part_size=MAX_BODY) as form:
-        return Fields([(name, as_typed(value)) for name, value in form.multi_items() if isinstance(value, str)])
+        fields = Fields([(name, as_typed(value)) for name, value in form.multi_items() if isinstance(value, str)])
+    with in_zone(known_zone(fields.text("zone")) or user_zone()):
+        yield fields
 
 
 async def _asked(request: Request) -> Fields:

@@ -61,4 +61,5 @@ def _columns(text: str) -> dict[str, str]:
 
 
 def _import_page(request: Request, form: Fields, **context: Any) -> Response:
+    context["usual_zone"] = request.app.state.memory.settings.zone
     return page(request, "import", form=form, most_megabytes=MAX_UPLOAD // MEGABYTE, **context)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from incident_memory.documents.typed_times import TypedTimes, editable
 from incident_memory.errors import ConflictError, FieldProblem
 from incident_memory.model.base import Value
 from incident_memory.model.imports import digest_of
@@ -69,7 +70,9 @@ def refuse_clashes(form: Fields, incident: Incident) -> None:
 
 def fields_of(typed: Typed, incident: Incident | None = None) -> dict[str, Any]:
     """What `memory` takes."""
-    fields = dict(typed)
+    times = TypedTimes(incident)
+    course = times.course(typed.get("started_at"), typed.get("resolved_at"))
+    fields: dict[str, Any] = typed | course
     for name in typed.keys() & set(_LINES):
         fields[name] = [line.strip() for line in typed[name].splitlines() if line.strip()]
     for name in typed.keys() & _TABLES.keys():
@@ -77,6 +80,10 @@ def fields_of(typed: Typed, incident: Incident | None = None) -> dict[str, Any]:
         fields[name] = [
             stored.get(repr(row)) or {key: text for key, text in row.items() if text} for row in typed[name]
         ]
+    shown_times = {_text(entry.at): entry.at for entry in (incident.timeline if incident else [])}
+    for number, row in enumerate(fields.get("timeline", [])):
+        if isinstance(row, dict) and (text := row.get("at")):
+            row["at"] = shown_times.get(text) or times.entry(("timeline", number, "at"), text, course.get("started_at"))
     if "status" in fields:
         fields["status"] = fields["status"] or None
     return fields
@@ -84,7 +91,7 @@ def fields_of(typed: Typed, incident: Incident | None = None) -> dict[str, Any]:
 
 def _text(value: object) -> str:
     if isinstance(value, datetime):
-        return f"{value:%Y-%m-%d %H:%M:%S}".removesuffix(":00")
+        return editable(value)
     if isinstance(value, bool):
         return "yes" if value else "no"
     return as_typed(str(value or "")).strip()

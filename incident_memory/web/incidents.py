@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
+from incident_memory.documents.typed_times import TypedTimes
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.access import Role
 from incident_memory.serving.context import Memory, Who
@@ -20,7 +21,8 @@ def list_incidents(request: Request, memory: Memory, asked: Asked) -> Response:
     filters, number = asked.only(*_FILTERS), max(asked.number("page"), 1)
     given = {name: value for name, value in filters.items() if value}
     try:
-        found = memory.incidents.list(**given, limit=PAGE_SIZE, offset=(number - 1) * PAGE_SIZE)
+        bounds = TypedTimes().moments(since=filters["since"], until=filters["until"])
+        found = memory.incidents.list(**given | bounds, limit=PAGE_SIZE, offset=(number - 1) * PAGE_SIZE)
     except InvalidInputError as error:
         return page(request, "incidents", filters=filters, found=None, complaint=Complaint.of(error, *_FILTERS))
     paging = Paging("/incidents", filters, number, found.total)

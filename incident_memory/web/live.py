@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
+from incident_memory.documents.typed_times import TypedTimes
 from incident_memory.errors import ConflictError, InvalidInputError
 from incident_memory.memory import IncidentMemory
 from incident_memory.model.access import Caller
@@ -39,7 +40,8 @@ def run_triage(id: str, memory: Memory, form: Posted) -> Response:
 @router.post("/timeline")
 def add_note(request: Request, id: str, memory: Memory, form: Posted) -> Response:
     try:
-        entry = {"at": form.text("at").strip() or utc_now().replace(microsecond=0), "kind": form.get("kind", "note")}
+        at = TypedTimes(memory.incidents.get(id)).entry("at", form.text("at"))
+        entry = {"at": at or utc_now().replace(microsecond=0), "kind": form.get("kind", "note")}
         incident = memory.incidents.append(id, timeline=[entry | {"text": _required(form, "text")}])
     except CORRECTABLE as error:
         complaint = Complaint.of(error, "text", "at")
@@ -98,7 +100,8 @@ def record_clicked(memory: IncidentMemory, who: Caller, incident: str, form: Fie
         runbook,
         incident,
         result,
-        **form.only("note", "used_at"),
+        note=form.text("note"),
+        used_at=TypedTimes(memory.incidents.get(incident)).use(form["used_at"]) if form.text("used_at") else None,
         again="again" in form,
         delivery_key=f"{form['key']} {runbook[:100]} {result}" if form.text("key") and "again" in form else None,
         actor=who.name,

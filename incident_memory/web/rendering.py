@@ -13,6 +13,7 @@ from jinja2.runtime import Context
 
 from incident_memory.answer.outline import VERDICTS
 from incident_memory.model.base import storable, utc_now
+from incident_memory.model.clock import local_date, user_zone
 from incident_memory.model.incident import TimelineKind
 from incident_memory.model.masking import masking_notice, secrets_masked_so_far
 from incident_memory.serving.guard import COOKIE
@@ -50,7 +51,10 @@ def rendered(request: Request, template: str, /, **context: Any) -> str:
         "path": request.scope["path"],
         "done": request.query_params.get("done"),
         "masked": (count := Fields(request.query_params.multi_items()).number("masked")) and masking_notice(count),
-        "now": utc_now(),
+        "now": (now := utc_now()),
+        "today": local_date(now),
+        "zone": user_zone(),
+        "may_reload": request.method == "GET",
         "key": token_urlsafe(12),
         "complaint": Complaint(),
     }

@@ -5,8 +5,10 @@ from datetime import timedelta
 
 from fastapi import APIRouter, Request, Response
 
+from incident_memory.documents.typed_times import TypedTimes
 from incident_memory.errors import InvalidInputError, NotFoundError
 from incident_memory.memory import IncidentMemory
+from incident_memory.model.clock import local_date
 from incident_memory.model.review import FollowUp
 from incident_memory.serving.context import Memory
 from incident_memory.web.charts import incidents_chart
@@ -23,10 +25,11 @@ def show_review(request: Request, memory: Memory, asked: Asked) -> Response:
     if scope["since"]:
         scope["days"] = ""
     try:
-        report = memory.review.report(**{name: value for name, value in scope.items() if value})
+        bounds = TypedTimes().moments(since=scope["since"], until=scope["until"])
+        report = memory.review.report(**{name: value for name, value in scope.items() if value} | bounds)
     except InvalidInputError as error:
         return page(request, "review", scope=scope, report=None, complaint=Complaint.of(error, "since", "until"))
-    last_day = (report.until - timedelta.resolution).date()
+    last_day = local_date(report.until - timedelta.resolution)
     if asked.text("format") == "md":
         return download(memory.review.markdown(report), "text/markdown", f"review-{last_day}.md")
     context = {"last_day": last_day, "chart": incidents_chart(report.weeks), "ticked": _ticked(memory, asked)}

@@ -1,7 +1,8 @@
 """Adds the pages to an application."""
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 
+from incident_memory.model.clock import in_zone
 from incident_memory.web import (
     assets,
     imports,
@@ -14,6 +15,7 @@ from incident_memory.web import (
     sign_in,
 )
 from incident_memory.web.rendering import page
+from incident_memory.web.zones import in_browser_zone, zone_of
 
 _HEADINGS = {
     403: "You may not do this",
@@ -30,7 +32,7 @@ _HEADINGS = {
 
 def add_pages(app: FastAPI) -> None:
     for subject in (search, incidents, live, postmortems, runbooks, review, imports, sign_in, assets):
-        app.include_router(subject.router, include_in_schema=False)
+        app.include_router(subject.router, include_in_schema=False, dependencies=[Depends(in_browser_zone)])
     app.state.failure_page = _failure_page
 
 
@@ -39,4 +41,5 @@ def _failure_page(request: Request, status: int, message: str) -> Response:
         return sign_in.instead_of(request)
     heading = _HEADINGS.get(status, "That did not work")
     shown = "there is no page at this address" if message == "Not Found" else message
-    return page(request, "failure", status, heading=heading, message=shown)
+    with in_zone(zone_of(request)):
+        return page(request, "failure", status, heading=heading, message=shown)

@@ -8,6 +8,8 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
+from incident_memory.model.clock import local, local_date, zone_abbreviation
+from incident_memory.model.dates import is_date_only
 from incident_memory.model.phrasing import counted, shortened, spoken_age, spoken_duration
 from incident_memory.model.trace import spoken_dollars
 
@@ -15,7 +17,17 @@ _PREDICATE = re.compile(r"(?:is|has|must) ")
 
 
 def day(moment: date) -> str:
-    return f"{moment.day} {moment:%b %Y}"
+    shown = local_date(moment) if isinstance(moment, datetime) else moment
+    return f"{shown.day} {shown:%b %Y}"
+
+
+def clock(moment: datetime, pattern: str = "%H:%M") -> str:
+    """Nothing for a date without a time."""
+    return "" if is_date_only(moment) else local(moment).strftime(pattern)
+
+
+def iso(moment: datetime) -> str:
+    return (moment.date() if is_date_only(moment) else moment).isoformat()
 
 
 def minutes(amount: float | None) -> str:
@@ -24,6 +36,8 @@ def minutes(amount: float | None) -> str:
 
 
 def age(moment: datetime, now: datetime) -> str:
+    if is_date_only(moment):
+        return f"on {day(moment)}"
     passed = (now - moment) // timedelta(minutes=1)
     if passed < 1:
         return "just now" if passed > -5 else "in the future"
@@ -78,6 +92,9 @@ def web_link(text: str) -> Markup:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     **{each.__name__: each for each in (day, minutes, spoken, spoken_first, sentence, highlighted, linked, web_link)},
+    "clock": clock,
+    "iso": iso,
+    "zone": zone_abbreviation,
     "counted": counted,
     "shortened": shortened,
     "dollars": spoken_dollars,

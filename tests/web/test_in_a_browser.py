@@ -57,7 +57,7 @@ def url(memory):
 @contextmanager
 def tab(browser, url, **options):
     """Fails on any console error, and on any request to another address."""
-    with browser.new_context(base_url=url, **options) as context:
+    with browser.new_context(base_url=url, **{"timezone_id": "UTC"} | options) as context:
         context.set_default_timeout(PATIENCE)
         page, faults = context.new_page(), []
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
@@ -198,3 +198,10 @@ def test_another_sites_form_is_refused_though_the_browser_is_signed_in(browser, 
         page.goto(f"{url}/incidents/INC-2/delete")
         press(page, "Delete INC-2")
         expect(page.get_by_role("status")).to_have_text("The incident is deleted.")
+
+
+def test_the_first_page_is_already_in_the_browsers_zone(browser, url, history):
+    with tab(browser, url, timezone_id="America/Argentina/Buenos_Aires", viewport=PHONE) as page:
+        page.goto("/incidents/INC-1/edit")
+        expect(page.get_by_label("Started (America/")).to_have_value("2026-03-02 11:05")
+        assert_accessible(page)

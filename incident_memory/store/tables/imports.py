@@ -23,6 +23,9 @@ class OriginRow(SQLModel, table=True):
     """A digest of each field as the source last gave it. Exports hold it under this name."""
     places: dict[str, str] = Field(sa_type=JSON)
     as_of: datetime | None
+    timezone: str | None = None
+    """In which its times were read, where they named none."""
+    day_first: bool | None = None
 
 
 class OriginNameRow(SQLModel, table=True):

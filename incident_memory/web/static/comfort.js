@@ -5,8 +5,16 @@ const all = (selector) => document.querySelectorAll(selector);
 
 for (const element of all("[data-needs-script]")) element.hidden = false;
 
-for (const time of all("time[datetime*=T]")) {
-  time.title = new Date(time.dateTime).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });
+for (const time of all("time[datetime*=T]")) time.title = new Date(time.dateTime).toUTCString();
+
+// The server learns the browser's zone from a cookie. The one page that was made without it is fetched again.
+const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+const zoneCookie = `incident_memory_zone=${zone}`;
+const zoneIsSent = () => document.cookie.split("; ").includes(zoneCookie);
+if (zone && !zoneIsSent()) {
+  document.cookie = `${zoneCookie}; path=/; max-age=31536000; samesite=lax`;
+  const shown = document.querySelector("[data-may-reload]")?.dataset.zone;
+  if (shown && shown !== zone && zoneIsSent()) location.reload();
 }
 
 document.addEventListener("keydown", (event) => {
