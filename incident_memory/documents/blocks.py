@@ -44,6 +44,8 @@ class Block:
     struck: bool = False
     quoted: bool = False
     links: list[str] = field(default_factory=list)
+    is_all_link: bool = False
+    """It is one link, with no words beside it."""
     cells: list[str] = field(default_factory=list)
     headers: list[str] | None = None
     """Those of its table; None for the header row itself."""
@@ -67,6 +69,11 @@ class Block:
             re.fullmatch(r"(?i)owners?|assignee|assigned to|dri|due(?: date)?|deadline", h) for h in self.headers or []
         )
         return (has_owner and SectionRole.TIMELINE not in self.roles) or self.text.lower().startswith(("[ ] ", "[x] "))
+
+    @property
+    def is_contents(self) -> bool:
+        """It is a line of a table of contents."""
+        return len(self.links) == 1 and self.links[0].startswith("#") and self.is_all_link
 
     @property
     def whole(self) -> str:
@@ -146,6 +153,7 @@ def _placed(lines: list[Block], shape: Shape, depth: int, *, quoted: bool) -> It
 
 def _lines(inline: Token) -> list[Block]:
     lines, is_leading = [Block(Shape.TEXT, line=_line_of(inline))], False
+    link_start = 0
     for token in inline.children or []:
         line = lines[-1]
         if token.type.endswith("break") or (token.type == "html_inline" and re.match(r"(?i)<br\b", token.content)):
@@ -158,10 +166,14 @@ def _lines(inline: Token) -> list[Block]:
             line.struck |= len(line.text) < 5
         elif token.type == "link_open":
             line.links.append(str(token.attrs["href"]))
+            link_start = len(line.text)
+        elif token.type == "link_close":
+            line.is_all_link = link_start < 5
         elif token.type == "code_inline":
             line.text += f"`{token.content}`"
         elif token.type == "text" or (token.type == "html_inline" and not _TAG.match(token.content)):
             line.text += token.content
+            line.is_all_link = line.is_all_link and not any(map(str.isalpha, token.content))
     for line in lines:
         line.text = _SPACES.sub(" ", line.text).strip()
     return [line for line in lines if line.text]

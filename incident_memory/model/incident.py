@@ -19,6 +19,7 @@ from incident_memory.model.base import (
 )
 from incident_memory.model.clock import local_text
 from incident_memory.model.dates import ends_before, is_date_only, time_taken
+from incident_memory.model.remedy import is_only_a_status
 from incident_memory.model.severity import Severity
 
 
@@ -163,6 +164,16 @@ class _Facts(_Dated):
         return self
 
     @property
+    def remedy(self) -> str | None:
+        """The stated fix; else the last entry that says what was done. A mitigation is named so: it may have failed."""
+        if self.fix:
+            return self.fix
+        remedies = (entry for entry in self.timeline if entry.kind in (TimelineKind.FIX, TimelineKind.MITIGATION))
+        last = {entry.kind: entry.text for entry in remedies if not is_only_a_status(entry.text)}
+        mitigation = last.get(TimelineKind.MITIGATION)
+        return last.get(TimelineKind.FIX) or (mitigation and f"Last mitigation: {mitigation}")
+
+    @property
     def time_to_resolve(self) -> timedelta | None:
         return time_taken(self.started_at, self.resolved_at, self.duration_minutes)
 
@@ -205,15 +216,6 @@ class Incident(_Facts):
     basis: dict[BasedField, Basis] = Field({}, description="What each of these fields rests on, if it is set.")
     created_at: datetime
     updated_at: datetime
-
-    @property
-    def remedy(self) -> str | None:
-        """The stated fix; else the timeline's last. A mitigation is named as one, since it may not have worked."""
-        if self.fix:
-            return self.fix
-        last = {entry.kind: entry.text for entry in self.timeline}
-        mitigation = last.get(TimelineKind.MITIGATION)
-        return last.get(TimelineKind.FIX) or (mitigation and f"Last mitigation: {mitigation}")
 
     def as_input(self) -> NewIncident:
         fields = {name: getattr(self, name) for name in NewIncident.model_fields}

@@ -133,9 +133,10 @@ def test_a_timeline_runs_into_the_new_year():
 
 def test_users_can_name_more_sections():
     text = "# Mail\n\n## The gremlin\n\nA full disk."
-    assert read(text).root_causes == []
+    assert read(text).basis["root_causes"].how == "inferred"
     context = Context(section_names={SectionRole.CAUSE: ["Gremlin"]})
-    assert read_postmortem(text, "mail.md", context).incident.root_causes == ["A full disk."]
+    incident = read_postmortem(text, "mail.md", context).incident
+    assert (incident.root_causes, incident.basis["root_causes"].how) == (["A full disk."], "stated")
 
 
 @pytest.mark.parametrize(

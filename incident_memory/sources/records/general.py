@@ -10,7 +10,7 @@ from incident_memory.model.base import MAX_LINE
 from incident_memory.model.bounds import refuse_long_lists
 from incident_memory.model.dates import elapsed, timed
 from incident_memory.model.imports import Reading, digest_of
-from incident_memory.model.incident import NewIncident, Status, TimelineKind
+from incident_memory.model.incident import BASED_FIELDS, Basis, How, NewIncident, Status
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.severity import read_severity
 from incident_memory.sources.records import parts
@@ -18,8 +18,8 @@ from incident_memory.sources.records.columns import Layout
 from incident_memory.sources.records.moments import Moments, is_only_a_time
 from incident_memory.sources.records.values import Record, first, is_blank, items, text, words
 from incident_memory.sources.references import is_link, names_of
+from incident_memory.sources.writeups.findings import findings_in_updates
 from incident_memory.sources.writeups.postmortem import sections_in
-from incident_memory.sources.writeups.prose import causes_stated
 
 Fields = dict[str, Any]
 """Raw values under the names in `columns.FIELDS`. A tool's reader may add `key`, `hints`, `names` and `partial`."""
@@ -80,7 +80,7 @@ def _incident(fields: Fields, moments: Moments, place: str) -> NewIncident:
     start, end, minutes, status = _course(fields, moments, zone)
     labels, services, source = words(fields.get("labels")), words(fields.get("service")), text(fields.get("source"))
     fix = text(fields.get("fix")).strip()
-    values = {
+    values: dict[str, Any] = {
         "title": title,
         "external_id": text(fields.get("external_id")),
         "source": source or place,
@@ -102,17 +102,20 @@ def _incident(fields: Fields, moments: Moments, place: str) -> NewIncident:
         "labels": [shortened(label, MAX_LINE) for label in labels + [f"service:{name}" for name in services[1:]]],
         **_gravity(fields, labels),
     }
-    for name, value in sections_in(text(fields.get("postmortem")) or description, start, moments.context).items():
-        values[name] = values[name] + value if name == "timeline" else values[name] or value
+    basis = {name: Basis(how=How.STATED) for name in BASED_FIELDS if values[name]}
+    written = sections_in(text(fields.get("postmortem")) or description, start, moments.context)
+    values["timeline"] += written.pop("timeline", [])
+    values = _filled(values | {"basis": basis}, written)
+    if values["timeline"] and not (values["root_causes"] and values["fix"]):
+        values = _filled(values, findings_in_updates([entry.text for entry in values["timeline"]], title).fields())
     refuse_long_lists(values)
-    return _with_closing_cause(NewIncident.checked(**values))
+    return NewIncident.checked(**values)
 
 
-def _with_closing_cause(incident: NewIncident) -> NewIncident:
-    """A status page gives the cause in its closing update."""
-    closing = (entry.text for entry in reversed(incident.timeline) if entry.kind is TimelineKind.RESOLUTION)
-    causes = [] if incident.root_causes else causes_stated(next(closing, ""))
-    return incident.model_copy(update={"root_causes": causes}) if causes else incident
+def _filled(values: dict[str, Any], found: dict[str, Any]) -> dict[str, Any]:
+    """What a record's text tells counts only where its own columns are empty."""
+    blank = {name: value for name, value in found.items() if not values.get(name)}
+    return values | blank | {"basis": found.get("basis", {}) | values["basis"]}
 
 
 def _course(

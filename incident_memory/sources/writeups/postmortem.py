@@ -3,24 +3,26 @@
 import re
 from datetime import datetime
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
 from incident_memory.documents.actions import actions_in
 from incident_memory.documents.blocks import Block, Shape, blocks_of
 from incident_memory.documents.calendar import Calendar
-from incident_memory.documents.cleaning import is_placeholder, page_of, without_leftovers
+from incident_memory.documents.cleaning import Page, is_placeholder, page_of, without_leftovers
 from incident_memory.documents.context import Context
 from incident_memory.documents.names import Names
 from incident_memory.documents.outline import FACTS, outlined
 from incident_memory.model.base import MAX_LINE
 from incident_memory.model.imports import Reading, SectionRole, digest_of
-from incident_memory.model.incident import NewIncident, Status
+from incident_memory.model.incident import Basis, How, NewIncident, Status
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.severity import read_severity
 from incident_memory.sources.files import NotHistoryError
 from incident_memory.sources.references import ids_in, links_in, names_of, references_in
 from incident_memory.sources.writeups.chronology import Dates, chronology_of
-from incident_memory.sources.writeups.prose import causes_in, section_text
+from incident_memory.sources.writeups.findings import Finding, Findings, best_sentences, findings_in
+from incident_memory.sources.writeups.picker import Fact, Weights
+from incident_memory.sources.writeups.prose import section, section_text
 from incident_memory.sources.writeups.title import file_label, take_title
 
 _HAS_SECTIONS = re.compile(
@@ -32,7 +34,16 @@ _HOUSEKEEPING = re.compile(
 _ONGOING = re.compile(r"(?i)ongoing|investigating|unresolved|active")
 
 
-def read_postmortem(document: str, name: str, context: Context) -> Reading:
+class Writeup(NamedTuple):
+    page: Page
+    text: str
+    """Without what its template left behind."""
+    front: dict[SectionRole, str]
+    heading: str | None
+    blocks: list[Block]
+
+
+def writeup_of(document: str, name: str, context: Context) -> Writeup:
     names = Names(context.section_names)
     page = page_of(document, name)
     text = without_leftovers(page.text)
@@ -42,7 +53,18 @@ def read_postmortem(document: str, name: str, context: Context) -> Reading:
         if (role := names.exactly(key)) and not is_placeholder(value)
     }
     heading, body = take_title(blocks_of(text), front.get(SectionRole.TITLE), names)
-    blocks = outlined(body, names)
+    return Writeup(page, text, front, heading, outlined(body, names))
+
+
+def candidate_sentences(document: str, context: Context, most: int = 5) -> dict[Fact, list[str]]:
+    """The sentences likeliest to be the cause and the fix, best first and with no cut-off, for a person to pick."""
+    writeup = writeup_of(document, "", context)
+    return best_sentences(writeup.blocks, writeup.heading or "", most)
+
+
+def read_postmortem(document: str, name: str, context: Context, weights: Weights | None = None) -> Reading:
+    """`weights` stand in for the sentence picker's own, to measure a fit."""
+    page, text, front, heading, blocks = writeup_of(document, name, context)
     published = front.pop(SectionRole.DATE, "") if "date" in page.front else ""
     facts = _facts(blocks) | {role: value for role, value in front.items() if role in FACTS}
     title = shortened(heading or facts.get(SectionRole.TITLE) or file_label(name), 300)
@@ -52,10 +74,11 @@ def read_postmortem(document: str, name: str, context: Context) -> Reading:
     course = chronology_of(blocks, facts, dates, calendar)
     _refuse_if_no_incident(name, blocks, course.started_at)
     is_open = bool(_ONGOING.match(facts.get(SectionRole.STATUS, ""))) and not course.resolved_at
-    parts = _parts(blocks, calendar)
+    parts = _parts(blocks, _with_front_matter(findings_in(blocks, heading or "", weights), front), calendar)
+    parts["impact"] = parts["impact"] or front.get(SectionRole.IMPACT)
     declared = f"{title} {facts.get(SectionRole.ID, '')}"
     incident = NewIncident.checked(
-        **course._asdict() | _described(facts, title) | parts | _from_front_matter(front, parts),
+        **course._asdict() | _described(facts, title) | parts,
         title=title,
         source=name,
         description="\n\n".join(filter(None, [front.get(SectionRole.SUMMARY), text])),
@@ -82,25 +105,25 @@ def sections_in(description: str, start: datetime | None, context: Context) -> d
     blocks = outlined(blocks_of(without_leftovers(page_of(description).text)), Names(context.section_names))
     day = start and start.date()
     calendar = Calendar([block.whole for block in blocks], context, day)
-    return _parts(blocks, calendar) | {"timeline": chronology_of(blocks, {}, Dates(known=day), calendar).timeline}
+    return _parts(blocks, findings_in(blocks, ""), calendar) | {
+        "timeline": chronology_of(blocks, {}, Dates(known=day), calendar).timeline
+    }
 
 
-def _parts(blocks: list[Block], calendar: Calendar) -> dict[str, Any]:
-    return {
-        "root_causes": causes_in(blocks),
-        "impact": section_text(blocks, SectionRole.IMPACT),
-        "fix": section_text(blocks, SectionRole.FIX),
+def _parts(blocks: list[Block], findings: Findings, calendar: Calendar) -> dict[str, Any]:
+    return findings.fields() | {
+        "impact": section_text(section(blocks, SectionRole.IMPACT)),
         "action_items": actions_in(blocks, calendar.dated),
     }
 
 
-def _from_front_matter(front: dict[SectionRole, str], parts: dict[str, Any]) -> dict[str, Any]:
-    found = {
-        "root_causes": front.get(SectionRole.CAUSE, "").splitlines(),
-        "impact": front.get(SectionRole.IMPACT),
-        "fix": front.get(SectionRole.FIX),
-    }
-    return {name: value for name, value in found.items() if value and (name == "root_causes" or not parts[name])}
+def _with_front_matter(findings: Findings, front: dict[SectionRole, str]) -> Findings:
+    cause, fix = findings
+    if written := front.get(SectionRole.CAUSE):
+        cause = Finding(written.splitlines(), Basis(how=How.STATED, quote=written))
+    if (written := front.get(SectionRole.FIX)) and not (fix.basis and fix.basis.how is How.STATED):
+        fix = Finding([written], Basis(how=How.STATED, quote=written))
+    return Findings(cause, fix)
 
 
 def _facts(blocks: list[Block]) -> dict[SectionRole, str]:
