@@ -193,13 +193,14 @@ def processor_seconds(work, *arguments):
 def growth(memory, chance):
     """The faulty draft has a duration in every entry that the record neither states nor gives: the slowest case."""
     print("| Entries | Draft | Check | Check, all faulty | Slowest, an entry |\n|--:|--:|--:|--:|--:|")
+    memory.postmortems.draft(memory.incidents.add("Warming up", **long_incident(15, chance)).id)
     for entries in (15, 150, 1_000, 3_000):
         incident = memory.incidents.add("Pool exhausted", **long_incident(entries, chance)).id
+        drafting = processor_seconds(memory.postmortems.draft, incident)
         clean = memory.postmortems.draft(incident).markdown
         faulty = re.sub(r"for \d+ minutes", lambda _: f"for {chance.randint(5, 900) * 20 + 7} minutes", clean)
         check = memory.postmortems.check
-        calls = ((memory.postmortems.draft, incident), (check, incident, clean), (check, incident, faulty))
-        seconds = [min(processor_seconds(*call) for _ in range(2)) for call in calls]
+        seconds = [drafting, *(processor_seconds(check, incident, markdown) for markdown in (clean, faulty))]
         cells = " | ".join(f"{each:.3f} s" for each in seconds)
         print(f"| {entries:,} | {cells} | {max(seconds) / entries * 1000:.2f} ms |", flush=True)
         memory.incidents.delete(incident)

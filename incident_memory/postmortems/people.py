@@ -15,6 +15,8 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\ud7ff\uf900-\ufaff"
 """Scripts without spaces between words, or with endings joined on: a name there is found as a substring."""
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])"
 _WORD_START = re.compile(rf"(?<!{_LETTER})\S|[{_UNSPACED}]")
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_NAME_END = re.compile(rf"(?!{_LETTER})(?:@[\w-]+(?:\.[\w-]+)+)?")
 _INFLECTED = re.compile("[\u0370-\u052f]{3,}")
 _LINK = re.compile(r"https?://\S+")
 _NEXT_WORDS = re.compile(r"[ \t]+([a-z]+)\W*([a-z]*)")
@@ -67,11 +69,11 @@ class People:
         folded = _folded(_LINK.sub(lambda link: " " * len(link[0]), text))
         found: list[Mention] = []
         taken: set[int] = set()
-        for form in self._candidates(folded):
-            for match in _pattern(form).finditer(folded):
-                if match.start() not in taken and _is_a_name(text, match, self._forms[form]):
-                    found.append(Mention(*match.span(), self._forms[form].person))
-                    taken.update(range(*match.span()))
+        for form, at in self._candidates(folded):
+            span = _span_of(form, folded, at)
+            if span and span[0] not in taken and _is_a_name(text, *span, self._forms[form]):
+                found.append(Mention(*span, self._forms[form].person))
+                taken.update(range(*span))
         return sorted(found, key=lambda mention: mention.start)
 
     def without_names(self, text: str) -> str:
@@ -85,11 +87,12 @@ class People:
             done = max(done, mention.end)
         return "".join(pieces) + text[done:]
 
-    def _candidates(self, folded: str) -> list[str]:
-        """The forms that begin as some word of the text does, longest first. A long chat has too many to try all."""
+    def _candidates(self, folded: str) -> list[tuple[str, int]]:
+        """Each form with each word that begins as it does, longest first. A long chat has too many to try them all."""
         starts = [found.start() for found in _WORD_START.finditer(folded)] if self._forms else []
-        stems = {folded[at : at + length] for at in starts for length in self._stem_lengths}
-        return [form for _, form in sorted(row for stem in stems for row in self._by_stem.get(stem, ()))]
+        stems = {(folded[at : at + length], at) for at in starts for length in self._stem_lengths}
+        ranked = sorted((rank, at, form) for stem, at in stems for rank, form in self._by_stem.get(stem, ()))
+        return [(form, at) for _, at, form in ranked]
 
     def _learn(self, form: str, new: _Form) -> None:
         known = self._forms.setdefault(form, new)
@@ -134,18 +137,20 @@ def _pattern(form: str) -> re.Pattern[str]:
         re.escape(_stem(part)) + "(?:[аеийоуыьюя]{0,2}[мв]?)" if _INFLECTED.fullmatch(part) else re.escape(part)
         for part in form.split()
     ]
-    name = r"(?:[\s._-]{0,2})".join(parts)
-    if re.match(f"[{_UNSPACED}]", form):
-        return re.compile(f"@?{name}")
-    return re.compile(rf"(?<!{_LETTER})@?{name}(?!{_LETTER})(?:@[\w-]+(?:\.[\w-]+)+)?")
+    return re.compile(r"(?:[\s._-]{0,2})".join(parts))
 
 
-def _is_a_name(text: str, match: re.Match[str], form: _Form) -> bool:
-    written, before, after = (
-        text[match.start() : match.end()],
-        text[max(0, match.start() - 40) : match.start()],
-        text[match.end() : match.end() + 40],
-    )
+def _span_of(form: str, folded: str, at: int) -> tuple[int, int] | None:
+    """With a handle's `@` and an address's domain. The edges are matched apart, since they are slow to compile."""
+    is_unspaced = _IS_UNSPACED.match(form)
+    name = _pattern(form).match(folded, at)
+    ending = name if is_unspaced or not name else _NAME_END.match(folded, name.end())
+    is_handle = at > 0 and folded[at - 1] == "@" and (is_unspaced or _WORD_START.match(folded, at - 1))
+    return (at - bool(is_handle), ending.end()) if ending else None
+
+
+def _is_a_name(text: str, start: int, end: int, form: _Form) -> bool:
+    written, before, after = text[start:end], text[max(0, start - 40) : start], text[end : end + 40]
     if "@" in written:
         return True
     in_an_identifier = re.search(r"\w[-.]$|/$", before) or re.match(r"[-./=]\w", after)

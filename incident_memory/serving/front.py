@@ -32,6 +32,9 @@ def put_in_front(app: FastAPI, memory: IncidentMemory, *, loopback_only: bool) -
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
         problems = [problem | {"loc": _field(problem["type"], problem["loc"])} for problem in error.errors()]
+        for problem in problems:
+            # A validator's exception and its frames refer to each other, which would keep the parsed body in memory.
+            problem.get("ctx", {}).clear()
         return refusal(request, 422, str(invalid_input(problems)))
 
     @app.exception_handler(HTTPException)

@@ -112,3 +112,20 @@ def test_the_depth_is_that_of_the_parsed_document_wherever_a_chunk_ends(value, c
         bounds.refuse_sprawling_json(document, "it", most_depth=_depth([value]))
         with pytest.raises(InvalidInputError, match="nested"):
             bounds.refuse_sprawling_json(document, "it", most_depth=_depth(value))
+
+
+def test_a_slack_channel_is_imported_whole_however_long_it_is(memory, monkeypatch):
+    monkeypatch.setitem(bounds.MAX_ITEMS, "chat", 5)
+    monkeypatch.setitem(bounds.MAX_ITEMS, "timeline", 5)
+    memory.incidents.add("Disk full")
+    day = [{"type": "message", "ts": f"17724600{n}.0", "text": f"Rolled back node {n}"} for n in range(10, 40)]
+    memory.imports.upload("2026-03-02.json", json.dumps(day).encode(), incident="INC-1")
+    assert len(memory.incidents.get("INC-1").chat) == 30
+
+
+def test_common_labels_cannot_swell_a_small_delivery_without_end(client, monkeypatch):
+    monkeypatch.setattr("incident_memory.sources.webhooks.alerts.MAX_TEXT_IN_ALL", 2500)
+    body = {"commonLabels": {"pod": "a" * 900}, "alerts": [{"fingerprint": str(n)} for n in range(50)]}
+    assert client.post("/webhooks/alertmanager", json=body).json()["cut"] == [
+        "alerts: only the first 3 alerts are kept"
+    ]

@@ -11,6 +11,8 @@ from incident_memory.sources.webhooks.fields import Cuts, line, moment, part, te
 
 MAX_DESCRIPTION = 20_000
 MAX_ALERTS = 20_000
+MAX_TEXT_IN_ALL = 20_000_000
+"""Common labels are copied into every alert, so a small body can stand for far more text than it holds."""
 MAX_PAIRS = 200
 """Of an alert's labels, and of its annotations."""
 _SERVICE = ("service", "service_name", "job", "app", "namespace")
@@ -24,21 +26,25 @@ def read_notice(sender: Sender, body: dict[str, Any]) -> Notice:
         raise InvalidInputError("alerts: is missing or not a list; send the default body, not a custom template")
     alerts, warnings, cuts = [], [], Cuts()
     common = {name: _words(body.get(f"common{name.title()}"), name, cuts) for name in ("labels", "annotations")}
-    if too_many := len(body["alerts"]) > MAX_ALERTS:
-        cuts.note("alerts", MAX_ALERTS, "alerts")
-    for number, sent in enumerate(body["alerts"][:MAX_ALERTS], 1):
+    room, is_whole = MAX_TEXT_IN_ALL, True
+    for number, sent in enumerate(body["alerts"], 1):
+        if number > MAX_ALERTS or room < 0:
+            cuts.note("alerts", number - 1, "alerts")
+            is_whole = False
+            break
         if not (isinstance(sent, dict) and sent.keys() & {"labels", "annotations", "fingerprint"}):
             warnings.append(f"alert {number}: it has no labels, annotations or fingerprint")
             continue
         labels, notes = (shared | _words(sent.get(name), name, cuts) for name, shared in common.items())
         alerts.append(_alert(sender, sent | {"status": sent.get("status") or body.get("status")}, labels, notes, cuts))
+        room -= len(alerts[-1].description) + sum(len(label) + 20 for label in alerts[-1].labels)
         for name in ("startsAt", "endsAt"):
             if sent.get(name) and not moment(sent[name]) and not text(sent[name]).startswith("0001-"):
                 warnings.append(f"alert {number}: its {name} is no RFC 3339 time, so the time of arrival stands in")
     return Notice(
         sender=sender,
         group=digest_of(f"{sender} {text(body.get('receiver'))} {text(body.get('groupKey'))}"),
-        complete=text(body.get("truncatedAlerts") or 0) == "0" and not too_many,
+        complete=text(body.get("truncatedAlerts") or 0) == "0" and is_whole,
         alerts=alerts,
         warnings=warnings[:20],
         cut=cuts.notes,
