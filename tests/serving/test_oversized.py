@@ -29,6 +29,7 @@ FILES = {
     "labels.json": (json.dumps({"title": "a", "labels": ["a"] * 1001}), "labels: it has 1,001 items"),
     "keys.json": (json.dumps({"title": "a"} | KEYS), "20,001 keys"),
     "lines.csv": ('title,timeline\na,"' + "b\n" * 10_001 + '"\n', "timeline: it has 10,001 items"),
+    "endless.csv": ("title,service\n" + "," * 500_001, "more separators"),
     "wide.csv": ("title,service\n" + "," * 20_000, "20,001 cells"),
 }
 

@@ -57,7 +57,7 @@ def separator_of(head: str, chosen: Collection[str]) -> tuple[str, int]:
 def csv_rows(file: SourceFile, chosen: Collection[str]) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     separator = separator_of(file.head, chosen)[0]
-    reader = csv.reader(file.lines(), delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(_lines(file, separator), delimiter=separator, skipinitialspace=True, strict=True)
     return _under_header(_cells(reader), chosen, "")
 
 
@@ -158,6 +158,14 @@ def _narrow(cells: Sequence[Any]) -> Sequence[Any]:
     if len(cells) > MAX_COLUMNS:
         raise InvalidInputError(f"a row has {len(cells):,} cells, and the limit is {MAX_COLUMNS:,}")
     return cells
+
+
+def _lines(file: SourceFile, separator: str) -> Iterator[str]:
+    """A quoted cell may hold separators too, so this only spares the making of millions of cells."""
+    for line in file.lines():
+        if line.count(separator) > MAX_VALUES:
+            raise InvalidInputError(f"a line has more separators than the limit of {MAX_VALUES:,}")
+        yield line
 
 
 def _cells(reader: Iterator[list[str]]) -> Iterator[Sequence[Any] | csv.Error]:
