@@ -146,7 +146,7 @@ class Engine:
         """Index and embed whatever is new, fetching the model if need be. Returns notices."""
         indexes = (self.incidents, self.runbooks)
         waiting = [records for records in indexes if self._indexed(records, progress)]
-        if not (waiting and self.model.name):
+        if not self.model.name:
             return []
         if not (embedder := self.model.fetch(self._settings.model_wait_seconds)):
             return [f"Search is lexical only: {self.model.why_missing()}."]

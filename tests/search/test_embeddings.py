@@ -91,7 +91,6 @@ def test_a_broken_model_is_named_and_the_search_goes_on(history, model_folder, t
 
 def test_a_truncated_model_file_is_fetched_again(run, history, model_folder, tmp_path, monkeypatch):
     cache = shutil.copytree(model_folder, tmp_path / "hub")
-    (cache / "model.onnx").write_bytes((model_folder / "model.onnx").read_bytes()[:100])
 
     def download(_name, file, force_download):
         if force_download:
@@ -105,6 +104,8 @@ def test_a_truncated_model_file_is_fetched_again(run, history, model_folder, tmp
     monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", lambda *_, **__: None)
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
     monkeypatch.setenv("INCIDENT_MEMORY_EMBEDDING_MODEL", "example/model")
+    run("index")
+    (cache / "model.onnx").write_bytes((model_folder / "model.onnx").read_bytes()[:100])
     assert "fetches it again" in run.json("search", "certificate expired")["notices"][0]
     run("index")
     assert run.json("search", "certificate expired")["mode"] == "hybrid"
