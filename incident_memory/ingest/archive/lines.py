@@ -99,7 +99,7 @@ def _value(kind: str, fields: dict[str, object]) -> Value:
     value = carried.line.checked(**fields)
     if isinstance(value, Incident) and "started_date_only" not in fields:
         timeline = [entry.model_dump(mode="json") for entry in value.timeline]
-        value = Incident.checked(**dict(value) | first_release_flags(dict(value) | {"timeline": timeline}))
+        value = value.checked(**value.given() | first_release_flags(dict(value) | {"timeline": timeline}))
     if carried.check:
         carried.check(dict(value))
     return value
