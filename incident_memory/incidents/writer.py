@@ -80,12 +80,14 @@ class IncidentWriter:
         log = logged(None, [name for name in FIELDS if getattr(new, name)], by_person=self.by_person)
         return self._save(Incident(**fields | identity, created_at=self.now, updated_at=self.now), None, log)
 
-    def open(self, new: NewIncident, key: str | None = None) -> Incident:
+    def open(self, new: NewIncident, key: str | None = None, sent: str | None = None) -> Incident:
         """As `create`, for one entered here: if it is still going on and has no start, it starts now.
 
         With a `key`, its uid is a digest of the key and then one of the fields, so any server knows a second sending.
+        `sent` stands for the fields where they were worked out from it.
         """
-        uid = None if key is None else _digest(key, _KEY_DIGITS) + _digest(key + new.model_dump_json(), _FIELD_DIGITS)
+        sent = sent or new.model_dump_json()
+        uid = None if key is None else _digest(key, _KEY_DIGITS) + _digest(key + sent, _FIELD_DIGITS)
         if uid and (same := self._opened_before(uid)):
             return same
         if not (new.started_at or new.resolved_at or new.status is Status.RESOLVED):

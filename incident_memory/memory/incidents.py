@@ -23,12 +23,16 @@ class Incidents(Subject):
         with self._writing(agent=agent) as writer:
             return writer.open(new, idempotency_key or None)
 
-    def add_once(self, key: str, **fields: Any) -> Incident:
-        """For a form: its key and the same fields give the same incident again, and changed fields a new one."""
+    def add_once(self, key: str, *, as_typed: str | None = None, **fields: Any) -> Incident:
+        """For a form: its key and the same fields give the same incident again, and changed fields a new one.
+
+        `as_typed` is compared in place of the fields, since "20 minutes ago" is another time at each sending.
+        """
         refuse_long_lists(fields)
         new = NewIncident.checked(**fields)
+        sent = as_typed or new.model_dump_json()
         with self._writing() as writer:
-            return writer.open(new, key + new.model_dump_json())
+            return writer.open(new, key + sent, sent)
 
     def get(self, incident: str) -> Incident:
         with self._database.read() as session:

@@ -9,7 +9,7 @@ from typing import Any
 from sqlmodel import Session, and_, col, or_, select
 
 from incident_memory.incidents.records import load_incidents
-from incident_memory.model.dates import timed
+from incident_memory.model.dates import elapsed, timed
 from incident_memory.model.incident import Incident, IncidentBrief, LogLine, Status, TimelineKind
 from incident_memory.model.phrasing import shortened, spoken_duration
 from incident_memory.model.search import Answer, Match
@@ -121,7 +121,6 @@ def _clock(at: datetime | None) -> str:
 
 def _about(other: IncidentBrief, incident: Incident) -> str:
     facts = [other.service, other.severity]
-    if other.started_at and incident.started_at:
-        gap = other.started_at - incident.started_at
+    if (gap := elapsed(incident.started_at, other.started_at)) is not None:
         facts.append(f"began {spoken_duration(abs(gap))} {'later' if gap > timedelta() else 'earlier'}")
     return shortened(other.title, WIDTH // 2) + (f" ({', '.join(filter(None, facts))})" if any(facts) else "")

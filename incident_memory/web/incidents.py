@@ -41,7 +41,7 @@ def new_incident(request: Request, who: Who) -> Response:
 def create_incident(request: Request, memory: Memory, form: Posted) -> Response:
     typed = incident_form.typed_into(form)
     try:
-        incident = memory.incidents.add_once(form.text("key"), **incident_form.fields_of(typed))
+        incident = memory.incidents.add_once(form.text("key"), as_typed=repr(typed), **incident_form.fields_of(typed))
     except CORRECTABLE as error:
         complaint = Complaint.of(error, *incident_form.NAMES)
         return page(request, "incident_form", incident=None, typed=typed, complaint=complaint)

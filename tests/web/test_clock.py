@@ -57,6 +57,13 @@ def test_an_unclear_time_is_questioned_beside_its_field(visit):
     assert "does not exist in America/Los_Angeles" in page.text("#f-started_at-error")
 
 
+def test_a_form_with_a_relative_time_that_is_sent_twice_opens_one_incident(memory, visit):
+    form = visit("/incidents/new")
+    for _ in range(2):
+        form.press("Open the incident", {"title": "Disk full", "started_at": "20 minutes ago"})
+    assert memory.incidents.list().total == 1
+
+
 def test_setting_the_status_in_the_form_ends_the_incident(memory, visit):
     memory.incidents.add("Disk full")
     memory.live.step("INC-1", "triage")
