@@ -6,6 +6,7 @@ from sqlmodel import Session, col, delete, select
 
 from incident_memory.incidents.records import get_incident
 from incident_memory.incidents.writer import IncidentWriter
+from incident_memory.ingest.origins import Origins
 from incident_memory.ingest.storing import incident_of_key, store_reading
 from incident_memory.ledger.events import enter_signal
 from incident_memory.model.imports import digest_of
@@ -31,6 +32,8 @@ def _store(writer: IncidentWriter, event: IncidentEvent | NoteEvent) -> Receipt:
     if isinstance(event, IncidentEvent):
         return _store_change(writer, event, before)
     entry = masked(event.entry)
+    if not before and Origins(writer.session, [event.key]).named(event.key):
+        return Receipt(ignored=["its incident was deleted here"])
     if not before:
         _hold(writer.session, event.key, entry, writer.now)
         return Receipt(ignored=["the note's incident is not known here; the note is held in case it follows"])

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Header, Query, Request
+from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from incident_memory.model.incident import Incident, IncidentChanges, IncidentFilter, IncidentPage, NewIncident
@@ -47,6 +47,11 @@ def edit_incident(id: str, changes: IncidentChanges, memory: Memory, who: Who) -
 
 
 @router.delete("/{id}", status_code=204, responses=refusals(404))
-def delete_incident(id: str, memory: Memory, who: Who) -> None:
-    """Its drafts and marks go with it. Its outcomes still count toward the runbooks' ratings."""
-    memory.incidents.delete(id, actor=who.name)
+def delete_incident(id: str, memory: Memory, who: Who, response: Response) -> None:
+    """Its text goes from everywhere. Its outcomes still count toward the runbooks' ratings.
+
+    The header `X-Ledger` is `rechained` if saved heads must be renewed, and `broken` if a broken chain keeps its text.
+    """
+    ledger = memory.incidents.delete_with_report(id, actor=who.name).ledger
+    if ledger.left or ledger.rechained:
+        response.headers["X-Ledger"] = "broken" if ledger.left else "rechained"

@@ -161,12 +161,15 @@ def delete(
     db: Db = None,
     as_json: Json = False,
 ) -> None:
-    """Delete an incident with its drafts and marks. Its outcomes still count toward ratings."""
+    """Delete an incident and its text everywhere. Its outcomes still count toward ratings."""
     memory = open_memory(ctx, db)
     found = memory.incidents.get(incident)
     if not yes:
         typer.confirm(f"Delete {found.id} ({plain(shortened(found.title, 60))}) for good?", abort=True, err=True)
-    _report("Deleted", memory.incidents.delete(found.id), as_json)
+    deletion = memory.incidents.delete_with_report(found.id)
+    _report("Deleted", deletion.incident, as_json)
+    for message in deletion.ledger.notices:
+        notice(message)
 
 
 def _items(option: str, texts: list[str] | None, **details: list[Any] | None) -> list[dict[str, Any]]:

@@ -17,7 +17,7 @@ from incident_memory.sources.files import decoded
 
 commands = typer.Typer(help="Verify and read the incidents' hash chains.", no_args_is_help=True)
 
-_SHOWN_DETAILS = ("event", "runbook_id", "outcome", "said", "name", "incident_id", "reason", "override")
+_SHOWN_DETAILS = ("event", "runbook_id", "outcome", "said", "name", "incident_id", "reason", "override", "why")
 
 
 @commands.command()

@@ -4,7 +4,6 @@ import json
 import sys
 from contextlib import suppress
 from enum import StrEnum
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -93,19 +92,15 @@ def index(ctx: typer.Context, db: Db = None, as_json: Json = False) -> None:
     raise typer.Exit(1 if notices else 0)
 
 
-def _last_search_file(memory: "IncidentMemory") -> Path:
-    return memory.settings.cache_dir / f"last-search-{memory.searches.store_uid}.json"
-
-
 def _remember(memory: "IncidentMemory", about: dict[str, Any]) -> None:
     with suppress(OSError):  # Only `mark` misses it, and says what to type instead.
-        make_file(file := _last_search_file(memory))
+        make_file(file := memory.searches.last_search_file)
         restrict([file])
         file.write_text(json.dumps({name: mask_secrets(text)[0] for name, text in about.items()}))
 
 
 def _recalled(memory: "IncidentMemory") -> dict[str, Any]:
     try:
-        return dict(json.loads(_last_search_file(memory).read_text()))
+        return dict(json.loads(memory.searches.last_search_file.read_text()))
     except (OSError, ValueError):
         raise InvalidInputError("there is no last search to mark; search first, or give --text or --incident") from None

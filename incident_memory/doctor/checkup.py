@@ -17,6 +17,7 @@ _CHECKS: dict[str, tuple[Callable[[IncidentMemory], Finding], str]] = {
     "access": (installation.access, "Mend the store first."),
     "procedure": (installation.procedure, "Correct that file, or unset `procedure`."),
     "ledger": (installation.ledger, "Run `incident-memory ledger verify`."),
+    "secrets": (installation.secrets, "Mend the store first."),
     "queue": (installation.queue, "Mend the store first."),
     "language model": (integrations.language_model, "See docs/postmortems.md."),
     "webhooks": (integrations.webhooks, "Mend the store first."),

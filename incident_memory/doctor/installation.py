@@ -70,6 +70,13 @@ def ledger(memory: IncidentMemory) -> Finding:
     return Health.OK, f"{counted(found.chains, 'chain')} intact, under {'HMAC' if found.keyed else 'SHA-256'}"
 
 
+def secrets(memory: IncidentMemory) -> Finding:
+    if memory.operations.is_unscrubbed:
+        found = "an earlier release may have stored some; they are masked whenever they are read"
+        return Health.WARNING, found, "`incident-memory scrub` masks them in the store."
+    return Health.OK, "masked before they are stored"
+
+
 def queue(memory: IncidentMemory) -> Finding:
     backlog = memory.jobs.backlog()
     if backlog.failed:

@@ -13,9 +13,11 @@ from incident_memory.errors import ConflictError, NotFoundError
 from incident_memory.model.alignment import identical
 from incident_memory.model.base import storable
 from incident_memory.model.incident import ActionItem, Incident
+from incident_memory.model.masking import masked_uncounted
 from incident_memory.model.phrasing import counted, shortened
 from incident_memory.model.review import FollowUp
 from incident_memory.store.database import batched
+from incident_memory.store.masking import as_read
 from incident_memory.store.tables.incidents import ActionItemRow
 
 MOST_SHOWN = 10
@@ -25,7 +27,8 @@ _ITEMS = select(ActionItemRow).order_by(col(ActionItemRow.number))
 def action_items_of(session: Session, incident_ids: Collection[str]) -> defaultdict[str, list[ActionItem]]:
     items = defaultdict(list)
     for row in session.connection().execute(_ITEMS.where(col(ActionItemRow.incident_id).in_(incident_ids))):
-        items[row.incident_id].append(ActionItem(**{name: getattr(row, name) for name in ActionItem.model_fields}))
+        fields = as_read(session, {name: getattr(row, name) for name in ActionItem.model_fields})
+        items[row.incident_id].append(ActionItem(**fields))
     return items
 
 
@@ -95,7 +98,7 @@ def get_follow_up(session: Session, uid: str, today: date) -> FollowUp:
 
 
 def follow_up_of(row: Any, today: date) -> FollowUp:
-    return FollowUp(**row._asdict(), days_overdue=days_overdue(row, today))
+    return FollowUp(**masked_uncounted(row._asdict()), days_overdue=days_overdue(row, today))
 
 
 def days_overdue(row: Any, today: date) -> int:

@@ -12,6 +12,7 @@ from incident_memory.model.base import storable
 from incident_memory.model.incident import Incident
 from incident_memory.model.phrasing import shortened
 from incident_memory.store import bookkeeping
+from incident_memory.store.masking import as_read
 from incident_memory.store.tables.bookkeeping import TombstoneRow
 from incident_memory.store.tables.incidents import IncidentRow
 
@@ -53,7 +54,16 @@ def load_incidents(session: Session, wanted: Select[Any]) -> list[Incident]:
 
 def _with_items(session: Session, rows: Sequence[Any]) -> list[Incident]:
     items = action_items_of(session, [row.id for row in rows])
-    return [Incident(**{name: getattr(row, name) for name in _COLUMNS}, action_items=items[row.id]) for row in rows]
+    fields = (as_read(session, {name: getattr(row, name) for name in _COLUMNS}) for row in rows)
+    return [Incident(**each, action_items=items[each["id"]]) for each in fields]
+
+
+def ids_leading_to(session: Session, incident_id: str) -> list[str]:
+    """Its own, and those of the incidents that were merged into it."""
+    ids = [incident_id]
+    for each in ids:
+        ids += set(session.exec(select(TombstoneRow.id).where(TombstoneRow.merged_into == each))) - set(ids)
+    return ids
 
 
 def free_id(session: Session, wanted: str | None) -> str:

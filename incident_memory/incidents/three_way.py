@@ -15,6 +15,7 @@ from incident_memory.model.base import MAX_TEXT
 from incident_memory.model.dates import ends_before, is_date_only
 from incident_memory.model.imports import digest_of
 from incident_memory.model.incident import ActionItem, NewIncident, Status
+from incident_memory.model.masking import masked_uncounted
 
 FieldDigests = dict[str, Any]
 """A digest for each field that was given. For a list, each item's digest under the digest of its identity."""
@@ -69,6 +70,30 @@ def without_edited_lists(incoming: NewIncident, current: NewIncident, before: Fi
     )
 
 
+def digests_after_masking(before: FieldDigests, raw: NewIncident) -> FieldDigests:
+    """As they would be if the source's text had been masked from the start."""
+    after = dict(before)
+    for name, value in raw:
+        if name not in before or (clean := masked_uncounted(value)) is value:
+            continue
+        if isinstance(value, list):
+            pairs = [pair for item in value for pair in _masked_pairs(item)]
+            identities = {_identity(was): _identity(now) for was, now in pairs}
+            wholes = {_whole(was): _whole(now) for was, now in pairs}
+            after[name] = {identities.get(each, each): wholes.get(whole, whole) for each, whole in before[name].items()}
+        elif name == "description" and (part := _own_part(value, before[name])):
+            after[name] = field_digest(name, masked_uncounted(value[part]))
+        elif before[name] == field_digest(name, value):
+            after[name] = field_digest(name, clean)
+    return after
+
+
+def _masked_pairs(item: Any) -> list[tuple[Any, Any]]:
+    """An action item may have been ticked since its source gave it."""
+    forms = [item, item.model_copy(update={"done": not item.done})] if isinstance(item, ActionItem) else [item]
+    return [(form, masked_uncounted(form)) for form in forms]
+
+
 def joined_text(ours: str, theirs: str) -> str:
     return ours if theirs in ours else theirs if ours in theirs else f"{ours}\n\n{theirs}"
 
@@ -109,10 +134,15 @@ def _merged_text(ours: str, before: str | None, theirs: str) -> str | None:
     """A description may hold several sources' texts and notes made here. Each source replaces only its own."""
     if before is None:
         return joined_text(ours, theirs)
+    part = _own_part(ours, before)
+    return None if part is None else (ours[: part.start] + theirs + ours[part.stop :])
+
+
+def _own_part(ours: str, before: str) -> slice | None:
     length = int(before.partition(":")[0])
     for start in (0, *(gap.end() for gap in re.finditer(r"\n\n", ours[: max(len(ours) - length, 0)]))):
         if field_digest("description", ours[start : start + length]) == before:
-            return ours[:start] + theirs + ours[start + length :]
+            return slice(start, start + length)
     return None
 
 

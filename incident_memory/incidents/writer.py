@@ -13,9 +13,11 @@ from sqlmodel import Session, col, delete, select
 from incident_memory.errors import ConflictError, InvalidInputError
 from incident_memory.incidents.action_items import save_action_items, with_uids
 from incident_memory.incidents.changes import appended, edited, resolving, with_end
+from incident_memory.incidents.erasing import erase
 from incident_memory.incidents.merging import combined, move_references
 from incident_memory.incidents.provenance import FIELDS, assumed_log, basis_after, edit_log_of, logged, reconciled
 from incident_memory.incidents.records import free_id, load_incidents
+from incident_memory.incidents.remasking import mask_origins
 from incident_memory.incidents.three_way import in_time_order
 from incident_memory.ledger.chains import LedgerWriter, entries_of
 from incident_memory.ledger.events import enter_deletion, enter_merge
@@ -31,11 +33,13 @@ from incident_memory.model.incident import (
     NewIncident,
     Status,
 )
+from incident_memory.model.ledger import Redactions
 from incident_memory.model.masking import masked
 from incident_memory.model.service import service_key
 from incident_memory.model.severity import Severity, read_severity
 from incident_memory.settings.loading import Settings
 from incident_memory.store.database import writing_revision
+from incident_memory.store.masking import is_unscrubbed
 from incident_memory.store.tables.bookkeeping import TombstoneRow
 from incident_memory.store.tables.incidents import IncidentRow
 from incident_memory.store.tables.search import EmbeddingRow
@@ -148,10 +152,12 @@ class IncidentWriter:
         self._remove(gone.id, merged_into=kept.id)
         return merged
 
-    def delete(self, incident: Incident) -> None:
-        """Its drafts and marks go with it. Its outcomes stay, because they are the runbooks' history."""
+    def delete(self, incident: Incident) -> Redactions:
+        """Its text goes from everywhere. Its outcomes stay, without notes, because they are the runbooks' history."""
+        redactions = erase(self.session, self.ledger, incident)
         enter_deletion(self.session, self.ledger, incident)
         self._remove(incident.id)
+        return redactions
 
     def restore(self, exported: Incident, log: EditLog | None) -> Incident:
         """Store it as another store had it, with its uid and its times."""
@@ -177,6 +183,8 @@ class IncidentWriter:
         return next(iter(found), None)
 
     def _save(self, incident: Incident, before: Incident | None, log: EditLog | None) -> Incident:
+        if before and is_unscrubbed(self.session):
+            mask_origins(self.session, before.id)
         held = before.action_items if before else []
         incident = incident.model_copy(update={"action_items": with_uids(self.session, held, incident.action_items)})
         times: dict[str, Any] = {name: value for name, value in incident if isinstance(value, datetime)}

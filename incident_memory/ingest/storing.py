@@ -10,6 +10,7 @@ from sqlmodel import Session
 from incident_memory.errors import InvalidInputError
 from incident_memory.incidents import three_way
 from incident_memory.incidents.records import get_incident
+from incident_memory.incidents.remasking import masked_digests
 from incident_memory.incidents.writer import IncidentWriter
 from incident_memory.ingest import identity, ties
 from incident_memory.ingest.identity import Run
@@ -20,6 +21,7 @@ from incident_memory.model.imports import Change, Reading, digest_of
 from incident_memory.model.incident import Incident, NewIncident, Status
 from incident_memory.model.masking import masked
 from incident_memory.model.secrets import mask_secrets
+from incident_memory.store.masking import is_unscrubbed
 from incident_memory.store.tables.imports import DOCUMENT
 
 _TIMED: dict[str, Any] = {"started_at": None, "resolved_at": None, "timeline": [], "chat": [], "logs": []}
@@ -86,6 +88,8 @@ class Storing:
         version = f"{_content(reading)}:{digest_of(f'{self.choices} {reading.choices}')}"
         origin = self._origin(reading, incoming, digests)
         self.run.claimed.add(origin.uid)
+        if origin.incident_id and is_unscrubbed(self.writer.session):
+            origin.digests = masked_digests(self.writer.session, origin.incident_id, origin.digests)
         if reason := self._why_left_out(origin, reading):
             self.tally.skip(reading.where, reason, failed=False)
             return None

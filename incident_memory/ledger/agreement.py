@@ -7,6 +7,7 @@ from sqlmodel import Session, col
 
 from incident_memory.ledger.events import outcome_facts, retraction_facts
 from incident_memory.model.ledger import Break, Chain, Entry, EntryKind, Fault
+from incident_memory.model.masking import masked_uncounted
 from incident_memory.store.tables.incidents import IncidentRow
 from incident_memory.store.tables.runbooks import OutcomeRow, RetractionRow, RunbookRow
 
@@ -49,7 +50,7 @@ class Claims:
                     yield Break(incident_id=outcome.incident_id, position=None, fault=Fault.MISSING, message=message)
                     continue
                 chain, details = claim[0], claim[1].details
-                differing = [field for field, value in facts.items() if details.get(field) != value]
+                differing = [field for field, value in facts.items() if not _agree(details.get(field), value)]
                 if differing := differing + ([] if incident_uid in self._heirs(chain) else ["incident"]):
                     yield self._break(*claim, f"disagrees with {name} as stored, in {', '.join(differing)}")
         for chain, entry in unmatched.values():
@@ -72,3 +73,8 @@ class Claims:
     def _break(self, chain: str, entry: Entry, what: str) -> Break:
         message = f"entry {entry.position} {what}"
         return Break(incident_id=self._names[chain], position=entry.position, fault=Fault.DISAGREES, message=message)
+
+
+def _agree(entered: object, stored: object) -> bool:
+    """An unscrubbed store's outcomes are read masked, and its entries as they are."""
+    return stored == entered or stored == masked_uncounted(entered)

@@ -1,5 +1,6 @@
 """Reading chains and appending to them. Writes need a `Database.write` session."""
 
+import secrets
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,10 +8,10 @@ from typing import Any, Self
 
 from pydantic_core import to_jsonable_python
 from sqlalchemy import ColumnElement, func, union
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, delete, select
 
 from incident_memory.errors import ConflictError
-from incident_memory.ledger.hashing import Key, canonical, entry_digest, head_seal, key_id
+from incident_memory.ledger.hashing import Key, canonical, hashed, head_seal, key_id
 from incident_memory.model.base import utc_now
 from incident_memory.model.ledger import Actor, Chain, Entry, EntryKind, Head
 from incident_memory.model.masking import masked
@@ -46,13 +47,30 @@ def append(
     payload: Mapping[str, Any],
     subject: str | None = None,
 ) -> None:
+    append_copy(session, ledger, chain, incident_id, new_entry(ledger, kind, payload, subject))
+
+
+def append_copy(session: Session, ledger: LedgerWriter, chain: str, incident_id: str, entry: Entry) -> None:
+    """What the entry says, at the end of this chain and under this key."""
     head = session.get(LedgerHeadRow, chain)
-    _require_key(session, head, ledger.key)
+    require_key(session, head.key_id if head else None, ledger.key)
     last = session.exec(select(func.max(LedgerEntryRow.position)).where(LedgerEntryRow.chain == chain)).one() or 0
     if not (head or last):
         next_number(session, SERIES)
-    entry = Entry(
-        position=max(last, head.length if head else 0) + 1,
+    position, previous = max(last, head.length if head else 0) + 1, _link(head, ledger.key) if head else chain
+    place = {"position": position, "previous": previous, "key_id": key_id(ledger.key)}
+    entry = hashed(
+        chain, entry.model_copy(update=place | {"salt": secrets.token_hex(16), "text_digest": None}), ledger.key
+    )
+    session.add(LedgerEntryRow(chain=chain, **dict(entry)))
+    moved = Head(chain=chain, incident_id=incident_id, length=entry.position, digest=entry.digest)
+    session.merge(LedgerHeadRow(**dict(moved), key_id=entry.key_id, seal=head_seal(moved, ledger.key)))
+
+
+def new_entry(ledger: LedgerWriter, kind: EntryKind, payload: Mapping[str, Any], subject: str | None = None) -> Entry:
+    """Masked, but not yet placed or hashed."""
+    return Entry(
+        position=1,
         at=ledger.now.isoformat(),
         kind=kind.value,
         actor=masked(ledger.actor.name),
@@ -60,13 +78,16 @@ def append(
         subject=subject,
         payload=canonical(masked(to_jsonable_python(payload))),
         key_id=key_id(ledger.key),
-        previous=_link(head, ledger.key) if head else chain,
+        previous="",
         digest="",
     )
-    digest = entry_digest(chain, entry, ledger.key)
-    session.add(LedgerEntryRow(chain=chain, digest=digest, **entry.model_dump(exclude={"digest"})))
-    moved = Head(chain=chain, incident_id=incident_id, length=entry.position, digest=digest)
-    session.merge(LedgerHeadRow(**dict(moved), key_id=entry.key_id, seal=head_seal(moved, ledger.key)))
+
+
+def save_chain(session: Session, chain: Chain) -> None:
+    """In place of what is stored under its name."""
+    session.exec(delete(LedgerEntryRow).where(col(LedgerEntryRow.chain) == chain.chain))
+    session.add_all(LedgerEntryRow(chain=chain.chain, **dict(entry)) for entry in chain.entries)
+    session.merge(LedgerHeadRow(**chain.model_dump(exclude={"entries"})))
 
 
 def entries_of(session: Session, chain: str, kinds: Collection[EntryKind] | None = None) -> list[Entry]:
@@ -101,6 +122,15 @@ def read_chains(session: Session, chains: Collection[str] | None = None) -> Iter
                 yield Chain.model_construct(**head.model_dump(warnings=False), entries=entries[name])
 
 
+def family_of(session: Session, chain: str) -> list[str]:
+    """The chain, and those of the incidents that were ever merged into it."""
+    family = [chain]
+    for each in family:
+        merges = entries_of(session, each, [EntryKind.MERGED])
+        family += [entry.subject for entry in merges if entry.subject and entry.subject not in family]
+    return family
+
+
 def read_heads(session: Session) -> list[Head]:
     return [head_of(row) for row in session.exec(select(LedgerHeadRow).order_by(col(LedgerHeadRow.chain)))]
 
@@ -118,13 +148,20 @@ def _link(head: LedgerHeadRow, key: Key) -> str:
     return head.digest if head.seal == head_seal(head_of(head), key if head.key_id else None) else "broken head"
 
 
-def _require_key(session: Session, head: LedgerHeadRow | None, key: Key) -> None:
+def may_append(session: Session, chain_key_id: str | None, key: Key) -> bool:
     """Once a store or a chain has been written under a key, it is only ever written under that key."""
-    of_store = (load_state(session, _STATE) or {}).get("key_id")
-    if {of_store, head.key_id if head else None} - {None, key_id(key)}:
+    return {_key_id_of_store(session), chain_key_id} <= {None, key_id(key)}
+
+
+def require_key(session: Session, chain_key_id: str | None, key: Key) -> None:
+    if not may_append(session, chain_key_id, key):
         raise ConflictError(
             f"the ledger is written under {'another' if key else 'a'} key; "
             "set INCIDENT_MEMORY_LEDGER_KEY to that key. Nothing was changed"
         )
-    if key and not of_store:
+    if key and not _key_id_of_store(session):
         save_state(session, _STATE, {"key_id": key_id(key)})
+
+
+def _key_id_of_store(session: Session) -> str | None:
+    return (load_state(session, _STATE) or {}).get("key_id")

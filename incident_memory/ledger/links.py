@@ -1,6 +1,6 @@
 """Judges one chain by itself: finds its first wrong entry and says what happened to it."""
 
-from incident_memory.ledger.hashing import Key, entry_digest, head_seal, key_id
+from incident_memory.ledger.hashing import Key, entry_digest, head_seal, key_id, text_digest
 from incident_memory.model.ledger import Break, Chain, Entry, EntryKind, Fault, Head
 
 _Finding = tuple[int, Fault, str]
@@ -8,12 +8,19 @@ _Finding = tuple[int, Fault, str]
 
 def first_break(chain: Chain, key: Key, kept: Head | None = None) -> Break | None:
     """`kept` is a head of this chain that was exported earlier."""
-    finding = _other_key(chain, key) or _bad_link(chain, key) or _bad_end(chain, key)
+    finding = _other_key(chain, key) or _bad_link(chain, key) or _bad_end(chain, key) or _edited_text(chain)
     finding = finding or (_lost_since(chain, kept) if kept else None) or _unkeyed(chain, key)
     if not finding:
         return None
     position, fault, what = finding
     return Break(incident_id=chain.incident_id, position=position, fault=fault, message=f"entry {position} {what}")
+
+
+def redacted_digests(entries: list[Entry]) -> dict[int, object]:
+    """What the text of each redacted entry must be now, by its position."""
+    redactions = (entry for entry in entries if entry.kind == EntryKind.REDACTED)
+    texts = (each for entry in redactions if isinstance(each := entry.details.get("texts"), dict))
+    return {int(at): digest for each in texts for at, digest in each.items() if at.isdecimal() and len(at) < 11}
 
 
 def _other_key(chain: Chain, key: Key) -> _Finding | None:
@@ -74,11 +81,25 @@ def _bad_end(chain: Chain, key: Key) -> _Finding | None:
     return None
 
 
+def _edited_text(chain: Chain) -> _Finding | None:
+    redacted = redacted_digests(chain.entries)
+    for entry in chain.entries:
+        if entry.text_digest and text_digest(entry) != redacted.get(entry.position, entry.text_digest):
+            return entry.position, Fault.EDITED, f"({entry.kind}) had its text edited"
+    return None
+
+
 def _lost_since(chain: Chain, kept: Head) -> _Finding | None:
     if len(chain.entries) < kept.length:
         return len(chain.entries) + 1, Fault.MISSING, f"is missing: the exported head had {kept.length} entries"
     if kept.length and chain.entries[kept.length - 1].digest != kept.digest:
-        return kept.length, Fault.EDITED, "or one before it was rewritten since the head was exported"
+        rechained = [entry.at[:10] for entry in chain.entries[kept.length :] if entry.is_rechaining]
+        why = (
+            f"; the chain says that it was chained anew on {rechained[-1]}, and if so, renew the heads"
+            if rechained
+            else ""
+        )
+        return kept.length, Fault.EDITED, f"or one before it was rewritten since the head was exported{why}"
     return None
 
 

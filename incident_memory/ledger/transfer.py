@@ -5,31 +5,72 @@ from collections.abc import Collection
 from sqlmodel import Session, col, select
 
 from incident_memory.errors import ConflictError
-from incident_memory.ledger.chains import SERIES, LedgerWriter, append, entries_of, find_entries, read_chains
+from incident_memory.ledger.chains import (
+    SERIES,
+    LedgerWriter,
+    append,
+    append_copy,
+    entries_of,
+    find_entries,
+    read_chains,
+    save_chain,
+)
 from incident_memory.ledger.events import enter_outcome, enter_retraction
-from incident_memory.ledger.links import first_break
-from incident_memory.model.ledger import Chain, EntryKind, Fault
+from incident_memory.ledger.links import first_break, redacted_digests
+from incident_memory.ledger.redaction import (
+    follow_redactions,
+    masked_for_transfer,
+    obstacle,
+    with_secrets_masked,
+    without_text,
+)
+from incident_memory.model.ledger import Chain, Entry, EntryKind, Fault
 from incident_memory.store.bookkeeping import next_number
 from incident_memory.store.tables.ledger import LedgerEntryRow, LedgerHeadRow
 from incident_memory.store.tables.runbooks import OutcomeRow, RetractionRow
 
+_UPKEEP = (EntryKind.REDACTED, EntryKind.SEALED)
+
 
 def restore_chain(session: Session, ledger: LedgerWriter, chain: Chain) -> bool:
-    """Store an exported chain as it is, broken or not, and say whether anything was new."""
+    """Store an exported chain, broken or not, with its secrets masked, and say whether anything was new."""
     held = entries_of(session, chain.chain)
     if any(ours.digest != theirs.digest for ours, theirs in zip(held, chain.entries, strict=False)):
-        raise ConflictError(f"the ledger of {chain.incident_id} went on differently here; this store's was kept")
+        return _continue_redacted(session, ledger, held, chain)
     if len(held) >= len(chain.entries):
         return False
     added = chain.entries[len(held) :]
     if len({entry.position for entry in held + added}) < len(chain.entries):
         raise ConflictError(f"the ledger of {chain.incident_id} has two entries at one position")
+    if redacted := redacted_digests(added):
+        held = [
+            theirs if ours.position in redacted else ours for ours, theirs in zip(held, chain.entries, strict=False)
+        ]
+    chain = masked_for_transfer(chain.model_copy(update={"entries": held + added}), ledger)
     if not held and session.get(LedgerHeadRow, chain.chain) is None:
         next_number(session, SERIES)
-    session.add_all(LedgerEntryRow(chain=chain.chain, **dict(entry)) for entry in added)
-    session.merge(LedgerHeadRow(**chain.model_dump(exclude={"entries"})))
+    save_chain(session, chain)
+    follow_redactions(session, chain.entries)
     _seal(session, ledger, chain)
     return True
+
+
+def _continue_redacted(session: Session, ledger: LedgerWriter, held: list[Entry], chain: Chain) -> bool:
+    """Redacting makes the hashes of one history differ between two stores, so its events are compared instead."""
+    ours, theirs = ([entry for entry in each if entry.kind not in _UPKEEP] for each in (held, chain.entries))
+    is_redacted = any(entry.kind == EntryKind.REDACTED for entry in held + chain.entries)
+    agree = all(_event(one) == _event(other) for one, other in zip(ours, theirs, strict=False))
+    added = theirs[len(ours) :]
+    # They are about to be hashed anew, which must not hide a break.
+    if not (is_redacted and agree) or (added and obstacle(chain, ledger.key)):
+        raise ConflictError(f"the ledger of {chain.incident_id} went on differently here; this store's was kept")
+    for entry in added:
+        append_copy(session, ledger, chain.chain, chain.incident_id, with_secrets_masked(entry))
+    return bool(added)
+
+
+def _event(entry: Entry) -> tuple[object, ...]:
+    return entry.at, entry.kind, entry.agent, entry.subject, without_text(with_secrets_masked(entry)).details
 
 
 def enter_unrecorded(session: Session, ledger: LedgerWriter, outcome_uids: Collection[str]) -> None:

@@ -6,11 +6,11 @@ from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, select
 
 from incident_memory.ledger.agreement import Claims
-from incident_memory.ledger.chains import SERIES, entries_of, read_chains
+from incident_memory.ledger.chains import SERIES, family_of, read_chains
 from incident_memory.ledger.hashing import Key
 from incident_memory.ledger.links import first_break
 from incident_memory.model.incident import Incident
-from incident_memory.model.ledger import Break, Chain, EntryKind, Fault, Head, Verification
+from incident_memory.model.ledger import Break, Chain, Fault, Head, Verification
 from incident_memory.model.phrasing import counted
 from incident_memory.store.tables.bookkeeping import CounterRow
 from incident_memory.store.tables.incidents import IncidentRow
@@ -31,10 +31,7 @@ def verify_store(session: Session, key: Key, kept: Collection[Head] = ()) -> Ver
 
 def verify_incident(session: Session, incident: Incident, key: Key, kept: Collection[Head] = ()) -> Verification:
     """Its own chain, and those of the incidents that were merged into it."""
-    family = [incident.uid]
-    for chain in family:
-        merges = entries_of(session, chain, [EntryKind.MERGED])
-        family += [entry.subject for entry in merges if entry.subject and entry.subject not in family]
+    family = family_of(session, incident.uid)
     kept = [head for head in kept if head.chain in family]
     outcomes = col(OutcomeRow.incident_id) == incident.id
     return _verify(session, read_chains(session, family), key, {incident.uid: incident.id}, kept, outcomes)

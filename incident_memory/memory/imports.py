@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from incident_memory.access.tokens import is_guarded
 from incident_memory.errors import InvalidInputError
+from incident_memory.ledger.chains import LedgerWriter
 from incident_memory.memory.subject import Subject
 from incident_memory.model.base import Progress, no_progress, utc_now
 from incident_memory.model.imports import ImportOptions, ImportReport
@@ -57,7 +58,8 @@ class Imports(Subject):
         from incident_memory.ingest.archive.lines import archive_lines
 
         with self._database.read() as session:
-            yield from archive_lines(session, guarded=is_guarded(session, self._settings))
+            ledger, guarded = LedgerWriter.of(self._settings), is_guarded(session, self._settings)
+            yield from archive_lines(session, ledger, self._database.uid, guarded=guarded)
 
     def load_seed(self) -> None:
         """Load the invented company's history."""

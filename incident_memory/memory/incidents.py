@@ -6,12 +6,13 @@ from typing import Any
 from incident_memory.errors import ConflictError
 from incident_memory.incidents.action_items import get_follow_up, meant_item
 from incident_memory.incidents.listing import list_incidents
-from incident_memory.incidents.records import get_incident
+from incident_memory.incidents.records import get_incident, ids_leading_to
 from incident_memory.memory.subject import Subject
 from incident_memory.model.base import utc_now
 from incident_memory.model.bounds import refuse_long_lists
 from incident_memory.model.clock import local_date
 from incident_memory.model.incident import Incident, IncidentChanges, IncidentFilter, IncidentPage, NewIncident
+from incident_memory.model.ledger import Deletion
 from incident_memory.model.review import FollowUp, Tick
 
 
@@ -97,6 +98,13 @@ class Incidents(Subject):
             return writer.merge(get_incident(writer.session, kept), get_incident(writer.session, absorbed))
 
     def delete(self, incident: str, *, actor: str | None = None) -> Incident:
+        return self.delete_with_report(incident, actor=actor).incident
+
+    def delete_with_report(self, incident: str, *, actor: str | None = None) -> Deletion:
+        """As `delete`, and says what removing its text did to the ledger."""
         with self._writing(actor) as writer:
-            writer.delete(found := get_incident(writer.session, incident))
-            return found
+            found = get_incident(writer.session, incident)
+            ids, redactions = ids_leading_to(writer.session, found.id), writer.delete(found)
+        self._engine.forget(ids)
+        self._database.empty_log(patient=False)
+        return Deletion(incident=found, ledger=redactions)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from incident_memory.incidents.records import get_incident
@@ -17,8 +18,8 @@ from incident_memory.search.upkeep import kept_ready
 
 class Searches(Subject):
     @property
-    def store_uid(self) -> str:
-        return self._database.uid
+    def last_search_file(self) -> Path:
+        return self._engine.last_search_file
 
     def ask(self, text: str, **fields: Any) -> Answer:
         return self._answers.ask(Query.checked(text=text, **fields))

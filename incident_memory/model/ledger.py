@@ -9,6 +9,8 @@ from pydantic import AfterValidator, Field
 
 from incident_memory.model.base import Items, MaybeLine, Value, storable
 from incident_memory.model.clock import local_text
+from incident_memory.model.incident import Incident
+from incident_memory.model.phrasing import shortened
 
 
 class EntryKind(StrEnum):
@@ -23,6 +25,7 @@ class EntryKind(StrEnum):
     MERGED_INTO = "merged_into"
     DELETED = "deleted"
     SEALED = "sealed"
+    REDACTED = "redacted"
 
 
 class Fault(StrEnum):
@@ -62,6 +65,20 @@ class Entry(Value):
     key_id: _Exact | None = Field(description="Names the HMAC key; null for plain SHA-256.")
     previous: _Exact
     digest: _Exact
+    salt: _Exact | None = None
+    text_digest: _Exact | None = Field(
+        None, description="Of the salt and the payload as first written. It is hashed in place of the free text."
+    )
+
+    @property
+    def text_names(self) -> tuple[str, ...]:
+        """The keys of the payload that hold free text. A refused event is whatever somebody typed."""
+        return ("payload", "override", "note", "reason", *(["event"] if self.kind == EntryKind.REFUSAL else []))
+
+    @property
+    def is_rechaining(self) -> bool:
+        """Whether it says that the entries before it were hashed anew."""
+        return self.kind == EntryKind.REDACTED and bool(self.details.get("rechained"))
 
     @property
     def when(self) -> str:
@@ -113,6 +130,31 @@ class Verification(Value):
     chains: int
     entries: int
     problems: list[Break]
+
+
+class Redactions(Value):
+    """What masking or removing text did to the chains."""
+
+    entries: int = 0
+    rechained: list[str] = Field([], description="The incidents whose chains were hashed anew.")
+    left: list[Break] = Field([], description="The chains that keep their text, because they do not verify.")
+
+    def __add__(self, other: "Redactions") -> "Redactions":
+        return Redactions(**{name: value + getattr(other, name) for name, value in self})
+
+    @property
+    def notices(self) -> list[str]:
+        left = [f"The ledger of {each.incident_id} keeps its text: {each.message}." for each in self.left]
+        renew = (
+            f"The ledger of {shortened(', '.join(self.rechained), 200)} was verified and chained anew. "
+            "Renew any saved heads with `incident-memory ledger heads`."
+        )
+        return [renew, *left] if self.rechained else left
+
+
+class Deletion(Value):
+    incident: Incident
+    ledger: Redactions
 
 
 class IncidentLedger(Value):

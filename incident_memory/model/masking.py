@@ -33,6 +33,15 @@ def masked(value: T) -> T:
     return value
 
 
+def masked_uncounted(value: T) -> T:
+    """For what is only read. A report counts the secrets that were kept out of the store."""
+    token = _found.set(None)
+    try:
+        return masked(value)
+    finally:
+        _found.reset(token)
+
+
 @contextmanager
 def masking_report() -> Iterator[Sized]:
     """Its length is the number of distinct secrets masked within the block, in threads that share its context too."""

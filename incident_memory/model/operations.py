@@ -2,7 +2,10 @@
 
 from enum import StrEnum
 
+from pydantic import Field
+
 from incident_memory.model.base import Value
+from incident_memory.model.ledger import Redactions
 
 
 class IfMissing(StrEnum):
@@ -37,3 +40,18 @@ class SearchStatus(Value):
     runbooks: int
     unembedded: int
     why_no_model: str | None
+
+
+class MaskedRow(Value):
+    table: str
+    record: str = Field(description="The incident that the row belongs to, or else the row's own key.")
+    columns: list[str]
+
+
+class ScrubReport(Value):
+    dry_run: bool
+    secrets: int = Field(description="How many different ones were found.")
+    masked: list[MaskedRow]
+    ledger: Redactions
+    copies: list[str] = Field([], description="Files that a migration left beside the store. They hold the raw text.")
+    notices: list[str] = []

@@ -8,6 +8,7 @@ from sqlalchemy import Text, cast, select
 from sqlmodel import col
 
 from incident_memory.model.dates import stored_moment, time_taken
+from incident_memory.model.masking import masked_uncounted
 from incident_memory.model.review import Occurrence
 from incident_memory.store.tables.incidents import IncidentRow
 
@@ -53,7 +54,9 @@ class Facts(NamedTuple):
 
     def occurrence(self) -> Occurrence:
         copied = {name: getattr(self, name) for name in ("id", "title", "service", "severity", "started_at")}
-        return Occurrence(**copied, minutes_to_resolve=None if self.minutes is None else int(self.minutes))
+        return Occurrence(
+            **masked_uncounted(copied), minutes_to_resolve=None if self.minutes is None else int(self.minutes)
+        )
 
 
 _HAS_CAUSE = cast(col(IncidentRow.root_causes), Text) != "[]"

@@ -15,6 +15,7 @@ from incident_memory.model.incident import TimelineKind
 from incident_memory.recurrence.facts import FACTS, MINUTE, Facts
 from incident_memory.recurrence.groups import RecurrenceGroups, recurring_groups
 from incident_memory.store.database import Database, latest_revision
+from incident_memory.store.masking import as_read, is_unscrubbed
 from incident_memory.store.tables.incidents import IncidentRow
 
 _NAMES_A_POSTMORTEM = re.compile(r"post[\W_]?mortem|post[\W_]?incident|retrospective|\brca\b", re.IGNORECASE)
@@ -70,6 +71,8 @@ def _caught_up(session: Session, earlier: History) -> History:
     changed = _ROWS.where(col(IncidentRow.revision) > earlier.revision).execution_options(yield_per=1_000)
     for row in session.connection().execute(changed):
         facts = Facts.of(row)
+        if is_unscrubbed(session):
+            facts = facts._replace(**as_read(session, {"title": facts.title, "service": facts.service}))
         own, other = (history.planned, history.facts) if facts.is_planned else (history.facts, history.planned)
         other.pop(row.id, None)
         own[row.id] = facts

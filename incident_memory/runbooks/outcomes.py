@@ -16,7 +16,7 @@ from incident_memory.ledger.hashing import Key
 from incident_memory.model.imports import digest_of
 from incident_memory.model.incident import Incident
 from incident_memory.model.ledger import Actor
-from incident_memory.model.masking import masked
+from incident_memory.model.masking import masked, masked_uncounted
 from incident_memory.model.runbook import (
     NewOutcome,
     Outcome,
@@ -139,7 +139,11 @@ def runbooks_used(
     used = defaultdict(list)
     for row, title in session.execute(wanted):
         use = RunbookUse(
-            runbook_id=row.runbook_id, title=title, outcome=row.outcome, used_at=row.used_at, note=row.note
+            runbook_id=row.runbook_id,
+            title=masked_uncounted(title),
+            outcome=row.outcome,
+            used_at=row.used_at,
+            note=row.note,
         )
         used[row.incident_id].append(use)
     return used

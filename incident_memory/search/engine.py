@@ -1,10 +1,12 @@
 """The search as a whole: both indexes, the embedding model and the weights in force."""
 
+import logging
 import re
 import threading
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,6 +18,7 @@ from incident_memory.model.search import Mode, Profile, Query, Verdict
 from incident_memory.search.embedding.model import Embedder, ModelSource
 from incident_memory.search.index.arrays import Floats
 from incident_memory.search.index.feed import INCIDENTS, RUNBOOKS, Feed
+from incident_memory.search.index.saved_files import remove_records, saved_indexes
 from incident_memory.search.marks import marks_for
 from incident_memory.search.ranking.hits import best_hits
 from incident_memory.search.ranking.question import Hit, Question
@@ -38,6 +41,7 @@ PRECEDENT_HITS = 20
 """How many hits may count as precedents, whatever the limit on those shown."""
 CLASSIC_CUTOFFS = Cutoffs(seen_before=0.5, possibly=0.25)
 _NEAR_THE_BEST = 0.7
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -159,6 +163,23 @@ class Engine:
         for records in (self.incidents, self.runbooks):
             records.follower.tidy(MOST_CHURN)
 
+    @property
+    def last_search_file(self) -> Path:
+        return self._settings.cache_dir / f"last-search-{self._database.uid}.json"
+
+    def forget(self, incident_ids: Collection[str] | None = None) -> None:
+        """Take those incidents out of the cache folder; without any, all that it holds of this store."""
+        with self._database.read() as session:
+            files = saved_indexes(session, self._settings.cache_dir)
+        in_use = {self._index_file(RUNBOOKS), self._index_file(INCIDENTS)} if incident_ids else set()
+        try:
+            for file in {*files, self.last_search_file} - in_use:
+                file.unlink(missing_ok=True)
+            if incident_ids:
+                remove_records(self._index_file(INCIDENTS), incident_ids)
+        except OSError as error:
+            log.warning("The cache in %s may still hold the old text (%s); delete it.", self._settings.cache_dir, error)
+
     def _indexed(self, records: RecordIndex, progress: Progress) -> bool:
         """Bring its saved index up to date, and say whether any record lacks vectors."""
         index = records.latest(progress)
@@ -176,10 +197,11 @@ class Engine:
         return best_hits(lookup, candidates, ranker, question.query.limit + 2)
 
     def _record_index(self, feed: Feed) -> RecordIndex:
+        return RecordIndex(self._database, feed, self.model.name, self._index_file(feed))
+
+    def _index_file(self, feed: Feed) -> Path:
         name = key_of(f"{INDEX_FORMAT} {self._database.uid} {self.model.name}") % 16**12
-        return RecordIndex(
-            self._database, feed, self.model.name, self._settings.cache_dir / f"{feed.noun}s-{name:012x}.npz"
-        )
+        return self._settings.cache_dir / f"{feed.noun}s-{name:012x}.npz"
 
 
 def _is_mostly_non_latin(text: str) -> bool:

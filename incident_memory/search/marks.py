@@ -34,13 +34,13 @@ def record_mark(session: Session, new: NewMark, *, now: datetime, actor: str | N
         marked_at=now,
     )
     mark = masked(mark)
-    session.add(MarkRow(**dict(mark), text_key=_text_key(text)))
+    session.add(MarkRow(**dict(mark), text_key=text_key(text)))
     return mark
 
 
 def marks_for(session: Session, question: Question) -> dict[str, bool]:
     """What was said of each precedent for this alert, ids and readings aside, or for the incident asked about."""
-    about = col(MarkRow.text_key) == _text_key(question.query.text)
+    about = col(MarkRow.text_key) == text_key(question.query.text)
     if question.exclude:
         about = or_(about, col(MarkRow.incident_id) == question.exclude)
     wanted = select(MarkRow.precedent_id, MarkRow.same).where(about).order_by(col(MarkRow.marked_at))
@@ -57,5 +57,5 @@ def all_marks(session: Session) -> list[Mark]:
     return [Mark(**row.model_dump(exclude={"text_key"})) for row in rows]
 
 
-def _text_key(text: str) -> int:
+def text_key(text: str) -> int:
     return key_of(wording(mask_secrets(text)[0]))

@@ -47,6 +47,7 @@ def restore(file: Path, database: Database) -> dict[str, int]:
         ]
         if set(held) - set(_FILLED_BY_ANY_USE):
             raise ConflictError(f"the store {database.name} is not empty; restore into a new one, named with --db")
+        database.is_unscrubbed = copy.is_unscrubbed
         return _copy(source, target)
 
 

@@ -2,21 +2,24 @@
 
 import os
 import secrets
+import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import islice
 from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from sqlalchemy import URL, text, update
+from sqlalchemy import URL, Engine, text, update
 from sqlalchemy.exc import DBAPIError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlmodel import Session, col, select
 
 from incident_memory.errors import NoStoreError, StoreError
 from incident_memory.model.operations import IfMissing
+from incident_memory.store.bookkeeping import load_state
 from incident_memory.store.engines import engines_for, file_identity, name_of, url_of
+from incident_memory.store.masking import UNSCRUBBED, mask_as_loaded
 from incident_memory.store.migration import ensure_current
 from incident_memory.store.tables.bookkeeping import RevisionRow, WitnessRow
 
@@ -48,6 +51,7 @@ class Database:
                 ensure_current(self.engine, self._writer, name_of(url), create=create)
                 with Session(self.engine) as session:
                     self.uid = session.exec(select(RevisionRow.store_uid)).one()
+                    self.is_unscrubbed = load_state(session, UNSCRUBBED) is not None
             except BaseException:
                 self.close()
                 raise
@@ -58,7 +62,7 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[Session]:
-        with self._explained(), Session(self.engine) as session:
+        with self._explained(), self._session(self.engine) as session:
             yield session
 
     @contextmanager
@@ -68,7 +72,7 @@ class Database:
         Updating the revision row first makes writers take turns in any database. So a read inside the block cannot
         go stale, and revisions commit in order, which lets an index follow the store by one number.
         """
-        with self._in_turn(), Session(self._writer, expire_on_commit=False) as session, session.begin():
+        with self._in_turn(), self._session(self._writer) as session, session.begin():
             bump = update(RevisionRow).values(number=col(RevisionRow.number) + 1).returning(col(RevisionRow.number))
             session.info["revision"] = session.connection().execute(bump).scalar_one()
             session.add(WitnessRow(revision=session.info["revision"], word=secrets.token_hex(8)))
@@ -91,10 +95,38 @@ class Database:
         with self.write():
             pass
 
+    def compact(self) -> bool:
+        """Leave nothing that was overwritten in a SQLite store's files. False if a reader was in the way."""
+        self._outside_transaction("VACUUM", self._wait_seconds)
+        return self.empty_log(patient=True)
+
+    def empty_log(self, *, patient: bool) -> bool:
+        """SQLite's write-ahead log holds pages as they once were. False if a reader was in the way."""
+        wait = self._wait_seconds if patient else ASIDE_WAIT_SECONDS
+        return not any(busy for busy, *_ in self._outside_transaction("PRAGMA wal_checkpoint(TRUNCATE)", wait))
+
+    def _outside_transaction(self, statement: str, wait_seconds: float) -> list[Any]:
+        if self.engine.name != "sqlite":
+            return []
+        with self._in_turn(), closing(self.engine.raw_connection()) as connection:
+            try:
+                cursor = connection.cursor()
+                cursor.execute(f"PRAGMA busy_timeout = {wait_seconds * 1000:.0f}")
+                cursor.execute(statement)
+                return list(cursor.fetchall())
+            except sqlite3.Error as error:
+                raise self._unusable(str(error)) from error
+
     def close(self) -> None:
         self.engine.dispose()
         if self._stand_in:
             self._stand_in.cleanup()
+
+    def _session(self, engine: Engine) -> Session:
+        session = Session(engine, expire_on_commit=False)
+        if self.is_unscrubbed:
+            mask_as_loaded(session)
+        return session
 
     @contextmanager
     def _in_turn(self) -> Iterator[None]:

@@ -85,6 +85,7 @@ def _sqlite(url: URL, path: Path, wait_seconds: float) -> Engines:
         # The driver's own transaction handling leaves reads and DDL outside; `begin` below takes its place.
         connection.isolation_level = None
         connection.execute("PRAGMA foreign_keys = ON")
+        connection.execute("PRAGMA secure_delete = ON")
         connection.create_function("lower", 1, lambda text: text and text.lower(), deterministic=True)
         if not is_frozen:
             _use_wal(connection)

@@ -1,5 +1,6 @@
 """Brings a store to this release's schema, and refuses one that is not ours to change."""
 
+import glob
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -46,6 +47,11 @@ def ensure_current(reader: Engine, writer: Engine, name: str, *, create: bool) -
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
         command.upgrade(config, "head")
+
+
+def kept_copies(path: str) -> list[str]:
+    """Of a SQLite store, as it was before each migration."""
+    return sorted(map(str, Path(path).parent.glob(f"{glob.escape(Path(path).name)}.schema-*.bak")))
 
 
 def _keep_copy(path: str, version: str) -> None:

@@ -82,8 +82,8 @@ def confirm_deletion(request: Request, id: str, memory: Memory, who: Who) -> Res
 
 @router.post("/{id}/delete")
 def delete_incident(id: str, memory: Memory, who: Who) -> Response:
-    memory.incidents.delete(id, actor=who.name)
-    return see("/incidents", done="deleted")
+    ledger = memory.incidents.delete_with_report(id, actor=who.name).ledger
+    return see("/incidents", done="deleted-broken" if ledger.left else "rechained" if ledger.rechained else "deleted")
 
 
 @router.post("/{id}/merge")

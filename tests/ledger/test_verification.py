@@ -8,7 +8,7 @@ from incident_memory.ledger.hashing import entry_digest, head_seal
 
 OURS = "chain = (SELECT uid FROM incident WHERE id = 'INC-1')"
 THEIRS = "chain = (SELECT uid FROM incident WHERE id = 'INC-2')"
-COLUMNS = "at, kind, actor, agent, subject, payload, key_id, previous, digest"
+COLUMNS = "at, kind, actor, agent, subject, payload, key_id, previous, digest, salt, text_digest"
 
 
 def lived(memory):
@@ -87,6 +87,9 @@ def test_everything_is_entered_with_its_actor_and_payload(store, key):
 
 TAMPERINGS = {
     "payload": ([f"UPDATE ledger_entry SET payload = 'no JSON' WHERE {OURS} AND position = 2"], 2, "edited"),
+    "text": ([f"UPDATE ledger_entry SET payload = replace(payload, 'SEV2', 'SEV4') WHERE {OURS}"], 2, "edited"),
+    "salt": ([f"UPDATE ledger_entry SET salt = NULL WHERE {OURS} AND position = 2"], 2, "edited"),
+    "text's digest": ([f"UPDATE ledger_entry SET text_digest = NULL WHERE {OURS} AND position = 2"], 2, "edited"),
     "actor": ([f"UPDATE ledger_entry SET actor = 'eve' WHERE {OURS} AND position IN (3, 4)"], 3, "edited"),
     "agent": ([f"UPDATE ledger_entry SET agent = false WHERE {OURS} AND position = 3"], 3, "edited"),
     "time of the last": ([f"UPDATE ledger_entry SET at = '2020' WHERE {OURS} AND position = 6"], 6, "edited"),
@@ -113,6 +116,13 @@ def test_the_first_wrong_entry_is_named_and_a_later_entry_does_not_heal_it(store
     assert found(store) == found(store, incident="INC-1") == [("INC-1", position, fault)]
     store.incidents.delete("INC-1")
     assert not store.ledger.verify().ok
+
+
+@pytest.mark.parametrize("table", ["outcome SET note", "retraction SET reason"])
+def test_text_that_is_put_back_after_a_deletion_is_noticed(store, table):
+    store.incidents.delete("INC-1")
+    tamper(store, f"UPDATE {table} = 'Planted'")
+    assert ("INC-1", "disagrees") in [(incident, fault) for incident, _, fault in found(store)]
 
 
 def test_a_damaged_step_stops_the_procedure_with_a_message(store):
@@ -182,7 +192,7 @@ def test_merging_deleting_and_retracting_afterwards_all_verify(store):
     assert (found(store), store.ledger.verify("INC-1").chains, found(store, incident="INC-1")) == ([], 2, [])
     store.incidents.delete("INC-1", actor="ana")
     store.runbooks.retract_outcome(outcome.id)
-    assert (found(store), store.ledger.verify().entries) == ([], 17)
+    assert (found(store), store.ledger.verify().entries) == ([], 19)
 
 
 def test_an_export_verifies_in_a_store_that_gives_it_other_ids(store, key, tmp_path):

@@ -55,6 +55,10 @@ def exported_records(memory):
 
 def is_kept(old, new):
     """A later release may add fields at any depth and mask a secret, but may change nothing else."""
+    if isinstance(old, dict) and old.get("kind") == "ledger" and FAKE_SECRET.search(json.dumps(old)):
+        # Masking chains it anew, with one more entry that says so.
+        entries = [{name: entry[name] for name in entry.keys() - {"previous", "digest"}} for entry in old["entries"]]
+        return new.get("chain") == old["chain"] and is_kept(entries, new["entries"][:-1])
     if isinstance(old, dict):
         return isinstance(new, dict) and all(name in new and is_kept(value, new[name]) for name, value in old.items())
     if isinstance(old, list):
@@ -65,3 +69,13 @@ def is_kept(old, new):
 def lost_records(records, memory):
     now = exported_records(memory)
     return [old for old in records if not any(is_kept(old, new) for new in now)]
+
+
+def stored_text(memory):
+    """Every table, a SQLite store's own files and the cache folder, as one text."""
+    schema, store = MetaData(), Path(memory.settings.db)
+    with memory._database.engine.connect() as connection:
+        schema.reflect(connection)
+        rows = [str(tuple(row)) for table in schema.sorted_tables for row in connection.execute(table.select())]
+    files = [store, Path(f"{store}-wal"), *memory.settings.cache_dir.rglob("*")]
+    return "\n".join(rows + [file.read_bytes().decode("latin-1") for file in files if file.is_file()])

@@ -12,16 +12,19 @@ from sqlmodel import Session
 from incident_memory.errors import InvalidInputError
 from incident_memory.incidents.action_items import action_items_of
 from incident_memory.ingest.archive.tables import CARRIED, FORMAT, HEADER, LEDGER, RECORDS, ROWS, Carried
-from incident_memory.ledger.chains import read_chains
+from incident_memory.ledger.chains import LedgerWriter, read_chains
+from incident_memory.ledger.redaction import masked_for_transfer
 from incident_memory.model.base import Value
 from incident_memory.model.dates import first_release_flags
 from incident_memory.model.imports import Skipped
 from incident_memory.model.incident import Incident
 from incident_memory.model.ledger import Chain
+from incident_memory.model.masking import masking_report
 from incident_memory.model.phrasing import shortened
 from incident_memory.sources.files import SourceFile
 from incident_memory.sources.records.rows import MAX_FILE_VALUES, parsed
 from incident_memory.store.database import BATCH
+from incident_memory.store.masking import as_read, is_unscrubbed
 
 _KIND = re.compile(rf'"kind": ?"(?:({HEADER})|incident|runbook)"')
 _CUT = "the export is cut short after this line: its end mark is missing. Export again, and import that"
@@ -105,13 +108,15 @@ def _value(kind: str, fields: dict[str, object]) -> Value:
     return value
 
 
-def archive_lines(session: Session, *, guarded: bool) -> Iterator[str]:
+def archive_lines(session: Session, ledger: LedgerWriter, store_uid: str, *, guarded: bool) -> Iterator[str]:
     """Chains come before outcomes, so that in a file cut short no outcome lacks its entry."""
     yield _line(HEADER, {"format": FORMAT, "guarded": guarded})
     for carried in RECORDS:
         yield from _lines(session, carried)
     for chain in read_chains(session):
-        yield _line(LEDGER, chain.model_dump(warnings=False))
+        with masking_report():  # Its own, since nothing is being stored.
+            shown = masked_for_transfer(chain, ledger, seed=store_uid) if is_unscrubbed(session) else chain
+        yield _line(LEDGER, shown.model_dump(warnings=False))
     for carried in ROWS:
         yield from _lines(session, carried)
     yield _line(HEADER, {"format": FORMAT, "end": True})
@@ -128,7 +133,8 @@ def _lines(session: Session, carried: Carried) -> Iterator[str]:
         items = action_items_of(session, [row["id"] for row in batch]) if carried.kind == "incident" else None
         for row in batch:
             if row[carried.key[0]] not in carried.local:
-                yield _line(carried.kind, dict(row) | ({} if items is None else {"action_items": items[row["id"]]}))
+                fields = dict(as_read(session, dict(row)))
+                yield _line(carried.kind, fields | ({} if items is None else {"action_items": items[row["id"]]}))
 
 
 def _line(kind: str, fields: dict[str, Any]) -> str:

@@ -18,6 +18,7 @@ from incident_memory.ingest.archive.lines import ArchiveLine, Header
 from incident_memory.ingest.archive.tables import CARRIED, HEADER, LEDGER, RECORDS, Carried, Fields
 from incident_memory.ingest.tally import Tally
 from incident_memory.ledger.chains import LedgerWriter, find_entries
+from incident_memory.ledger.redaction import keep_redacted
 from incident_memory.ledger.transfer import enter_unrecorded, restore_chain
 from incident_memory.model.imports import Change
 from incident_memory.model.incident import ExportedIncident, Incident
@@ -138,7 +139,7 @@ class Restoring:
         rows: list[Fields] = []
         for line in lines:
             with self._tally.skipping(line.where):
-                rows += filter(None, [self._repointed(carried, _masked_row(carried, dict(line.value)))])
+                rows += filter(None, [self._repointed(carried, masked(dict(line.value)))])
         table, (name, *_) = carried.table, carried.table.primary_key.columns.keys()
         stored = select(table).where(table.columns[carried.key[0]].in_([row[carried.key[0]] for row in rows]))
         held = {tuple(row[part] for part in carried.key): dict(row) for row in session.execute(stored).mappings()}
@@ -156,6 +157,8 @@ class Restoring:
         self._added[carried.kind] += len(new)
         if new and not self._dry_run:
             session.execute(insert(table), new)
+        if carried.kind in ("outcome", "retraction"):
+            keep_redacted(session, (row[name] for row in held.values()))
 
     def _repointed(self, carried: Carried, row: Fields) -> Fields | None:
         """None for a row that went with an incident that was deleted here."""
@@ -208,11 +211,6 @@ def _runbook(session: Session, exported: Runbook, is_new: bool) -> bool:
     """Its text comes from a file, so the version that was read last stands."""
     is_later = is_new or exported.updated_at > runbooks.get_runbook(session, exported.id).updated_at
     return is_later and bool(runbooks.save_runbook(session, exported))
-
-
-def _masked_row(carried: Carried, row: Fields) -> Fields:
-    """Outcomes and retractions must stay as their ledger entries have them."""
-    return row if carried.kind in ("outcome", "retraction") else masked(row)
 
 
 def _heir(session: Session, incident_id: object) -> str | None:

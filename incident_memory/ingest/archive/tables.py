@@ -15,6 +15,7 @@ from incident_memory.ledger import chains
 from incident_memory.model.base import Moment, Value, storable
 from incident_memory.model.incident import ExportedIncident
 from incident_memory.model.runbook import Outcome, Runbook
+from incident_memory.store.masking import UNSCRUBBED
 from incident_memory.store.tables.bookkeeping import CounterRow, StateRow, TombstoneRow
 from incident_memory.store.tables.imports import OriginNameRow, OriginRow
 from incident_memory.store.tables.incidents import IncidentRow
@@ -82,7 +83,7 @@ ROWS = (
     Carried(OnePagerRow, ("incident_id",)),
     Carried(OriginRow),
     Carried(OriginNameRow, ("origin_uid", "name")),
-    Carried(StateRow, ("name",), local=(GUARD_STATE, "ledger", "recurrence")),
+    Carried(StateRow, ("name",), local=(GUARD_STATE, "ledger", "recurrence", UNSCRUBBED)),
     Carried(CounterRow, ("name",), local=(chains.SERIES,)),
 )
 """Each after those it refers to."""

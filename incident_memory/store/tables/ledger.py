@@ -17,6 +17,8 @@ class LedgerEntryRow(SQLModel, table=True):
     key_id: str | None
     previous: str
     digest: str
+    salt: str | None
+    text_digest: str | None
 
 
 class LedgerHeadRow(SQLModel, table=True):

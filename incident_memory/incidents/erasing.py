@@ -1,0 +1,93 @@
+"""Removes the text of an incident that is being deleted from the rows that outlive it."""
+
+from collections.abc import Collection
+from typing import Any
+
+from sqlalchemy import ColumnElement, Text, cast
+from sqlmodel import Session, col, delete, or_, select, update
+
+from incident_memory.incidents.quotes import Quotes
+from incident_memory.incidents.records import get_incident, ids_leading_to
+from incident_memory.ledger.chains import LedgerWriter, entries_of, family_of, find_entries, read_chains
+from incident_memory.ledger.redaction import DELETION, Redactor, without_text
+from incident_memory.model.incident import Incident
+from incident_memory.model.ledger import EntryKind, Redactions
+from incident_memory.model.postmortem import DraftOrigin
+from incident_memory.store.tables.imports import OriginNameRow, OriginRow
+from incident_memory.store.tables.incidents import IncidentRow
+from incident_memory.store.tables.ledger import LedgerEntryRow
+from incident_memory.store.tables.live import HeldNoteRow, JobRow, OnePagerRow
+from incident_memory.store.tables.postmortems import DraftRow
+from incident_memory.store.tables.runbooks import OutcomeRow, RetractionRow
+from incident_memory.store.tables.search import MarkRow, SavedSearchRow
+
+
+def erase(session: Session, ledger: LedgerWriter, incident: Incident) -> Redactions:
+    """Call it before the incident's row goes, while the others still point to it."""
+    ids = ids_leading_to(session, incident.id)
+    outcomes = session.exec(select(OutcomeRow).where(OutcomeRow.incident_id == incident.id)).all()
+    quotes = Quotes(incident, ids, [outcome.note for outcome in outcomes if outcome.note])
+    _from_one_pagers(session, incident, ids, quotes)
+    _from_drafts(session, incident, ids, quotes)
+    _from_jobs(session, ids, quotes)
+    _from_searches(session, incident)
+    names = select(OriginNameRow.name).join(OriginRow).where(OriginRow.incident_id == incident.id)
+    session.exec(delete(HeldNoteRow).where(col(HeldNoteRow.source_key).in_(names)))
+    redactions = _from_ledger(session, ledger, incident, {outcome.uid for outcome in outcomes})
+    numbers = [outcome.id for outcome in outcomes]
+    session.exec(update(OutcomeRow).where(col(OutcomeRow.id).in_(numbers)).values(note=None))
+    session.exec(update(RetractionRow).where(col(RetractionRow.outcome_id).in_(numbers)).values(reason=None))
+    return redactions
+
+
+def _from_ledger(session: Session, ledger: LedgerWriter, incident: Incident, outcome_uids: set[str]) -> Redactions:
+    """Its own chains, and its outcomes' entries in any other, where an undone merge may have left them."""
+    family = family_of(session, incident.uid)
+    own = {incident.uid}
+    for chain in family[1:]:
+        merges = entries_of(session, chain, [EntryKind.MERGED_INTO])
+        is_alive = session.exec(select(IncidentRow.id).where(IncidentRow.uid == chain)).first()
+        own |= {chain} if merges and merges[-1].subject in own and not is_alive else set()
+    others = {chain for chain, _ in find_entries(session, col(LedgerEntryRow.subject).in_(outcome_uids))} - own
+    whole = Redactor(ledger, DELETION, without_text)
+    partly = Redactor(ledger, DELETION, lambda entry: without_text(entry) if entry.subject in outcome_uids else entry)
+    return whole.store(session, read_chains(session, own)) + partly.store(session, read_chains(session, others))
+
+
+def _from_one_pagers(session: Session, incident: Incident, ids: list[str], quotes: Quotes) -> None:
+    others = select(OnePagerRow).where(OnePagerRow.incident_id != incident.id, _naming(OnePagerRow.page, ids))
+    for row in session.exec(others).all():
+        if quotes.is_named_in(row.page):
+            row.page = quotes.within(get_incident(session, row.incident_id), []).cleaned_page(row.page)
+
+
+def _from_drafts(session: Session, incident: Incident, ids: list[str], quotes: Quotes) -> None:
+    # A team's own template may quote a precedent without its id.
+    titled = col(DraftRow.markdown).contains(incident.title[:100], autoescape=True)
+    quoting = select(DraftRow.incident_id).where(or_(_naming(DraftRow.markdown, ids), titled)).distinct()
+    for owner in set(session.exec(quoting)) - {incident.id}:
+        rows = session.exec(select(DraftRow).where(DraftRow.incident_id == owner)).all()
+        generated = [row.markdown for row in rows if row.origin != DraftOrigin.PERSON]
+        within = quotes.within(get_incident(session, owner), generated)
+        for row in rows:
+            row.markdown, row.refinement = within.cleaned(row.markdown), within.cleaned(row.refinement)
+
+
+def _from_jobs(session: Session, ids: list[str], quotes: Quotes) -> None:
+    """The rows stay, so that the work is not queued again."""
+    for row in session.exec(select(JobRow).where(_naming(JobRow.payload, [*ids, *map(str.lower, ids)]))).all():
+        if quotes.is_named_in(row.payload):
+            row.payload, row.progress, row.due_at, row.holder, row.error = {}, {}, None, None, None
+
+
+def _from_searches(session: Session, incident: Incident) -> None:
+    """The marks and links of the search that it was opened from. Marks that name it go with its row."""
+    texts = [incident.title, incident.description, f"{incident.title}\n{incident.description}"]
+    session.exec(delete(MarkRow).where(col(MarkRow.incident_id).is_(None), col(MarkRow.text).in_(texts)))
+    session.exec(delete(SavedSearchRow).where(col(SavedSearchRow.text).in_(texts)))
+
+
+def _naming(column: Any, ids: Collection[str]) -> ColumnElement[bool]:
+    """INC-1 is not named by INC-12."""
+    text = cast(column, Text)
+    return or_(*(text.contains(each) & text.regexp_match(f"{each}([^0-9]|$)") for each in ids))
