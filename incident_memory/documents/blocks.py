@@ -8,7 +8,6 @@ from itertools import pairwise
 
 from markdown_it.token import Token
 
-from incident_memory.documents.html import markdown_of_fragment
 from incident_memory.documents.parser import parser
 from incident_memory.model.imports import SectionRole
 
@@ -124,6 +123,8 @@ def _line_of(token: Token) -> int:
 
 def _of_html(token: Token) -> Iterator[Block]:
     """Rewriting it as Markdown moves its lines, so each block is placed where its first word stands."""
+    from incident_memory.documents.conversion.html import markdown_of_fragment
+
     line, position = _line_of(token), 0
     for block in _blocks(iter(tokens_of(markdown_of_fragment(token.content))), with_html=False):
         word = re.search(r"\w+", block.text)

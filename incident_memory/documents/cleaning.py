@@ -4,17 +4,18 @@ import re
 import tomllib
 from collections.abc import Callable
 from datetime import date
-from typing import Any, NamedTuple
+from typing import Any
 
 import yaml
 
 from incident_memory.documents.blocks import tokens_of
-from incident_memory.documents.html import read_page
+from incident_memory.documents.conversion import notion
+from incident_memory.documents.conversion.converted import Converted
+from incident_memory.documents.conversion.markup import converted
 
 _FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n(.{0,20000}?)\n(?:\1|\.\.\.)[ \t]*(?:\n|\Z)", re.S)
-_HTML_PAGE = re.compile(
-    r"\s*(?:<\?xml[^>]*>\s*)?(?:<!--.{0,2000}?-->\s*)?<(?:!doctype html|html|body|head)\b", re.I | re.S
-)
+_CONTROLS = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B)|[\x00-\x08\x1a\x1b\ufeff]")
+_EMBEDDED_PICTURE = re.compile(r"(?m)^\[[\w-]+\]: <?data:image/.*|!\[[^\[\]]*\](?:\(data:image/[^()]*\)|\[image\d+\])")
 _MACHINERY = re.compile(
     r"`[^`\n]{1,500}`|(<!--(?:[^<-]++|-(?!->)|<(?!!--))*+-->|<%[^%]{0,2000}%>|\{%[^%]{0,500}%\}|\{\{[<%][^{}]{0,500}[>%]\}\})"
 )
@@ -40,27 +41,30 @@ _INSTRUCTION = re.compile(
     r"|any (?:\w+ ){1,2}that)\b"
     r"|(?:example|instructions?|tip|hint|guidance):|this (?:section|template) (?:should|is for)"
 )
+_COMMAND = re.compile(
+    r"(?:Describe|Summari[sz]e|Explain|Provide|List|Outline|Detail|Document|Identify|Note|Discuss|Include|Report"
+    r"|Run (?:the|an?) (?:[\w-]+ ){0,2}(?:analysis|technique))\b(?!:| that)"
+)
 _QUICK_ACTION = re.compile(r"/(?:label|assign|confidential|milestone|cc|due|epic)\b(?!/)")
 
 
-class Page(NamedTuple):
-    front: dict[str, str]
-    text: str
-
-
-def is_html(text: str) -> bool:
-    return bool(_HTML_PAGE.match(text))
-
-
-def page_of(document: str, name: str = "") -> Page:
-    document = document.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
-    if is_html(document) or name.lower().endswith((".html", ".htm")):
-        title, text = read_page(document)
-        return Page({"title": title} if title else {}, text)
+def page_of(document: str, name: str = "") -> Converted:
+    """As Markdown, whatever markup it was written in."""
+    document = without_controls(document).replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
     found = _FRONT_MATTER.match(document)
     front = _front_matter(found[1], found[2]) if found else None
     text = document[found.end() :] if found and front is not None else document
-    return Page(front or {}, _outside_code(text, _without_machinery))
+    if page := converted(text, name):
+        text = page.text.replace("\xa0", " ")
+        text = _outside_code(text, notion.plain if notion.is_exported(name) else str)
+        return Converted(text, {key: value for key, value in page.front.items() if value} | (front or {}), page.unread)
+    text = _outside_code(text, notion.plain) if notion.is_page(text, name) else text
+    return Converted(_outside_code(text, _without_machinery), front or {})
+
+
+def without_controls(text: str) -> str:
+    """Without NUL, and the colour codes that come with text copied from a terminal."""
+    return _CONTROLS.sub("", text)
 
 
 def without_front_matter(document: str) -> str:
@@ -93,6 +97,7 @@ def _is_leftover(line: str) -> bool:
     is_aside = bool(re.fullmatch(r"([*_])(?!\1).*\1\.?|\(.*\)", words)) or line.lstrip().startswith(">")
     is_prose = line.strip() == words or is_aside
     is_prompt = bool(_INSTRUCTION.match(words.lstrip("*_("))) and is_prose and (is_aside or words[0].isupper())
+    is_prompt |= bool(re.fullmatch(r"([*_])(?!\1).*\1\.?", words) and _COMMAND.match(words, 1))
     is_question = is_aside and words.rstrip("*_)").endswith("?") and words[0] in "*_("
     is_blank = is_placeholder(words) and (
         words[0].isupper() or not words[0].isalpha() or words.lower() in ("tbd", "n/a", "todo")
@@ -101,7 +106,7 @@ def _is_leftover(line: str) -> bool:
 
 
 def _without_machinery(prose: str) -> str:
-    prose = _MACHINERY.sub(lambda found: "" if found[1] else found[0], prose)
+    prose = _MACHINERY.sub(lambda found: "" if found[1] else found[0], _EMBEDDED_PICTURE.sub("", prose))
     prose = _WIKI_HEADING.sub(lambda found: f"{'#' * len(found[1])} {found[2]}", prose)
     return "".join("\n" if _DIRECTIVE.fullmatch(line) else line for line in prose.splitlines(True))
 

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterable
 from functools import partial
+from pathlib import PurePath
 from typing import Any
 
-from incident_memory.documents.cleaning import is_html
 from incident_memory.documents.context import Context
+from incident_memory.documents.conversion.markup import MARKUP_SUFFIXES, is_html
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.imports import Reading, Skipped
 from incident_memory.model.runbook import NewRunbook
-from incident_memory.sources.files import MAX_DOCUMENT, MAX_WHOLE, NotHistoryError, SourceFile
+from incident_memory.sources.files import MAX_WHOLE, NotHistoryError, SourceFile
+from incident_memory.sources.office import digest_of_file, document_of, is_office_document
 from incident_memory.sources.records import rows
 from incident_memory.sources.records.pagerduty import read_saved_log
 from incident_memory.sources.records.reader import read_records
@@ -18,16 +20,17 @@ from incident_memory.sources.records.values import inside, items
 from incident_memory.sources.writeups import runbook
 from incident_memory.sources.writeups.postmortem import read_postmortem
 
-_MARKDOWN = {".md", ".markdown", ".mdx", ".qmd", ".rmd", ".rst", ".adoc", ".html", ".htm"}
 _TABLES = {".csv", ".tsv"}
 _JSON_LINES = {".jsonl", ".ndjson"}
-_OFFICE = {".doc", ".docx", ".odt", ".pdf", ".xls", ".ods", ".numbers", ".pages", ".rtf"}
+_OFFICE = {".doc", ".odt", ".xls", ".ods", ".numbers", ".pages", ".rtf"}
 _JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[{\]])')
 _SECTIONS = re.compile(r"(?im)^\W*(summary|timeline|root cause|impact|action items|resolution)s?\W*$")
 
 
 def read_incidents(file: SourceFile, context: Context) -> Iterable[Reading | Skipped]:
     chosen = list(context.options.columns.values())
+    if is_office_document(file):
+        return [_read_office_document(file, context)]
     if file.start.startswith(b"PK") and not file.suffixes & _OFFICE:
         return read_records(partial(rows.workbook_rows, file, chosen), file.name, context)
     _refuse_if_not_text(file)
@@ -36,37 +39,47 @@ def read_incidents(file: SourceFile, context: Context) -> Iterable[Reading | Ski
     if _is_table(file, chosen):
         return read_records(partial(rows.csv_rows, file, chosen), file.name, context)
     if _is_document(file) or len({name.lower() for name in _SECTIONS.findall(file.head)}) > 1:
-        return [read_postmortem(file.text(MAX_DOCUMENT, "document"), file.name, context)]
+        return [read_postmortem(document_of(file).text, file.name, context)]
     raise NotHistoryError("it is neither a document nor a table of incidents")
 
 
 def read_runbook(file: SourceFile) -> NewRunbook:
-    _refuse_if_not_text(file)
-    if not _is_document(file):
-        raise NotHistoryError("it is not Markdown, plain text or HTML")
-    return runbook.read_runbook(file.text(MAX_DOCUMENT, "document"), file.name)
+    if not is_office_document(file):
+        _refuse_if_not_text(file)
+        if not _is_document(file):
+            raise NotHistoryError("it is not a document")
+    return runbook.read_runbook(document_of(file).text, file.name)
+
+
+def _read_office_document(file: SourceFile, context: Context) -> Reading:
+    document = document_of(file)
+    reading = read_postmortem(document.text, file.name, context)
+    return reading.model_copy(
+        update={"raw": digest_of_file(file), "assumptions": [*reading.assumptions, *document.unread]}
+    )
 
 
 def _refuse_if_not_text(file: SourceFile) -> None:
-    if file.suffixes & _OFFICE:
-        raise InvalidInputError(
-            "this format is not read; save a document as Markdown or HTML, and a table as CSV or XLSX"
-        )
+    if file.suffixes & _OFFICE and not is_html(file.head):
+        raise InvalidInputError("this format is not read; save a document as DOCX or HTML, and a table as CSV or XLSX")
+    if PurePath(file.name).suffix.lower() in (".docx", ".pdf"):
+        raise InvalidInputError("it is damaged or protected by a password, or is not what its name says")
     if not file.head.strip():
         raise NotHistoryError("it is empty")
-    if len(re.findall(r"[\x00-\x08\x0e-\x1a]", file.head[:2_000])) > len(file.head[:2_000]) // 50:
-        is_expected = file.suffixes & {".json", ".zip", ".xlsx", ".txt", *_MARKDOWN, *_TABLES, *_JSON_LINES}
+    start = file.head.rstrip("\0")[:2_000]
+    if len(re.findall(r"[\x00-\x08\x0e-\x1a]", start)) > max(len(start) // 50, 3 * (len(start) > 40)):
+        is_expected = file.suffixes & {".json", ".zip", ".xlsx", ".txt", *MARKUP_SUFFIXES, *_TABLES, *_JSON_LINES}
         raise (InvalidInputError if is_expected else NotHistoryError)("it is not text")
 
 
 def _is_document(file: SourceFile) -> bool:
-    is_marked = not file.suffixes and bool(re.match(r"\s*(?:# \S|---\s|\+\+\+\s)", file.head))
-    return bool(file.suffixes & {".txt", ".text", *_MARKDOWN}) or is_marked or is_html(file.head)
+    is_marked = not file.suffixes and bool(re.match(r"\s*(?:[#=]=? \S|---\s|\+\+\+\s)", file.head))
+    return bool(file.suffixes & {".txt", ".text", *MARKUP_SUFFIXES}) or is_marked or is_html(file.head)
 
 
 def _is_table(file: SourceFile, chosen: list[str]) -> bool:
     if (
-        file.suffixes & _MARKDOWN
+        file.suffixes & MARKUP_SUFFIXES
         or is_html(file.head)
         or (re.match(r"\s*(?:#+ |---\s)", file.head) and not file.suffixes & _TABLES)
     ):

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 from incident_memory.documents.actions import actions_in
 from incident_memory.documents.blocks import Block, Shape, blocks_of
 from incident_memory.documents.calendar import Calendar
-from incident_memory.documents.cleaning import Page, is_placeholder, page_of, without_leftovers
+from incident_memory.documents.cleaning import is_placeholder, page_of, without_leftovers
 from incident_memory.documents.context import Context
+from incident_memory.documents.conversion.converted import Converted
 from incident_memory.documents.names import Names
 from incident_memory.documents.outline import FACTS, outlined
 from incident_memory.model.base import MAX_LINE
@@ -18,12 +19,13 @@ from incident_memory.model.incident import Basis, How, NewIncident, Status
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.severity import read_severity
 from incident_memory.sources.files import NotHistoryError
+from incident_memory.sources.records.notion import row_names
 from incident_memory.sources.references import ids_in, links_in, names_of, references_in
 from incident_memory.sources.writeups.chronology import Dates, chronology_of
 from incident_memory.sources.writeups.findings import Finding, Findings, best_sentences, findings_in
 from incident_memory.sources.writeups.picker import Fact, Weights
 from incident_memory.sources.writeups.prose import section, section_text
-from incident_memory.sources.writeups.title import file_label, take_title
+from incident_memory.sources.writeups.title import file_label, opening_for_id, take_title
 
 _HAS_SECTIONS = re.compile(
     r"(?im)^(?:#{1,4} |\*\*)[\w ]{0,20}(?:cause|impact|timeline|action items|follow.ups?)\b|^root cause:"
@@ -35,7 +37,7 @@ _ONGOING = re.compile(r"(?i)ongoing|investigating|unresolved|active")
 
 
 class Writeup(NamedTuple):
-    page: Page
+    page: Converted
     text: str
     """Without what its template left behind."""
     front: dict[SectionRole, str]
@@ -67,7 +69,8 @@ def read_postmortem(document: str, name: str, context: Context, weights: Weights
     page, text, front, heading, blocks = writeup_of(document, name, context)
     published = front.pop(SectionRole.DATE, "") if "date" in page.front else ""
     facts = _facts(blocks) | {role: value for role, value in front.items() if role in FACTS}
-    title = shortened(heading or facts.get(SectionRole.TITLE) or file_label(name), 300)
+    label = shortened(heading or facts.get(SectionRole.TITLE) or file_label(name), 300)
+    title = label if heading or SectionRole.TITLE in facts else opening_for_id(name, blocks) or label
     dates = Dates(title, _dated_name(name), published)
     telling = [facts.get(SectionRole.START, ""), facts.get(SectionRole.DATE, ""), title, dates.file_name, published]
     calendar = Calendar([*filter(None, telling), *(b.whole for b in blocks if b.shape is not Shape.CODE)], context)
@@ -87,14 +90,16 @@ def read_postmortem(document: str, name: str, context: Context, weights: Weights
     )
     return Reading(
         incident=incident,
-        key=f"text:{digest_of(' '.join([title, *document.split()]))}",
+        key=f"text:{digest_of(' '.join([label, *document.split()]))}",
         raw=digest_of(" ".join(document.split())),
         place=name,
         where=name,
         hints=[f"file:{PurePath(name).name}", f"title:{title}"],
-        about=list(dict.fromkeys(references_in(declared) + names_of(incident.external_id))),
+        about=list(
+            dict.fromkeys(references_in(declared) + names_of(incident.external_id) + row_names(document, name, title))
+        ),
         mentions=references_in(" ".join(_mentioning(blocks))),
-        assumptions=sorted(calendar.assumptions),
+        assumptions=sorted({*calendar.assumptions, *page.unread}),
     )
 
 

@@ -3,10 +3,11 @@
 import re
 from pathlib import PurePath
 
-from incident_memory.documents.blocks import Block, Shape
+from incident_memory.documents.blocks import Block, Shape, paragraphs, sentences
 from incident_memory.documents.cleaning import is_placeholder
 from incident_memory.documents.names import Names, plain_name
 from incident_memory.model.imports import SectionRole
+from incident_memory.model.phrasing import shortened
 
 _NAMES_ONLY_THE_FORM = re.compile(
     r"(?:(?:blameless|incident|outage|post|mortem|report|review|retrospective|root cause analysis|rca|template) ?)+"
@@ -41,6 +42,16 @@ def file_label(name: str) -> str:
     stem = re.sub(r"(?:\.[A-Za-z]{2,8})+$", "", path.name)
     stem = path.parent.name or stem if stem.lower() in ("readme", "index", "_index", "postmortem") else stem
     return re.sub(r"_|(?<!\d)-|-(?!\d)", " ", stem).strip() or path.name
+
+
+def opening_for_id(name: str, blocks: list[Block]) -> str | None:
+    """The first sentence, for a document with no title whose file is named by a UUID, a digest or a serial number."""
+    if not re.fullmatch(
+        r"(?i)[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}|[0-9a-f]{12,}|\d{1,7}", PurePath(name).stem
+    ):
+        return None
+    prose = (b.text for b in paragraphs(blocks) if b.shape is Shape.TEXT and b.role in (None, SectionRole.SUMMARY))
+    return next((shortened(sentences(text)[0], 200) for text in prose), None)
 
 
 def _is_title(block: Block, following: list[Block], names: Names) -> bool:
