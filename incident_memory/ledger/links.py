@@ -8,7 +8,7 @@ _Finding = tuple[int, Fault, str]
 
 def first_break(chain: Chain, key: Key, kept: Head | None = None) -> Break | None:
     """`kept` is a head of this chain that was exported earlier."""
-    finding = _other_key(chain, key) or _bad_link(chain, key) or _bad_end(chain, key) or _edited_text(chain)
+    finding = _other_key(chain, key) or _bad_link(chain, key) or _bad_end(chain, key)
     finding = finding or (_lost_since(chain, kept) if kept else None) or _unkeyed(chain, key)
     if not finding:
         return None
@@ -31,7 +31,7 @@ def _other_key(chain: Chain, key: Key) -> _Finding | None:
 
 
 def _bad_link(chain: Chain, key: Key) -> _Finding | None:
-    previous, keyed = chain.chain, False
+    previous, keyed, redacted = chain.chain, False, redacted_digests(chain.entries)
     for position, entry in enumerate(chain.entries, 1):
         digest = entry_digest(chain.chain, entry, key)
         if digest != entry.digest or entry.key_id not in (None, key_id(key)):
@@ -40,6 +40,8 @@ def _bad_link(chain: Chain, key: Key) -> _Finding | None:
             return _misplaced(chain, position, entry, previous)
         if entry.position != position:
             return position, Fault.EDITED, "was renumbered"
+        if entry.text_digest and text_digest(entry) != redacted.get(position, entry.text_digest):
+            return position, Fault.EDITED, f"({entry.kind}) had its text edited"
         if keyed and not entry.key_id:
             return position, Fault.FOREIGN, "was written without the key, after entries that have it"
         previous, keyed = entry.digest, bool(entry.key_id)
@@ -78,14 +80,6 @@ def _bad_end(chain: Chain, key: Key) -> _Finding | None:
         return count, Fault.EDITED, "was rewritten"
     if chain.key_id != chain.entries[-1].key_id or chain.seal != head_seal(chain, key if chain.key_id else None):
         return count + 1, Fault.MISSING, "may be missing: the chain's head was altered"
-    return None
-
-
-def _edited_text(chain: Chain) -> _Finding | None:
-    redacted = redacted_digests(chain.entries)
-    for entry in chain.entries:
-        if entry.text_digest and text_digest(entry) != redacted.get(entry.position, entry.text_digest):
-            return entry.position, Fault.EDITED, f"({entry.kind}) had its text edited"
     return None
 
 
