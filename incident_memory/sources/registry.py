@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 from pathlib import PurePath
 from typing import Any
@@ -93,7 +94,8 @@ def _read_json(file: SourceFile, context: Context) -> Iterable[Reading | Skipped
     lines = [line.strip() for line in file.head.split("\n", 20)[:20] if line.strip() and not line[0].isspace()]
     whole_objects = sum(line.startswith("{") and line.endswith("}") for line in lines)
     is_spread = lines[:1] in (["{"], ["["]) or (lines and lines[0].startswith("["))
-    if not is_spread and (file.suffixes & _JSON_LINES or (whole_objects and len(lines) > 1)):
+    looks_like_lines = file.suffixes & _JSON_LINES or (whole_objects and len(lines) > 1)
+    if not is_spread and looks_like_lines and not _is_one_value(file):
         return read_records(partial(rows.json_line_rows, file), file.name, context)
     value = rows.parsed(file.text(MAX_WHOLE, "JSON file (JSON Lines may be larger)"))
     if entries := inside(value, "log_entries"):
@@ -101,6 +103,17 @@ def _read_json(file: SourceFile, context: Context) -> Iterable[Reading | Skipped
     if other := _other_json(value):
         raise NotHistoryError(f"it is {other}, not a list of incidents")
     return read_records(partial(rows.json_rows, value), file.name, context)
+
+
+def _is_one_value(file: SourceFile) -> bool:
+    """One document may also have a record on each line. Then its first line is not whole, and the file is."""
+    with suppress(InvalidInputError):
+        rows.parsed(file.head.lstrip().partition("\n")[0])
+        return False
+    with suppress(InvalidInputError):
+        rows.parsed(file.text(MAX_WHOLE, "JSON file"))
+        return True
+    return False
 
 
 def _other_json(value: Any) -> str | None:

@@ -111,15 +111,33 @@ def _message(message: dict[str, Any], names: Mapping[str, str]) -> ChatMessage |
 
 
 def _texts(message: dict[str, Any]) -> list[str]:
-    """An alert bot's words may be only in its attachments or blocks."""
+    """An alert bot's words may be only in its attachments or blocks. A person's rich text repeats `text`."""
     found = [message.get("text"), inside(message, "comment", "comment")]
+    blocks = [each for each in items(message.get("blocks")) if not (any(found) and inside(each, "type") == "rich_text")]
+    found += [line for block in blocks for line in _lines(block)]
     for attachment in items(message.get("attachments")):
         posted = [inside(attachment, part) for part in ("pretext", "title", "text")]
+        for field in items(inside(attachment, "fields")):
+            posted.append(": ".join(filter(None, (text(inside(field, part)) for part in ("title", "value")))))
+        posted += [line for block in items(inside(attachment, "blocks")) for line in _lines(block)]
         found += posted if any(posted) else [inside(attachment, "fallback")]
     if not any(found):
-        found = [inside(block, "text", "text") for block in items(message.get("blocks"))]
-        found += [f"(file: {text(file)})" for file in items(message.get("files")) if text(file)]
+        found = [f"(file: {text(file)})" for file in items(message.get("files")) if text(file)]
     return list(dict.fromkeys(words for words in found if words and isinstance(words, str)))
+
+
+def _lines(block: Any) -> list[str]:
+    """Of a block or one of its elements. Buttons and menus tell nothing."""
+    if not isinstance(block, dict) or (kind := text(block.get("type"))) in ("actions", "input", "button"):
+        return []
+    if kind in ("user", "channel"):
+        return [f"<{'@' if kind == 'user' else '#'}{text(block.get(f'{kind}_id'))}>"]
+    if isinstance(own := block.get("text") or (kind == "link" and block.get("url")), str):
+        return [own]
+    cells = [cell for row in items(block.get("rows")) for cell in items(row)]
+    parts = [block.get("text"), *items(block.get("fields")), *items(block.get("elements")), *cells]
+    lines = [line for part in parts for line in _lines(part)]
+    return ["".join(lines)] if kind in ("rich_text_section", "rich_text_quote", "rich_text_preformatted") else lines
 
 
 def _plain(marked: str, names: Mapping[str, str]) -> str:

@@ -17,7 +17,7 @@ from tests.release.record import fill
 from tests.sources.test_tables import workbook
 
 HERE = Path(__file__).parent
-FILES = sorted(file for folder in ("exports", "templates") for file in (HERE / folder).rglob("[!.]*.*"))
+FILES = sorted(file for folder in ("exports", "templates", "cases") for file in (HERE / folder).rglob("[!.]*.*"))
 ROUNDS = 12
 TEXTS = [
     *("", " ", "\0", "\ud800", "²", "٣", "İ", "-1", "1e999", "nan", "9" * 40, "x" * 3000, "31/02/2026", "25:61"),

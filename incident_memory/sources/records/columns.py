@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from functools import lru_cache
 
 from incident_memory.errors import InvalidInputError
+from incident_memory.sources.records.translations import HEADERS
 from incident_memory.sources.records.values import Record, column_name, inside
 
 _ALIASES = {
@@ -30,12 +31,18 @@ _ALIASES = {
     " end, ended, ended at, end time, end date, end date time, ends at, impact end, impact end date, incident end,"
     " outage end, downtime end, restored at, restored, recovered at, fixed at, finished, finished at, closed at,"
     " closed, closed on, closed date, date closed, close time, ende",
-    "duration": "duration, time to resolve, ttr, downtime",
-    "duration_hours": "duration hours, duration h, duration hrs, hours",
+    "from": "from, from time, time from, von, desde",
+    "to": "to, to time, time to, until, till, bis, hasta",
+    "duration": "duration, time to resolve, ttr, downtime, outage duration, incident duration, total downtime,"
+    " duration hh mm ss",
+    "duration_hours": "duration hours, duration h, duration hrs, hours, duration hr, duration in hours,"
+    " downtime hours, downtime h, downtime hrs, ttr hours, duration h mm, duration hh mm",
     "duration_minutes": "duration minutes, duration min, duration mins, duration in minutes, minutes,"
-    " minutes to resolve, ttr minutes, ttr min, downtime minutes, downtime min",
-    "duration_seconds": "seconds to resolve, duration seconds, duration s, duration sec",
-    "impact": "impact, customer impact, user impact, business impact, impact summary, impact description",
+    " minutes to resolve, ttr minutes, ttr min, downtime minutes, downtime min, downtime mins, duration m,"
+    " outage minutes, mins, duration mm ss, dauer min, dauer minuten",
+    "duration_seconds": "seconds to resolve, duration seconds, duration s, duration sec, duration secs",
+    "impact": "impact, customer impact, user impact, business impact, impact summary, impact description,"
+    " incident impact",
     "root_causes": "root causes, root cause, cause, causes, rca, root cause analysis, root cause summary, cause notes,"
     " probable cause, reason, why, contributing factors, ursache",
     "fix": "fix, resolution notes, close notes, resolution summary, resolution, remediation, solution, remedy,"
@@ -43,18 +50,25 @@ _ALIASES = {
     "timeline": "timeline, updates, incident updates, status updates, events, history, comments, comment, work notes",
     "action_items": "action items, action item, actions, follow ups, follow up, follow up actions, corrective actions,"
     " next steps, tasks, todo",
+    "action_owner": "action owner, action item owner, follow up owner",
+    "action_due": "action due, action due date, action item due, follow up due, follow up due date",
+    "action_status": "action status, action item status, follow up status",
     "responders": "responders, responder, incident commander, commander, incident lead, assignee, assigned to",
     "labels": "labels, label, tags, tag, category, keywords",
-    "source": "source, url, html url, permalink, shortlink, link, web url",
+    "source": "source, url, html url, permalink, shortlink, link, web url, incident link, incident url",
     "links": "links, postmortem url, postmortem link, postmortem document url, runbook url, runbook",
     "chat": "chat",
     "logs": "logs",
-    "updated_at": "updated at, updated, updated on, last updated, sys updated on, last modified",
+    "updated_at": "updated at, updated, updated on, last updated, sys updated on, last modified, sys updated at,"
+    " modified, modified at, last updated at, changed at, event time, update time",
     "timezone": "timezone, tz",
 }
-FIELDS = {field: [column_name(alias) for alias in aliases.split(",")] for field, aliases in _ALIASES.items()}
+FIELDS = {
+    field: list(dict.fromkeys(filter(None, map(column_name, f"{aliases},{HEADERS.get(field, '')}".split(",")))))
+    for field, aliases in _ALIASES.items()
+}
 KNOWN = {name for names in FIELDS.values() for name in names}
-TIME_COLUMNS = {name for field in ("started_at", "resolved_at", "updated_at") for name in FIELDS[field]}
+TIME_COLUMNS = {name for field in ("started_at", "resolved_at", "updated_at", "from", "to") for name in FIELDS[field]}
 
 Layout = dict[str, list[str]]
 """Each field's columns, best first."""

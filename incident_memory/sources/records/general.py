@@ -4,18 +4,21 @@ import re
 from datetime import datetime, timedelta
 from typing import Any
 
-from incident_memory.documents.stamps import duration_in
+from incident_memory.documents.cleaning import without_controls
+from incident_memory.documents.conversion.notion import without_relations
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.base import MAX_LINE
 from incident_memory.model.bounds import refuse_long_lists
 from incident_memory.model.dates import elapsed, timed
 from incident_memory.model.imports import Reading, digest_of
-from incident_memory.model.incident import BASED_FIELDS, Basis, How, NewIncident, Status
+from incident_memory.model.incident import BASED_FIELDS, Basis, How, NewIncident, Status, TimelineEntry, TimelineKind
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.severity import read_severity
 from incident_memory.sources.records import parts
 from incident_memory.sources.records.columns import Layout
-from incident_memory.sources.records.moments import Moments, is_only_a_time
+from incident_memory.sources.records.moments import Moments
+from incident_memory.sources.records.spans import as_clock, day_with_time, duration_of, written_ends
+from incident_memory.sources.records.translations import OVER
 from incident_memory.sources.records.values import Record, first, is_blank, items, text, words
 from incident_memory.sources.references import is_link, names_of
 from incident_memory.sources.writeups.findings import findings_in_updates
@@ -26,17 +29,23 @@ Fields = dict[str, Any]
 
 _OVER = re.compile(
     r"(?:auto.?)?(?:resolved|closed|done|fixed|complete|cancel|postmortem|post.incident|merged|declined|learning"
-    r"|reviewed|documented|recovered|ended|finished|archived|solved|won.?t|duplicate|rejected|[678]$)"
+    rf"|reviewed|documented|recovered|ended|finished|archived|solved|won.?t|duplicate|rejected|[678]$|{OVER})"
 )
-_NOT_A_FIX = re.compile(r"(?i)done|fixed|resolved|unresolved|duplicate|declined|incomplete|won.t \w+|cannot reproduce")
-_UNITS = {"duration_seconds": 1, "duration_minutes": 60, "duration_hours": 3600}
+_NOT_A_FIX = re.compile(
+    rf"(?i)done|fixed|resolved|unresolved|duplicate|declined|incomplete|won.t \w+|cannot reproduce|(?:{OVER})\w{{0,3}}"
+)
+_AFFECTED = re.compile(r"(?i)this (?:incident|maintenance) affect(?:ed|s):? *(.*?)\.?", re.DOTALL)
+_LEEWAY = timedelta(minutes=5)
 
 
 def fields_in(record: Record, layout: Layout) -> Fields:
     fields = {field: first(record, *columns) for field, columns in layout.items()}
     for field in ("started_at", "resolved_at"):
         if len(layout.get(field, ())) > 1:
-            fields[field] = _day_with_time([record[column] for column in layout[field] if not is_blank(record[column])])
+            cells = (as_clock(record[name]) if name.endswith("time") else record[name] for name in layout[field])
+            fields[field] = day_with_time([cell for cell in cells if not is_blank(cell)])
+    if "to" in layout:
+        fields["end_date"] = record.get("enddate")
     if len(layout.get("description", ())) > 1:
         fields["description"] = "\n\n".join(
             dict.fromkeys(filter(None, (text(record[c]) for c in layout["description"])))
@@ -46,14 +55,18 @@ def fields_in(record: Record, layout: Layout) -> Fields:
     return fields
 
 
+def is_over(status: str) -> bool:
+    return bool(_OVER.match(status.strip().lower()))
+
+
 def reading_of(fields: Fields, moments: Moments, place: str = "", where: str = "") -> Reading:
     refuse_long_lists(fields)
     moments.assumptions = set()
     incident = _incident(fields, moments, place)
     assumptions = sorted(moments.assumptions)
-    start = incident.started_at.isoformat() if incident.started_at else ""
     hints = fields.get("hints", [])
     if not (key := fields.get("key") or (incident.external_id and f"id:{incident.external_id}")):
+        start = _start_in_key(fields, incident, moments)
         key = f"row:{digest_of(f'{incident.title} {start or incident.description}')}"
         # The second finds it when the file is read again with another --timezone.
         hints = [f"row:{start or incident.title}", f"row:{incident.title} {text(fields.get('started_at'))}"]
@@ -70,15 +83,23 @@ def reading_of(fields: Fields, moments: Moments, place: str = "", where: str = "
     )
 
 
+def _start_in_key(fields: Fields, incident: NewIncident, moments: Moments) -> str:
+    """By the start column alone, so that the key does not depend on what else the start is taken from."""
+    if not (fields.get("started_at") or fields.get("from")):
+        return ""
+    day = fields.get("from") and _leniently(fields.get("started_at"), moments)
+    return start.isoformat() if (start := day or incident.started_at) else ""
+
+
 def _incident(fields: Fields, moments: Moments, place: str) -> NewIncident:
-    description, zone = text(fields.get("description")), text(fields.get("timezone")) or None
+    description, zone = without_controls(text(fields.get("description"))), text(fields.get("timezone")) or None
     title = text(fields.get("title")).strip()
     if len(title) > MAX_LINE:
         title, description = shortened(title, 200), f"{title}\n\n{description}".strip()
     if not (title := title or shortened(description.strip().partition("\n")[0], 200)):
         raise InvalidInputError("it has no title; if a column holds one, name it with --map title=COLUMN")
     start, end, minutes, status = _course(fields, moments, zone)
-    labels, services, source = words(fields.get("labels")), words(fields.get("service")), text(fields.get("source"))
+    labels, services, source = words(fields.get("labels")), _services(fields.get("service")), text(fields.get("source"))
     fix = text(fields.get("fix")).strip()
     values: dict[str, Any] = {
         "title": title,
@@ -108,6 +129,8 @@ def _incident(fields: Fields, moments: Moments, place: str) -> NewIncident:
     values = _filled(values | {"basis": basis}, written)
     if values["timeline"] and not (values["root_causes"] and values["fix"]):
         values = _filled(values, findings_in_updates([entry.text for entry in values["timeline"]], title).fields())
+    if "started_at" not in fields and not start:
+        values = _filled(values, _course_of_updates(values["timeline"], end, status))
     refuse_long_lists(values)
     return NewIncident.checked(**values)
 
@@ -121,27 +144,46 @@ def _filled(values: dict[str, Any], found: dict[str, Any]) -> dict[str, Any]:
 def _course(
     fields: Fields, moments: Moments, zone: str | None
 ) -> tuple[datetime | None, datetime | None, float | None, Status | None]:
-    start = moments.read(fields.get("started_at"), fields.get("start_zone") or zone)
-    end = moments.read_after(fields.get("resolved_at"), fields.get("end_zone") or zone, start)
+    since, until = written_ends(fields)
+    start = moments.read(since, fields.get("start_zone") or zone)
+    end = moments.read_after(until, fields.get("end_zone") or zone, start)
     word = text(fields.get("status")).strip().lower()
-    is_over = bool(_OVER.match(word) or (end and word not in ("open", "reopened", "triggered", "acknowledged")))
-    took = _duration(fields) if start and (is_over or not word) and elapsed(start, end) is None else None
-    if start and took and timed(start):
+    is_past = bool(is_over(word) or (end and word not in ("open", "reopened", "triggered", "acknowledged")))
+    took = duration_of(fields, moments.assumptions) if is_past or not word else None
+    if took and (measured := elapsed(start, end)):
+        if abs(measured - took) > max(_LEEWAY, took / 10):
+            moments.assumptions.add("its duration was not read, since its start and end give another")
+        took = None
+    if took and timed(end) and start == end:
+        end = None  # It was written down afterwards, so that is not when it ended.
+    elif start and took and timed(start):
         end, took = start + took, None
-    status = Status.RESOLVED if is_over or ((end or took) and not word) else Status.OPEN if word else None
+    status = Status.RESOLVED if is_past or ((end or took) and not word) else Status.OPEN if word else None
     return start, None if status is Status.OPEN else end, took / timedelta(minutes=1) if took else None, status
 
 
-def _duration(fields: Fields) -> timedelta | None:
-    for field, seconds in _UNITS.items():
-        if re.fullmatch(r"\d{1,7}(?:[.,]\d\d?|\.\d{4,})?", amount := text(fields.get(field)).strip()):
-            return timedelta(seconds=float(amount.replace(",", ".")) * seconds)
-    return duration_in(text(fields.get("duration")))
+def _course_of_updates(timeline: list[TimelineEntry], end: datetime | None, status: Status | None) -> dict[str, Any]:
+    """For a table that has no column for the start."""
+    dated = {entry.at: entry for entry in timeline if entry.at}
+    if not dated or (end and end < min(dated)):
+        return {}
+    found = {"started_at": min(dated)}
+    if len(dated) > 1 and dated[max(dated)].kind is TimelineKind.RESOLUTION and status is not Status.OPEN:
+        found["resolved_at"] = max(dated)
+    return found | {
+        "basis": {name: Basis(how=How.INFERRED, quote=shortened(dated[at].text, 200)) for name, at in found.items()}
+    }
+
+
+def _services(value: Any) -> list[str]:
+    if isinstance(value, str) and (listed := _AFFECTED.fullmatch(value.strip())):
+        value = re.sub(r" \([^()]*\)", "", listed[1]).replace(" and ", ",")
+    return words(without_relations(value) if isinstance(value, str) else value)
 
 
 def _gravity(fields: Fields, labels: list[str]) -> dict[str, str | None]:
     """Status pages and ticket systems say `impact` for a grade, and others for what users suffered."""
-    impact = text(fields.get("impact")).strip()
+    impact = text(fields.get("impact")).strip().removeprefix("impact-")
     is_grade = len(impact.split()) <= 3 and not re.match(r"\d+ \w", impact) and bool(read_severity(impact, {}))
     is_grade |= impact.lower() in ("none", "maintenance")
     by_label = next((label for label in labels if re.fullmatch(r"(?i)(?:sev|s|p)[ _-]?\d", label)), None)
@@ -152,15 +194,6 @@ def _gravity(fields: Fields, labels: list[str]) -> dict[str, str | None]:
 def _labelled(labels: list[str], names: str) -> str | None:
     found = (re.fullmatch(rf"(?i)(?:{names}) ?(?:::|[:=/]) ?(.+)", label) for label in labels)
     return next((match[1] for match in found if match), None)
-
-
-def _day_with_time(values: list[Any]) -> Any:
-    """People keep the date and the time in two columns."""
-    times = [value for value in values if is_only_a_time(value)]
-    day = next((value for value in values if value not in times), None)
-    if day and times and not re.search(r"\d:\d\d", text(day).removesuffix(" 00:00:00")):
-        return f"{text(day).removesuffix(' 00:00:00')} {text(times[0])}"
-    return day or next(iter(times), None)
 
 
 def _leniently(value: Any, moments: Moments) -> datetime | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from incident_memory.documents.context import ORDER_FLAGS, Context
@@ -13,10 +13,13 @@ from incident_memory.documents.stamps import Day, order_shown, stamp_at
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.dates import DateOnly
 from incident_memory.model.phrasing import shortened
+from incident_memory.sources.records.translations import DATE_LANGUAGES
 from incident_memory.sources.records.values import is_blank, text
 
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 _NO_TIME = re.compile(r"(?i)0001-01-01.*|0000-00-00.*|0|none|unknown|ongoing|open|pending|true|false|yes|no")
+_HALVES = ((r"a\. m\.?|vorm\.|上午|午前|오전", "AM"), (r"p\. m\.?|nachm\.|下午|午後|오후", "PM"))
+_IN_FIGURES = re.compile(r"\d+[-/.] ?\d+[-/.] ?\d")
 
 
 class UndecidedOrderError(InvalidInputError):
@@ -26,6 +29,28 @@ class UndecidedOrderError(InvalidInputError):
 def is_only_a_time(value: Any) -> bool:
     written = text(value).strip()
     return len(written) < 20 and bool(stamp := stamp_at(written)) and not (stamp and stamp.day)
+
+
+@lru_cache(maxsize=1024)
+def _in_another_language(written: str) -> date | None:
+    """Only with the month as a word: the order of figures is settled for the whole file, and never guessed."""
+    numbers = re.findall(r"\d+", re.sub(r"\d\d?:\d\d(?::\d\d)?", "", written))
+    if len(written) > 60 or len(numbers) < 2 or _IN_FIGURES.search(written) or not re.search(r"[^\W\d_]", written):
+        return None
+    import dateparser
+
+    order = "YMD" if len(numbers[0]) == 4 else "DMY"
+    settings: Any = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"], "DATE_ORDER": order}
+    wall = dateparser.parse(written, languages=DATE_LANGUAGES, settings=settings)
+    if not wall or re.search(r"\d:\d\d", written):
+        return wall
+    return wall.date() if len(numbers) == 2 else None
+
+
+def _with_english_halves(written: str) -> str:
+    for names, half in _HALVES if not written.isascii() or "m." in written.lower() else ():
+        written = re.sub(rf"(?i)(?:{names}) ?(\d\d?:[\d:]+)|(?<=\d) ?(?:{names})", rf"\1 {half}", written)
+    return written
 
 
 @dataclass
@@ -39,7 +64,7 @@ class Moments:
         """`on` is the day of a cell that holds only a time."""
         if is_blank(value) or _NO_TIME.fullmatch(written := " ".join(text(value).split())):
             return None
-        wall, own_zone = self._wall(written, on)
+        wall, own_zone = self._wall(_with_english_halves(written.removeprefix("@")), on)
         if not wall or not 1900 <= wall.year < 3000:
             raise InvalidInputError(f'"{shortened(written, 60)}" is not a date; write it like 2026-03-02 14:05')
         if not isinstance(wall, datetime):
@@ -65,7 +90,7 @@ class Moments:
             return (date if len(written) <= 10 else datetime).fromisoformat(written.upper()), None
         stamp = stamp_at(written)
         if not stamp or written[stamp.end :].strip(" ."):
-            return None, None
+            return _in_another_language(written), None
         if day := stamp.day:
             on = day.on(day.year, day.in_figures and self._day_first(day, written)) if day.year else None
         return (datetime.combine(on, stamp.clock) if on and stamp.clock else on), stamp.zone

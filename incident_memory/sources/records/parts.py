@@ -8,21 +8,27 @@ from typing import Any
 from incident_memory.documents.actions import action_in, is_done
 from incident_memory.documents.kinds import kind_of
 from incident_memory.documents.stamps import stamp_at
+from incident_memory.errors import InvalidInputError
 from incident_memory.model.bounds import refuse_long_lists
 from incident_memory.model.incident import ActionItem, ChatMessage, LogLine, Responder, TimelineEntry
-from incident_memory.sources.records.moments import Moments
+from incident_memory.sources.records.moments import Moments, UndecidedOrderError
 from incident_memory.sources.records.values import Record, first, items, record_of, text, words
 
 _AT = ("at", "displayat", "time", "timestamp", "occurredat", "createdat", "created", "date", "when", "ts")
 _TEXT = ("text", "message", "body", "description", "content", "event", "note", "summary", "title", "what", "action")
-_BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
+_PREFIX = re.compile(r"(?i)^(?:update|event|comment)[_ ](?=title|body|time|status|text|message|date)")
+BULLET = re.compile(r"^\s*(?:[-*•]|\d+[.)])\s+")
 
 
 def timeline_of(value: Any, moments: Moments, zone: str | None, start: datetime | None) -> list[TimelineEntry]:
     entries: list[TimelineEntry] = []
     for part in _parts(value, "timeline"):
         if isinstance(part, dict):
-            at, words_, status = moments.read(first(part, *_AT), zone), _text(part), first(part, "kind", "status")
+            at, words_, status = (
+                moments.read(first(part, *_AT), zone),
+                _text(part),
+                first(part, "kind", "status", "title"),
+            )
         else:
             (at, words_), status = _timed(part, moments, zone, entries[-1].at if entries else start), None
         if words_:
@@ -60,14 +66,18 @@ def causes_of(value: Any) -> list[str]:
     if isinstance(value, list):
         return [cause for cause in map(text, value) if cause]
     lines = [line for line in text(value).splitlines() if line.strip()]
-    return [_BULLET.sub("", line) for line in lines] if all(map(_BULLET.match, lines)) else [text(value).strip()]
+    return [BULLET.sub("", line) for line in lines] if all(map(BULLET.match, lines)) else [text(value).strip()]
 
 
 def _parts(value: Any, name: str) -> Iterator[Record | str]:
     listed = items(value if isinstance(value, list | dict) else text(value).splitlines())
     refuse_long_lists({name: listed})
     for item in listed:
-        yield record_of(item.items()) if isinstance(item, dict) else _BULLET.sub("", text(item)).strip()
+        yield _record(item) if isinstance(item, dict) else BULLET.sub("", text(item)).strip()
+
+
+def _record(part: dict[str, Any]) -> Record:
+    return record_of((_PREFIX.sub("", name), cell) for name, cell in part.items())
 
 
 def _objects(value: Any, name: str) -> list[Record]:
@@ -87,7 +97,14 @@ def _timed(line: str, moments: Moments, zone: str | None, last: datetime | None)
 
 
 def _action(part: Record, moments: Moments) -> ActionItem:
-    due = moments.read(first(part, "due", "duedate", "dueat", "deadline"))
+    """A due date such as "next sprint" does not cost the incident its row."""
+    try:
+        due = moments.read(first(part, "due", "duedate", "dueat", "deadline"))
+    except UndecidedOrderError:
+        raise
+    except InvalidInputError:
+        due = None
+        moments.assumptions.add("an action item's due date is not a date, and was not read")
     state = first(part, "done", "completed", "status", "state")
     return ActionItem.checked(
         text=_text(part) or text(part),

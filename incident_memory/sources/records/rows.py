@@ -1,11 +1,13 @@
 """The records of a CSV, XLSX, JSON or JSON Lines file, each with the number that a person would look for."""
 
+import ast
 import csv
 import json
 import re
 import warnings
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from typing import IO, Any, NamedTuple
 
@@ -13,7 +15,7 @@ from incident_memory.errors import InvalidInputError
 from incident_memory.model.bounds import MAX_VALUES, refuse_sprawling_json
 from incident_memory.sources.files import MAX_LINE, MAX_WHOLE, MEGABYTE, SourceFile
 from incident_memory.sources.records.columns import FIELDS, known_among
-from incident_memory.sources.records.values import column_name, is_blank, text
+from incident_memory.sources.records.values import column_name, inside, is_blank, text
 
 MAX_DEPTH = 50
 MAX_FILE_VALUES = 5_000_000
@@ -27,6 +29,8 @@ _GUARD = re.compile(r"^'(?=[=+@-])")
 _UNREAD_PART = re.compile(r"^xl/(?:media/|drawings/|embeddings/|pivotCache/|calcChain|comments|vbaProject)")
 _UNIT_ENDS = (b"row>", b"si>", b"xf ", b"Style ", b"definedName>", b"<hyperlink ", b"<mergeCell ")
 _CHUNK = 2**18
+_LONGEST_LITERAL = 200_000
+_ENVELOPE = {"data", "included", "meta", "links", "event", "jsonapi"}
 _LISTS = ("incidents", "data", "issues", "records", "result", "results", "items", "rows", "value")
 
 
@@ -34,6 +38,10 @@ class Row(NamedTuple):
     where: str
     pairs: Sequence[tuple[str, Any]] = ()
     fault: str | None = None
+    sheet: str = ""
+    """Its sheet's name, in a workbook that has several."""
+    made_of: Sequence[Any] = ()
+    """The raw rows, where several were joined in it."""
 
 
 def separator_of(head: str, chosen: Collection[str]) -> tuple[str, int]:
@@ -74,7 +82,10 @@ def workbook_rows(file: SourceFile, chosen: Collection[str]) -> Iterator[Row]:
                 sheet.reset_dimensions()
             tables = [s for s in sheets if _best_header(list(islice(_sheet_rows(s), HEADER_WITHIN)), chosen)[0] > 1]
             for sheet in tables or sheets[:1]:
-                yield from _under_header(_sheet_rows(sheet), chosen, f'sheet "{sheet.title}", ' * (len(sheets) > 1))
+                yield from _under_header(_sheet_rows(sheet), chosen, sheet.title * (len(sheets) > 1))
+            for sheet in sheets:
+                if sheet not in (tables or sheets[:1]) and any(map(any, islice(_sheet_rows(sheet), HEADER_WITHIN))):
+                    yield Row("", fault="too few of its headers are known", sheet=sheet.title)
         except InvalidInputError:
             raise
         except (LookupError, ValueError, TypeError, SyntaxError) as error:
@@ -92,7 +103,10 @@ def json_line_rows(file: SourceFile) -> Iterator[Row]:
 
 def json_rows(value: Any, where: str = "") -> Iterator[Row]:
     """One object, a list of them, or a reply that wraps such a list."""
-    if isinstance(value, dict) and len(value) > MAX_COLUMNS:
+    if isinstance(value, dict) and (keyed := _keyed(value)):
+        for key, record in keyed:
+            yield from json_rows(record, f'{where}{", " * bool(where)}record "{key[:60]}"')
+    elif isinstance(value, dict) and len(value) > MAX_COLUMNS:
         yield Row(where, fault=f"it has {len(value):,} keys, and the limit is {MAX_COLUMNS:,}")
     elif isinstance(value, dict) and (listed := _listed(value)) is None:
         nested = [value[name].items() for name in ("fields", "attributes") if isinstance(value.get(name), dict)]
@@ -132,6 +146,35 @@ def _refuse_if_swollen(stream: IO[bytes]) -> None:
                         raise InvalidInputError(f"a row is larger than the limit of {MAX_SHEET_ROW // MEGABYTE} MB")
 
 
+def _keyed(value: dict[str, Any]) -> list[tuple[str, Any]]:
+    """Records under their ids, or columns under their names as pandas writes them."""
+    if len(value) < 2 or not all(isinstance(part, dict) for part in value.values()) or value.keys() <= _ENVELOPE:
+        return []
+    first = next(iter(value.values()))
+    if known_among(value, ()) > 1 and first and all(part.keys() == first.keys() for part in value.values()):
+        return [(key, {name: column[key] for name, column in value.items()}) for key in first]
+    if known_among(value, ()) or sum(map(_is_record, value.values())) * 2 <= len(value):
+        return []
+    has_ids = "0" in value or any(column_name(name) in FIELDS["external_id"] for name in first)
+    return [(key, record if has_ids else {"id": key} | record) for key, record in value.items()]
+
+
+def _is_record(value: dict[str, Any]) -> bool:
+    return known_among(value, ()) > 1 or any(column_name(name) in FIELDS["title"] for name in value)
+
+
+def from_cell(cell: Any) -> Any:
+    """A list or object that a script wrote into one cell, as JSON or as Python prints it."""
+    if not isinstance(cell, str) or not re.match(r"""\[\s*(?:[{"']|\]$)|\{\s*["']""", cell):
+        return cell
+    with suppress(InvalidInputError):
+        return parsed(cell)
+    unreadable = (ValueError, SyntaxError, TypeError, MemoryError, RecursionError)
+    with suppress(*unreadable), warnings.catch_warnings(action="ignore"):
+        return parsed(json.dumps(ast.literal_eval(cell[:_LONGEST_LITERAL])))
+    return cell
+
+
 def _listed(value: dict[str, Any]) -> Any:
     """The records that an object only wraps, if it is not one itself."""
     if isinstance(value.get("incidents"), list):
@@ -141,6 +184,13 @@ def _listed(value: dict[str, Any]) -> Any:
     lists = {
         name: part for name, part in value.items() if isinstance(part, list) and all(isinstance(i, dict) for i in part)
     }
+    if isinstance(value.get("data"), dict) and value.keys() <= _ENVELOPE:
+        return [value["data"]]
+    if isinstance(found := inside(value, "attributes", "incidents"), list):
+        return found
+    grouped = [] if len(lists) < len(value) or lists.keys() & set(_LISTS) else list(chain(*lists.values()))
+    if grouped and all(map(_is_record, grouped)):
+        return grouped
     if len(value) == 1 and isinstance(only := next(iter(value.values())), dict):
         return [only]
     named = next((lists[name] for name in _LISTS if name in lists), None)
@@ -180,7 +230,10 @@ def _cells(reader: Iterator[list[str]]) -> Iterator[Sequence[Any] | csv.Error]:
 
 def _best_header(rows: Sequence[Sequence[Any] | csv.Error], chosen: Collection[str]) -> tuple[int, int]:
     scores = [0 if isinstance(row, csv.Error) else known_among([text(c) for c in row], chosen) for row in rows]
-    return (max(scores), scores.index(max(scores))) if scores else (0, 0)
+    widths = [0 if isinstance(row, csv.Error) else sum(not is_blank(cell) for cell in row) for row in rows]
+    # A title such as "Outage" is a known header too, but stands alone in its row.
+    at = max(range(len(rows)), key=lambda at: (scores[at], widths[at] > 1, -at), default=0)
+    return (scores[at], at) if scores else (0, 0)
 
 
 def _under_header(rows: Iterator[Sequence[Any] | csv.Error], chosen: Collection[str], sheet: str) -> Iterator[Row]:
@@ -190,7 +243,7 @@ def _under_header(rows: Iterator[Sequence[Any] | csv.Error], chosen: Collection[
         raise InvalidInputError("no row has headers that are known; name the columns, as in --map title=COLUMN")
     headers = [text(cell).strip() for cell in header_row]
     for number, cells in enumerate(chain(top[at + 1 :], rows), at + 2):
-        where = f"{sheet}row {number}"
+        where = f'sheet "{sheet}", ' * bool(sheet) + f"row {number}"
         if isinstance(cells, csv.Error):
             yield Row(where, fault=f"a quotation mark is unmatched ({cells}), and the rows it takes in were not read")
         elif not all(map(is_blank, cells[len(headers) :])) and isinstance(cells, list):
@@ -199,7 +252,7 @@ def _under_header(rows: Iterator[Sequence[Any] | csv.Error], chosen: Collection[
             )
         elif not _is_furniture(cells, headers):
             values: Iterable[Any] = chain(map(_unguarded, cells), [None] * len(headers))
-            yield Row(where, [pair for pair in zip(headers, values, strict=False) if pair[0]])
+            yield Row(where, [pair for pair in zip(headers, values, strict=False) if pair[0]], sheet=sheet)
 
 
 def _unguarded(cell: Any) -> Any:

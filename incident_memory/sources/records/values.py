@@ -1,26 +1,44 @@
 """A record, and its values as text and lists, whatever shape the file gave them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
+from incident_memory.documents.conversion.adf import is_adf, markdown_of_adf
 from incident_memory.documents.zones import zone_in
+from incident_memory.sources.records.translations import CUSTOM_FIELD
 
 Record = dict[str, Any]
 """Values by `column_name`. A header that is repeated gives a list."""
 
-_NAMES = ("name", "summary", "title", "display_value", "value", "text", "label", "login", "url", "href")
+_NAMES = (
+    "name",
+    "summary",
+    "title",
+    "display_value",
+    "value",
+    "text",
+    "label",
+    "login",
+    "url",
+    "href",
+    "slug",
+    "displayName",
+    "data",
+    "attributes",
+)
 _NOTHING = {"", "-", "–", "—", "n/a", "na", "null", "nil", "nan", "nat", "#n/a", "\\n", "tbd", "?"}
 
 
 @lru_cache(maxsize=4096)
 def column_name(header: str) -> str:
     """`Started At (UTC)`, `started_at` and `startedAt` are one column."""
-    header = re.sub(r"(?i)^custom field \((.*)\)$|^u_(.*)", r"\1\2", header.strip())
+    header = re.sub(rf"(?i)^(?:{CUSTOM_FIELD}) \((.*)\)$|^u_(.*)", r"\1\2", header.strip())
     if zone := zone_in(header) or (header[-4:].lower() == "_utc" and header[-3:]):
         header = re.sub(rf"(?:\bin )?{re.escape(zone)}", "", header) or header
-    return "number" if header == "#" else re.sub(r"[\W_]+", "", header.casefold())
+    return "number" if header == "#" else re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", header.casefold()))
 
 
 def record_of(pairs: Iterable[tuple[str, Any]]) -> Record:
@@ -41,6 +59,8 @@ def text(value: Any) -> str:
     """An object stands for its name, and a list for its lines."""
     if isinstance(value, str):
         return "" if is_blank(value) else value
+    if is_adf(value):
+        return markdown_of_adf(value)
     if isinstance(value, dict):
         return text(next((value[name] for name in _NAMES if value.get(name)), None))
     if isinstance(value, list):
@@ -70,5 +90,6 @@ def first(record: Record, *names: str) -> Any:
 
 
 def is_private(record: Record) -> bool:
-    """As incident.io marks it, in its API and in a table made from that."""
-    return text(record.get("visibility")).strip().lower() == "private"
+    """As incident.io, Datadog and Rootly mark it."""
+    is_flagged = any(record.get(name) is True for name in ("private", "privateincident"))
+    return is_flagged or text(record.get("visibility")).strip().lower() == "private"
