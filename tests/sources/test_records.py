@@ -114,6 +114,7 @@ def test_a_bots_fields_and_blocks_join_the_chat(memory):
         ("Date,From,To", "2026-02-03,23.15,0.45", {}),
         ("Date,From,To", "2026-02-03,11:15 PM,12:45 AM", {}),
         ("Date,Out,Back", "2026-02-03,23:15,00:45", {"started_at": "Out", "resolved_at": "Back"}),
+        ("Date,From,To", "46056,23:15,00:45", {}),
         ("From,To", "2026-02-03 23:15,2026-02-04 00:45", {}),
         ("Date,Time", "2026-02-03,23:15 - 00:45", {}),
         *(("Start,Duration", f"2026-02-03 23:15,{took}", {}) for took in ("1:30", "90", "1h30", '"1,5 h"', "PT1H30M")),
@@ -147,8 +148,14 @@ def test_a_name_column_of_people_is_no_title(memory):
     assert '"Name" seems to hold people' in warnings
 
 
-def test_a_follow_up_takes_its_owner_and_due_date_from_the_columns_beside_it(memory):
-    rows = "Title,Owner,Follow-up,Owner,Due,Status\nVPN drops,Tom,Renew the key,Mira,2026-03-01,open\n"
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "Title,Owner,Follow-up,Owner,Due,Status\nVPN drops,Tom,Renew the key,Mira,2026-03-01,open\n",
+        "DUE;OWNER;ACTION;STATUS;TITLE\n2026-03-01;Mira;Renew the key;open;VPN drops\n",
+    ],
+)
+def test_a_follow_up_takes_its_owner_and_due_date_from_the_columns_beside_it(memory, rows):
     [incident], _ = sheet(memory, rows)
     assert_facts(incident, {"actions": [("Renew the key", "Mira", False)], "status": "open"})
     assert incident.action_items[0].due == date(2026, 3, 1)

@@ -17,7 +17,7 @@ def fields_of(record: Record) -> Fields:
         raise NotHistoryError(f'"{text(record["name"])}" is a drill or maintenance (severity {severity})')
     phased = [each for phase in items(record.get("lifecyclephases")) for each in items(inside(phase, "milestones"))]
     reached = {
-        text(inside(each, "slug") or inside(each, "type")): at
+        text(inside(each, "slug") or inside(each, "type")).strip().lower(): at
         for each in phased + items(record.get("milestones"))
         if (at := inside(each, "occurred_at"))
     }

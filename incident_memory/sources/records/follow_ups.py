@@ -42,6 +42,8 @@ def plan_of(headers: tuple[str, ...], chosen: tuple[tuple[str, str], ...]) -> Pl
             plan.append({"text": at})
         elif part := field.removeprefix("action_") if field else _part(name, names, is_beside=is_beside):
             (plan[-1] if plan else loose).setdefault(part, at)
+    if len(plan) == 1 and "due" not in plan[0]:
+        loose = _around_due(names, plan[0]["text"]) | loose
     plan = [{part: at for part, at in (loose | group).items() if part in (*_PARTS, "text")} for group in plan]
     return plan if len(plan) > 1 or any(len(group) > 1 for group in plan) else []
 
@@ -78,6 +80,15 @@ def follow_up_of(record: Record, sheet: str) -> tuple[str, dict[str, Any]]:
     texts = [name for name in record if re.fullmatch(_ACTION, name)] + list(_WHAT) * bool(_SHEET.search(sheet))
     column = next((name for name in (*_INCIDENT, *_OWN_SHEET) if name in record), "")
     return text(record.get(column)).strip(), action | {"text": first(record, *texts)}
+
+
+def _around_due(names: list[str], action: int) -> dict[str, int]:
+    """An incident has no due date, so one is its action's wherever it stands, as is an `Owner` next to either."""
+    due = next((at for at, name in enumerate(names) if re.fullmatch(_PARTS["due"], name)), None)
+    if due is None:
+        return {}
+    owners = [at for at, name in enumerate(names) if name == "owner" and 1 in (abs(at - due), abs(at - action))]
+    return {"due": due} | ({"owner": owners[0]} if len(owners) == 1 else {})
 
 
 @lru_cache(maxsize=4096)

@@ -93,7 +93,7 @@ def _start_in_key(fields: Fields, incident: NewIncident, moments: Moments) -> st
 
 def _incident(fields: Fields, moments: Moments, place: str) -> NewIncident:
     description, zone = without_controls(text(fields.get("description"))), text(fields.get("timezone")) or None
-    title = text(fields.get("title")).strip()
+    title = without_controls(text(fields.get("title"))).strip()
     if len(title) > MAX_LINE:
         title, description = shortened(title, 200), f"{title}\n\n{description}".strip()
     if not (title := title or shortened(description.strip().partition("\n")[0], 200)):

@@ -83,6 +83,8 @@ class Moments:
             days = float(written.replace(",", "."))
             wall = _SPREADSHEET_EPOCH + timedelta(seconds=round(days * 86_400))
             return (wall.date() if days.is_integer() else wall), None
+        if serial := re.fullmatch(r"(\d{5}) (\d\d?:.*)", written):
+            written = f"{_SPREADSHEET_EPOCH + timedelta(days=int(serial[1])):%Y-%m-%d} {serial[2]}"
         if re.fullmatch(r"(?:\d{9,10}|1\d{12}|9\d{11}|\d{16}|\d{19})(?:\.\d+)?", written):
             digits = len(written.partition(".")[0])
             return datetime.fromtimestamp(float(written) / 1000 ** ((digits - 9) // 3), UTC), None

@@ -35,7 +35,7 @@ _NOTHING = {"", "-", "–", "—", "n/a", "na", "null", "nil", "nan", "nat", "#n
 @lru_cache(maxsize=4096)
 def column_name(header: str) -> str:
     """`Started At (UTC)`, `started_at` and `startedAt` are one column."""
-    header = re.sub(rf"(?i)^(?:{CUSTOM_FIELD}) \((.*)\)$|^u_(.*)", r"\1\2", header.strip())
+    header = re.sub(rf"(?i)^(?:{CUSTOM_FIELD}) \((.*)\)$|^u[_ ](.*)", r"\1\2", header.strip())
     if zone := zone_in(header) or (header[-4:].lower() == "_utc" and header[-3:]):
         header = re.sub(rf"(?:\bin )?{re.escape(zone)}", "", header) or header
     return "number" if header == "#" else re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", header.casefold()))
