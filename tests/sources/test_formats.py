@@ -152,3 +152,17 @@ def test_a_conversion_reads_no_other_file_and_says_so(tmp_path, name, markup):
 def test_a_cell_that_spans_rows_stands_in_each():
     rows = "<tr><th>Day<th>Event<tr><td rowspan=2>3 May<td>a | b<tr><td>c"
     assert page_of(f"<table>{rows}</table>", "a.html").text.endswith("| 3 May | a \\| b |\n| 3 May | c |")
+
+
+@pytest.mark.parametrize(
+    ("name", "markup", "markdown"),
+    [
+        ("a.html", '<ol start="3"><li>a<ul><li>b</ul><li>c</ol>', "3. a\n   - b\n4. c"),
+        ("a.html", '<ol start="²"><li>a</ol>', "1. a"),
+        ("a.wiki", ";Severity: SEV1\n:So [[Main Page|it]] is.", "Severity: SEV1\nSo it is."),
+        ("a.wiki", "{|\n! Time !! Event\n|-\n| 10:00 || a\n|}", "| Time | Event |\n| --- | --- |\n| 10:00 | a |"),
+        ("a.rst", ":Date: 2025-01-02\n\nSee :ref:`this <there>`.", "Date: 2025-01-02\n\nSee this."),
+    ],
+)
+def test_lists_tables_and_labels_become_markdown(name, markup, markdown):
+    assert page_of(markup, name).text == markdown

@@ -63,6 +63,9 @@ def _markdown(root: Tag) -> str:
     for nested in root.select("ul > ul, ul > ol, ol > ul, ol > ol"):
         if item := nested.find_previous_sibling("li"):
             item.append(nested)
+    for numbered in root.find_all("ol"):
+        for number, item in enumerate(numbered.find_all("li", recursive=False), _number(numbered, "start")):
+            item["data-number"] = str(number)
     lines = _Writer().convert_soup(root).split("\n")
     return re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in lines)).strip()
 
@@ -72,7 +75,6 @@ class _Writer(MarkdownConverter):
 
     class Options:
         heading_style = "atx"
-        bullets = "-"
         wrap = True
         wrap_width = None
 
@@ -111,13 +113,14 @@ class _Writer(MarkdownConverter):
     def convert_img(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         return "✅" if el.get("alt") in ("(tick)", "✅") else ""
 
-    def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> Any:
-        box = next((box for box in el.select("input[type=checkbox]") if box.find_parent("li") is el), None)
+    def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        box = next((box for box in el.find_all("input", type="checkbox") if box.find_parent("li") is el), None)
         is_done = "checked" in el.get_attribute_list("class") or el.get("aria-checked") == "true"
         is_done |= bool(box and box.has_attr("checked"))
         is_task = is_done or box or el.has_attr("data-inline-task-id") or el.has_attr("aria-checked")
         tick = f"[{'x' if is_done else ' '}] " if is_task else ""
-        return super().convert_li(el, tick + re.sub(r"\n{2,}", "\n", text.strip()), parent_tags)  # type: ignore[misc]
+        mark = f"{el['data-number']}. " if el.has_attr("data-number") else "- "
+        return mark + tick + re.sub(r"\n+", "\n" + " " * len(mark), text.strip()) + "\n" if text.strip() else ""
 
     def convert_input(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         is_loose_box = el.get("type") == "checkbox" and "li" not in parent_tags
@@ -162,11 +165,11 @@ def _grid(node: Tag) -> list[list[Tag | None]]:
                 row.append(above[len(row)][0])
             else:
                 cell = cells.pop()
-                above[len(row)] = cell, len(rows) + _span(cell, "rowspan") * (not cell.find("table"))
-                row += [cell, *[None] * (_span(cell, "colspan") - 1)]
+                above[len(row)] = cell, len(rows) + _number(cell, "rowspan") * (not cell.find("table"))
+                row += [cell, *[None] * (min(_number(cell, "colspan"), _WIDEST_SPAN) - 1)]
         rows.append(row)
     return [row for row in rows if row]
 
 
-def _span(cell: Tag, name: str) -> int:
-    return min(int(written), _WIDEST_SPAN) if re.fullmatch(r"[1-9][0-9]{0,3}", written := str(cell.get(name))) else 1
+def _number(tag: Tag, name: str) -> int:
+    return int(written) if re.fullmatch(r"[1-9][0-9]{0,2}", written := str(tag.get(name))) else 1

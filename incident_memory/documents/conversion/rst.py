@@ -7,6 +7,7 @@ from docutils.core import publish_doctree, publish_from_doctree
 
 from incident_memory.documents.conversion.converted import PICTURES, Converted
 from incident_memory.documents.conversion.html import read_page
+from incident_memory.errors import InvalidInputError
 
 _SETTINGS = {
     "_disable_config": True,
@@ -28,6 +29,13 @@ _FETCHING = {"include", "literalinclude", "raw", "csv-table", "toctree"}
 
 
 def read_rst(text: str) -> Converted:
+    try:
+        return _converted(text)
+    except (AssertionError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise InvalidInputError(f"it is not reStructuredText that can be read ({str(error)[:80]})") from None
+
+
+def _converted(text: str) -> Converted:
     settings = _SETTINGS | {"line_length_limit": max(10_000, *map(len, text.expandtabs().split("\n")))}
     tree = publish_doctree(_ROLE.sub(r"\1", text), settings_overrides=settings)
     unread = [PICTURES] * any(tree.findall(nodes.image))

@@ -7,6 +7,7 @@ from mwparserfromhell import nodes
 from mwparserfromhell.wikicode import Wikicode
 
 from incident_memory.documents.conversion.converted import PICTURES, Converted, fenced, mention, table
+from incident_memory.errors import InvalidInputError
 
 _STATES = {"done": "(done)", "fixed": "(done)", "resolved": "(done)", "yes": "(done)", "tick": "(done)"}
 _STATES |= dict.fromkeys(("not done", "notdone", "todo", "to do", "doing", "in progress", "pending"), "(open)")
@@ -21,13 +22,18 @@ _MARKS = {
     "code": "`",
     "tt": "`",
 }
-_BULLET = "\x01"
-"""Stands for each level of a list until the whole line is known."""
+_MOST_UNCLOSED = 20
+"""The parser tries each of them against all the rest."""
+_BULLET, _INDENT = "\x01", "\x02"
+"""Stand for each level of a list, and for a colon that indents or defines, until the whole line is known."""
 
 
 def read_wikitext(text: str) -> Converted:
+    if text.count("{{") - text.count("}}") > _MOST_UNCLOSED:
+        raise InvalidInputError(f"it has more than {_MOST_UNCLOSED} templates that are never closed")
     writer = _WikiWriter()
     written = writer.written(mwparserfromhell.parse(re.sub(r"__[A-Z]+__", "", text)))
+    written = re.sub(f"(?m)(?:^|(?<={_BULLET})){_INDENT}+", "", written).replace(_INDENT, ":")
     written = re.sub(f"({_BULLET}+) *", lambda found: "  " * (len(found[1]) - 1) + "- ", written)
     return Converted(written, unread=writer.unread)
 
@@ -79,7 +85,7 @@ class _WikiWriter:
     def _tag(self, tag: nodes.Tag) -> str:
         name = str(tag.tag).lower()
         if name in ("li", "dd") and tag.wiki_markup:
-            return _BULLET * (name == "li")
+            return _BULLET if name == "li" else _INDENT
         if name == "table":
             return self._table(tag)
         if name in ("pre", "syntaxhighlight", "source"):
