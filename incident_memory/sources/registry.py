@@ -67,10 +67,16 @@ def _refuse_if_not_text(file: SourceFile) -> None:
         raise InvalidInputError("it is damaged or protected by a password, or is not what its name says")
     if not file.head.strip():
         raise NotHistoryError("it is empty")
-    start = file.head.rstrip("\0")[:2_000]
-    if len(re.findall(r"[\x00-\x08\x0e-\x1a]", start)) > max(len(start) // 50, 3 * (len(start) > 40)):
+    if _is_binary(file.head):
         is_expected = file.suffixes & {".json", ".zip", ".xlsx", ".txt", *MARKUP_SUFFIXES, *_TABLES, *_JSON_LINES}
         raise (InvalidInputError if is_expected else NotHistoryError)("it is not text")
+
+
+def _is_binary(head: str) -> bool:
+    """A few lines of text may hold some stray control characters, or be padded with NUL."""
+    unpadded = head.rstrip("\0")
+    start, strays = (unpadded[:2_000], 3) if len(unpadded) > 40 else (head[:2_000], 0)
+    return len(re.findall(r"[\x00-\x08\x0e-\x1a]", start)) > max(len(start) // 50, strays)
 
 
 def _is_document(file: SourceFile) -> bool:
