@@ -1,4 +1,4 @@
-"""Fits the weights and the confidence of both modes, and reports each set with itself left out of the fit.
+"""Fits every shipped weight of the search, and reports each figure twice: as fitted, and with its corpus left out.
 
     python benchmarks/fit_weights.py DATA STORES [--write]
 
@@ -6,143 +6,161 @@ DATA holds the labelled sets (docs/search.md). STORES keeps the imported stores 
 """
 
 import argparse
-import functools
 import pickle
-import random
 from collections import Counter
 from pathlib import Path
-from typing import NamedTuple
+from unittest.mock import patch
 
 import labelled
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, QuantileRegressor
+from trials import Firsts, Trial, firsts_of, sure_precedents, trials
 
 from incident_memory.model.search import Mode
-from incident_memory.search.evaluation.backtest import example_of
-from incident_memory.search.evaluation.fitting import Example, fit_weights, judged
+from incident_memory.search.evaluation.fitting import fit_weights, judged
+from incident_memory.search.likeness import profiles
+from incident_memory.search.likeness.profiles import LIKENESS_FILE, LikenessWeights, size_signal
 from incident_memory.search.ranking.ranker import RANKERS, WEIGHTS_FILE, Cutoffs, Ranker
 
-EVIDENCE = {
-    Mode.HYBRID: ("text_similarity", "coverage", "passage_similarity", "topic_similarity"),
-    Mode.LEXICAL: ("text_similarity", "coverage"),
-}
-# Duplicate tickets come within days far more often than incidents recur, and no set records error signatures. So the
-# data decides each context weight only between these bounds.
+WORDS = ("text_similarity", "coverage", "line_match", "passage_coverage")
+EVIDENCE = {Mode.HYBRID: (*WORDS, "passage_similarity", "topic_similarity"), Mode.LEXICAL: (*WORDS, "opening_coverage")}
+# Duplicate tickets come within days far more often than incidents recur, no set records error signatures, and no label
+# says how useful a precedent is. So the data decides each context weight only between these bounds.
 CONTEXT = {
     "title_match_squared": (0, 3),
+    "place_match": (0.1, 0.5),
     "recency": (0, 0.5),
     "recency_year": (0, 0.25),
     "service_match": (0.1, 0.5),
     "error_signature_match": (0.2, 0.5),
+    "cause_and_fix": (0.05, 0.05),
 }
-CUTOFFS = Cutoffs(seen_before=0.5, possibly=0.2)
-SIZES = (20, 200, 2_000)
-MOST_VARIED = 150
+CUTOFFS = Cutoffs(seen_before=0.5, possibly=0.1)
+FIRSTS_PER_REPEAT = {"tickets": 3, "stock-alerts": 3.5}
+"""In a whole store: most tickets and most alerts have no precedent."""
+FALSE_ALARM_COST = 1.3
+"""Of any other first against a missed repeat, which is still called `possibly`."""
+WORTH = {"queries": 1, "pasted": 1, "stock-alerts": 1, "tickets": 0.5, "titles": 0.5, "alerts": 0.3}
+SMALL_STORE_WORTH = 0.4
+FIRSTS_CALLED_REPEATS = 0.15
+"""Among the records with no label, of which some are repeats."""
+Corpora = dict[str, list[Trial]]
 
 
-class Trial(NamedTuple):
-    size: int | str | None
-    """How many other records it could see: None for all, and "team" for those of one team."""
-    has_precedent: bool
-    example: Example
-
-
-def trials(name: str, data: Path, stores: Path) -> dict[Mode, list[Trial]]:
-    """Each question, also in smaller stores. A ticket is asked again with its duplicates hidden, as a first."""
-    engine, records, questions, teams = labelled.load(name, data, stores)
-    index, embedder, rng = records.latest(), engine.model.get(), random.Random(1)
-    embedder.embed = functools.cache(embedder.embed)
-    started = {index.id_at(row): index.started[row] for row in np.flatnonzero(index.alive)}
-    varied = set(rng.sample(range(len(questions)), min(len(questions), MOST_VARIED))) if name != "runbooks" else ()
-    found = {mode: [] for mode in Mode}
-    for number, (query, true) in enumerate(questions):
-        question = engine.question(query)
-        others = [each for each, at in started.items() if at < question.now.timestamp() and each not in true]
-        smaller = {
-            size: rng.sample(others, len(others) - size) for size in SIZES if size < len(others) and number in varied
-        }
-        of_one_team = [("team", list(started.keys() - team)) for team in teams if team & true or not true]
-        for size, hidden in [(None, []), *smaller.items(), *of_one_team]:
-            for lost in ([], list(true)) if query.before and number in varied else ([],):
-                for mode in Mode:
-                    example = example_of(
-                        index, question, true, embedder if mode is Mode.HYBRID else None, hidden + lost
-                    )
-                    found[mode].append(Trial(size, bool(true) and not lost, example))
-    return found
-
-
-def fitted(mode: Mode, sets: dict[str, list[Trial]]) -> Ranker:
+def fitted(mode: Mode, corpora: Corpora) -> Ranker:
     even = dict.fromkeys(EVIDENCE[mode], 1 / len(EVIDENCE[mode]))
     start = Ranker(evidence=even, context=dict.fromkeys(CONTEXT, 0.1), calibration={"intercept": 0}, cutoffs=CUTOFFS)
-    ranker = fit_weights(start, [whole_store_repeats(each) for each in sets.values()])
-    context = {name: float(np.clip(weight, *CONTEXT[name])) for name, weight in ranker.context.items()}
-    ranker = ranker.model_copy(update={"context": context})
-    return ranker.model_copy(update={"calibration": calibration(ranker, sets)})
+    repeats = [
+        [
+            trial.examples[mode]
+            for trial in each
+            if trial.is_whole_store and trial.has_precedent and trial.queries == queries
+        ]
+        for name, each in corpora.items()
+        for queries in dict.fromkeys(trial.queries for trial in each)
+        if name != labelled.ALERTS
+    ]
+    ranker = fit_weights(start, [each for each in repeats if each], CONTEXT)
+    return ranker.model_copy(update={"calibration": calibration(ranker, mode, corpora)})
 
 
-def calibration(ranker: Ranker, sets: dict[str, list[Trial]]) -> dict[str, float]:
-    """Repeats count as much as firsts, each size alike, and the real incidents as much as all the tickets."""
+def calibration(ranker: Ranker, mode: Mode, corpora: Corpora) -> dict[str, float]:
+    """A set counts the same whatever its size. With one runbook hidden another often fits, so those teach nothing."""
     signals, labels, weights = [], [], []
-    for name, each in sets.items():
-        usable = [trial for trial in each if name != "runbooks" and len(trial.example.candidates.rows)]
-        counts = Counter(trial[:2] for trial in usable)
-        for size, has_precedent, (candidates, _) in usable:
+    for each in (each for name, each in corpora.items() if name != "runbooks"):
+        counts = Counter((trial.queries, trial.is_whole_store, trial.has_precedent) for trial in each)
+        for queries, _, is_whole, has_precedent, examples in each:
+            candidates, relevant = examples[mode]
             top = np.argsort(-ranker.scores(candidates.parts))[:3]
+            if has_precedent and not relevant[top].any():
+                continue
             best = top[ranker.evidence_of(candidates.parts)[top].argmax()]
             signals.append({signal: values[best] for signal, values in ranker.signals(candidates).items()})
             labels.append(has_precedent)
-            weights.append((3 if name == "postmortems" else 1) / len(counts) / counts[size, has_precedent])
-    model = LogisticRegression(C=100, fit_intercept=False, max_iter=5000)
+            share = 1 if has_precedent else FIRSTS_PER_REPEAT.get(queries, FALSE_ALARM_COST)
+            weights.append(
+                WORTH[queries]
+                * (share if is_whole else SMALL_STORE_WORTH * min(share, FALSE_ALARM_COST))
+                / counts[queries, is_whole, has_precedent]
+            )
+    model = LogisticRegression(C=10, fit_intercept=False, solver="newton-cholesky")
     model.fit([list(row.values()) for row in signals], labels, sample_weight=np.array(weights) / np.mean(weights))
     return dict(zip(signals[0], model.coef_[0].round(3).tolist(), strict=True))
 
 
-def whole_store_repeats(each: list[Trial]) -> list[Example]:
-    return [trial.example for trial in each if trial.size is None and trial.has_precedent]
+def fitted_likeness(corpora: dict[str, Firsts]) -> LikenessWeights:
+    """Too few repeats are labelled to fit on. The firsts say how alike two records come to be by chance."""
+    rows = [(size_signal(size), cosine, 1 / len(cosines)) for cosines, size in corpora.values() for cosine in cosines]
+    sizes, cosines, weights = np.array(rows).T
+    model = QuantileRegressor(quantile=1 - FIRSTS_CALLED_REPEATS, alpha=0)
+    model.fit(sizes[:, None], np.log(cosines.clip(0.01)), sample_weight=weights)
+    return LikenessWeights(intercept=round(model.intercept_, 3), store_size=round(model.coef_[0], 3))
 
 
-def report(name: str, ranker: Ranker, each: list[Trial]) -> None:
-    for size in dict.fromkeys(trial.size for trial in each):
-        rank, confidence, repeat = np.array(
-            [(*judged(ranker, trial.example), trial.has_precedent) for trial in each if trial.size == size]
-        ).T
-        repeat, flagged, denied = repeat == 1, confidence >= CUTOFFS.seen_before, confidence < CUTOFFS.possibly
-        figures = {"mrr": np.where(rank <= 10, 1 / rank, 0)[repeat], "top3": (rank <= 3)[repeat]}
-        if not repeat.all():
-            figures |= {"found": (flagged & (rank <= 3))[repeat], "false_alarms": flagged[~repeat]}
-            figures |= {"wrongly_denied": denied[repeat], "rightly_denied": denied[~repeat]}
-        print(
-            f"  {name:12}{size or 'all':>5} ", *(f"{figure} {values.mean():.3f}" for figure, values in figures.items())
-        )
+def report(name: str, ranker: Ranker, mode: Mode, each: list[Trial]) -> None:
+    for queries, is_whole in dict.fromkeys((trial.queries, trial.is_whole_store) for trial in each):
+        own = [trial for trial in each if (trial.queries, trial.is_whole_store) == (queries, is_whole)]
+        rank, confidence = np.array([judged(ranker, trial.examples[mode]) for trial in own]).T
+        repeat, is_log = np.array([(trial.has_precedent, trial.style == "log") for trial in own]).T
+        flagged, denied = confidence >= CUTOFFS.seen_before, confidence < CUTOFFS.possibly
+        reciprocal = np.where(rank <= 10, 1 / rank, 0)
+        figures = {
+            "mrr": reciprocal[repeat],
+            "logs": reciprocal[repeat & is_log],
+            "found": (flagged & (rank <= 3))[repeat],
+            "false_alarms": flagged[~repeat],
+            "wrongly_denied": denied[repeat],
+            "rightly_denied": denied[~repeat],
+        }
+        shown = (f"{figure} {values.mean():.3f}" for figure, values in figures.items() if len(values))
+        print(f"  {name:17}{queries:13}{'whole' if is_whole else 'small'} ", *shown)
 
 
-def kept_trials(name: str, data: Path, stores: Path, reuse: bool) -> dict[Mode, list[Trial]]:
+def report_likeness(label: str, weights: LikenessWeights, corpus: labelled.LabelledCorpus) -> None:
+    whole = corpus.engine.corpus()
+    with patch.object(profiles, "shipped_likeness", lambda: weights):
+        sure = {each: sure_precedents(corpus, each) for each in whole.ids(whole.rows)}
+    found = sum(bool(sure.pop(later) & earlier) for later, earlier in corpus.repeats.items())
+    print(f"  {label}: {found} of {len(corpus.repeats)} repeats, {sum(map(bool, sure.values()))} of {len(sure)} others")
+
+
+def kept_trials(name: str, data: Path, stores: Path, reuse: bool) -> tuple[list[Trial], Firsts]:
     file = stores / f"{name}.trials"
     if not (reuse and file.exists()):
-        file.write_bytes(pickle.dumps(trials(name, data, stores)))
+        corpus = labelled.load(name, data, stores)
+        file.write_bytes(pickle.dumps((trials(name, corpus), firsts_of(corpus))))
     return pickle.loads(file.read_bytes())
+
+
+def without(name: str, corpora: dict) -> dict:
+    return {other: each for other, each in corpora.items() if other != name}
+
+
+def main(data: Path, stores: Path, reuse: bool, write: bool) -> None:
+    kept = {name: kept_trials(name, data, stores, reuse) for name in (*labelled.CORPORA, labelled.ALERTS)}
+    corpora = {name: each for name, (each, _) in kept.items()}
+    about = {name: each for name, (_, each) in kept.items() if name not in ("runbooks", labelled.ALERTS)}
+    rankers, likeness = {mode: fitted(mode, corpora) for mode in Mode}, fitted_likeness(about)
+    if write:
+        WEIGHTS_FILE.write_bytes(RANKERS.dump_json(rankers, indent=2) + b"\n")
+        LIKENESS_FILE.write_text(likeness.model_dump_json(indent=2) + "\n")
+    for mode, ranker in rankers.items():
+        print(f"{mode}, fitted on all: {ranker.model_dump()}")
+        for name, each in corpora.items():
+            report(name, ranker, mode, each)
+        print(f"{mode}, each corpus left out")
+        for name in labelled.CORPORA:
+            report(name, fitted(mode, without(name, corpora)), mode, corpora[name])
+    print(f"Postmortems asked about themselves: {likeness.model_dump()}")
+    postmortems = labelled.load("postmortems", data, stores)
+    report_likeness("fitted on all", likeness, postmortems)
+    report_likeness("left out", fitted_likeness(without("postmortems", about)), postmortems)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("stores", type=Path)
-    parser.add_argument(
-        "--reuse", action="store_true", help="The parts of the scores are as they were in the last run."
-    )
+    parser.add_argument("--reuse", action="store_true", help="The parts of the scores are as in the last run.")
     parser.add_argument("--write", action="store_true", help="Replace the shipped weights.")
-    asked = parser.parse_args()
-    everything = {name: kept_trials(name, asked.data, asked.stores, asked.reuse) for name in labelled.NAMES}
-    rankers = {}
-    for mode in Mode:
-        sets = {name: each[mode] for name, each in everything.items()}
-        rankers[mode] = fitted(mode, sets)
-        print(f"{mode}, fitted on all: {rankers[mode].model_dump()}")
-        for name, each in sets.items():
-            report(name, rankers[mode], each)
-        print(f"{mode}, each set left out")
-        for name, each in sets.items():
-            report(name, fitted(mode, {other: sets[other] for other in sets.keys() - {name}}), each)
-    if asked.write:
-        WEIGHTS_FILE.write_bytes(RANKERS.dump_json(rankers, indent=2) + b"\n")
+    main(**vars(parser.parse_args()))

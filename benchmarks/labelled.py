@@ -1,4 +1,4 @@
-"""The five labelled sets, imported into stores and read as questions. docs/search.md gives the data's layout."""
+"""The labelled sets, imported into stores and read as questions. docs/search.md gives the data's layout."""
 
 import json
 from collections import defaultdict
@@ -13,16 +13,29 @@ from incident_memory.search.engine import Engine
 from incident_memory.search.record_index import RecordIndex
 from incident_memory.store.database import Database
 
-NAMES = ("postmortems", "runbooks", "hadoop", "seamonkey", "titanium")
+TICKETS = ("hadoop", "seamonkey", "titanium")
+CORPORA = ("postmortems", "more-postmortems", "runbooks", *TICKETS)
+ALERTS = "alerts"
+"""The runbooks' alerts, stored as incidents."""
+QUERY_FILES = ("queries", "pasted", "stock-alerts")
 
 
-class LabelledSet(NamedTuple):
+class Labelled(NamedTuple):
+    query: Query
+    precedents: set[str]
+    """None when it has no precedent."""
+    style: str = ""
+    own_id: str | None = None
+    """The stored record whose words these are."""
+
+
+class LabelledCorpus(NamedTuple):
+    database: Database
     engine: Engine
     records: RecordIndex
-    questions: list[tuple[Query, set[str]]]
-    """Each with the ids of its true precedents; none when it has no precedent."""
-    teams: list[set[str]]
-    """The ids in each folder of documents."""
+    sets: dict[str, list[Labelled]]
+    repeats: dict[str, set[str]]
+    """The earlier records that a stored one repeats."""
 
 
 def json_lines(path: Path) -> list[dict]:
@@ -30,32 +43,39 @@ def json_lines(path: Path) -> list[dict]:
         return [json.loads(line) for line in file]
 
 
-def load(name: str, data: Path, stores: Path) -> LabelledSet:
+def load(name: str, data: Path, stores: Path) -> LabelledCorpus:
     """A store is imported once and kept, because embedding is slow."""
-    tickets, store = data / "duplicates" / name, stores / f"{name}.db"
+    store = stores / f"{name}.db"
     is_new = not store.exists()
     with IncidentMemory(store) as memory:
         if is_new:
-            importing = memory.imports.runbooks if name == "runbooks" else memory.imports.paths
-            importing(tickets / "corpus.jsonl" if tickets.exists() else data / name / "documents")
+            _import(memory, name, data)
         memory.searches.prepare()
     database = Database(str(store))
     engine = Engine(database, memory.settings)
     records = engine.runbooks if name == "runbooks" else engine.incidents
     table = records.feed.table
     with database.read() as session:
-        rows = session.exec(select(table.id, table.external_id if tickets.exists() else table.source)).all()
+        rows = session.exec(select(table.id, table.external_id if name in (*TICKETS, ALERTS) else table.source)).all()
     ids = {theirs.rpartition("documents/")[2]: ours for ours, theirs in rows}
-    asked = _later_reports(tickets) if tickets.exists() else json_lines(data / name / "queries.jsonl")
-    fields = ("text", "service", "severity", "before")
-    questions = [
-        (Query(**{key: each[key] for key in fields if key in each}), {ids.get(one, one) for one in each["relevant"]})
-        for each in asked
-    ]
-    teams = defaultdict(set)
-    for file, ours in ids.items():
-        teams[file.partition("/")[0]].add(ours)
-    return LabelledSet(engine, records, questions, list(teams.values()) if name == "postmortems" else [])
+    if name in TICKETS:
+        reports = _later_reports(data / "duplicates" / name, ids)
+        return LabelledCorpus(
+            database, engine, records, {"tickets": reports}, {each.own_id: each.precedents for each in reports}
+        )
+    if name == ALERTS:
+        return LabelledCorpus(database, engine, records, {"alerts": _alerts(data, ids)}, {})
+    files = {each: data / name / f"{each}.jsonl" for each in (*QUERY_FILES, "recurrences")}
+    lines = {each: json_lines(file) for each, file in files.items() if file.exists()}
+    repeats = {ids[each["later"]]: {ids[one] for one in each["earlier"]} for each in lines.pop("recurrences", [])}
+    sets = {
+        file: [
+            Labelled(Query(text=q["text"]), {ids.get(one, one) for one in q["relevant"]}, q.get("style", ""))
+            for q in qs
+        ]
+        for file, qs in lines.items()
+    }
+    return LabelledCorpus(database, engine, records, sets, repeats)
 
 
 def duplicate_links(folder: Path) -> dict[str, set[str]]:
@@ -67,15 +87,42 @@ def duplicate_links(folder: Path) -> dict[str, set[str]]:
     return earlier
 
 
-def _later_reports(folder: Path) -> list[dict]:
+def _import(memory: IncidentMemory, name: str, data: Path) -> None:
+    if name == ALERTS:
+        for number, each in enumerate(json_lines(data / "runbooks" / "queries.jsonl")):
+            alert, _, text = each["text"].partition(" ")
+            title, description = " ".join(text.split()[:8]) or alert, f"{text}\nAlert: {alert}"
+            memory.incidents.add(title, description=description, external_id=str(number))
+    elif name in TICKETS:
+        memory.imports.paths(data / "duplicates" / name / "corpus.jsonl")
+    else:
+        (memory.imports.runbooks if name == "runbooks" else memory.imports.paths)(data / name / "documents")
+
+
+def _alerts(data: Path, ids: dict[str, str]) -> list[Labelled]:
+    """Alerts that link one runbook are taken for one failure."""
+    alerts = json_lines(data / "runbooks" / "queries.jsonl")
+    return [
+        Labelled(
+            Query(text=f"[FIRING:1] {each['text']}"),
+            {ids[str(number)] for number, other in enumerate(alerts) if other["relevant"] == each["relevant"]},
+        )
+        for each in alerts
+    ]
+
+
+def _later_reports(folder: Path, ids: dict[str, str]) -> list[Labelled]:
     links = duplicate_links(folder)
     return [
-        each
-        | {
-            "text": f"{each['title']}\n{each['description']}",
-            "before": each["started_at"],
-            "relevant": links[each["id"]],
-        }
+        Labelled(
+            Query(
+                text=f"{each['title']}\n{each['description']}",
+                before=each["started_at"],
+                **{key: each[key] for key in ("service", "severity") if key in each},
+            ),
+            {ids[one] for one in links[each["id"]]},
+            own_id=ids[each["id"]],
+        )
         for each in json_lines(folder / "corpus.jsonl")
         if each["id"] in links
     ]

@@ -1,6 +1,7 @@
 """Speed and memory of the search at growing sizes, each beside its baseline.
 
     python benchmarks/scale.py [--sizes 1000 10000 100000]
+    python benchmarks/scale.py --sizes 20000 --beside OTHER/bin/incident-memory
 
 Needs the embedding model (`incident-memory index` fetches it). Queries are embedded by it; stored vectors are random.
 """
@@ -8,11 +9,14 @@ Needs the embedding model (`incident-memory index` fetches it). Queries are embe
 import argparse
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -20,7 +24,7 @@ import bm25s
 import numpy as np
 from servers import COMMAND, Server
 from sklearn.feature_extraction.text import TfidfVectorizer
-from synthetic import alerts, store_random_vectors, write_history
+from synthetic import alerts, noisy_log, store_random_vectors, write_history
 
 from incident_memory import IncidentMemory
 from incident_memory.search.embedding.model import ModelSource
@@ -29,6 +33,9 @@ from incident_memory.settings.search import ENGLISH_MODEL
 QUERIES = 400
 LIBRARIES = "typer, rich.table, pydantic_settings, sqlmodel, numpy, Stemmer, onnxruntime, tokenizers"
 LIBRARIES += "; from huggingface_hub import try_to_load_from_cache"
+_STORE_VECTORS = (
+    "import sys; sys.path.append(sys.argv[1]); import synthetic; synthetic.store_random_vectors(sys.argv[2])"
+)
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -116,13 +123,44 @@ def measure(size: int, folder: Path) -> dict[str, float]:
     return found | {name: median(each[name] for each in rounds) for name in cold}
 
 
+def beside(other: Path, size: int, folder: Path) -> dict[str, float]:
+    """Both releases serve the same history, and each query goes to one and then the other."""
+    theirs, ours, history = folder / "theirs.db", folder / "ours.db", folder / "history.jsonl"
+    os.environ.update(INCIDENT_MEMORY_CACHE_DIR=str(folder / "cache"))
+    records = write_history(history, size)
+    run(other, "import", history, "--db", theirs, INCIDENT_MEMORY_EMBEDDING_MODEL="off")
+    run(other.with_name("python"), "-P", "-c", _STORE_VECTORS, other.parents[2] / "benchmarks", theirs)
+    with closing(sqlite3.connect(theirs)) as source, closing(sqlite3.connect(ours)) as copy:
+        source.backup(copy)
+    with IncidentMemory(ours) as memory:
+        memory.searches.prepare()
+        memory.review.report()  # Or the server would be grouping while it is timed.
+    asked = alerts(records, QUERIES + 20)
+    with Server(theirs, command=other) as old, Server(ours) as new:
+
+        def took(server: Server, text: str) -> float:
+            return 1000 * seconds(lambda: server.client.post("/api/v1/search", json={"text": text}).raise_for_status())
+
+        short = [[took(server, text) for server in (old, new)] for text in asked][20:]
+        logs = [[took(server, noisy_log(text)) for server in (old, new)] for text in asked[: QUERIES // 4]]
+    found = {}
+    for name, taken in (("a short query", short), ("a 64 KB log", logs)):
+        for release, own in zip(("the other", "ours"), zip(*taken, strict=True), strict=True):
+            found |= {
+                f"Median of {name}, {release}, ms": median(own),
+                f"p95 of {name}, {release}, ms": quantiles(own, n=20)[-1],
+            }
+    return found
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--sizes", type=int, nargs="+", default=[1_000, 10_000, 100_000])
-    results = {}
-    for size in parser.parse_args().sizes:
+    parser.add_argument("--beside", type=Path, help="The command of an earlier release, in its checkout's `.venv`.")
+    arguments, results = parser.parse_args(), {}
+    for size in arguments.sizes:
         with tempfile.TemporaryDirectory() as scratch:
-            results[size] = measure(size, Path(scratch))
+            results[size] = (partial(beside, arguments.beside) if arguments.beside else measure)(size, Path(scratch))
     print("| Incidents |", " | ".join(f"{size:,}" for size in results), "|")
     for name in results[size]:
         print(

@@ -20,14 +20,14 @@ def free_port() -> int:
 
 
 class Server:
-    def __init__(self, store: Path | str, port: int | None = None, **settings: str) -> None:
+    def __init__(self, store: Path | str, port: int | None = None, command: Path = COMMAND, **settings: str) -> None:
         self.port = port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.client = httpx2.Client(base_url=self.url, timeout=300, trust_env=False)
         environment = os.environ | {f"INCIDENT_MEMORY_{name.upper()}": value for name, value in settings.items()}
         start = time.perf_counter()
-        command = [COMMAND, "serve", "--db", store, "--port", str(self.port)]
-        self.process = subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL)
+        arguments = [command, "serve", "--db", store, "--port", str(self.port)]
+        self.process = subprocess.Popen(arguments, env=environment, stderr=subprocess.DEVNULL)
         while not self._is_ready():
             if self.process.poll() is not None:
                 raise SystemExit("the server did not start")

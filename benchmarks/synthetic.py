@@ -62,6 +62,21 @@ def alerts(records: list[dict], count: int) -> list[str]:
     return [repeat if number % 2 else " ".join(_words(rng, 18)) for number, repeat in enumerate(repeats)]
 
 
+def noisy_log(trouble: str) -> str:
+    """Nearly as long as a query may be: routine lines in four formats, a few warnings, and the trouble three times."""
+    rng, lines = random.Random(trouble), []
+    for number in range(900):
+        at, words = f"2026-03-02T14:{number // 60:02}:{number % 60:02}.{number:03}Z", " ".join(_words(rng, 5))
+        forms = (
+            json.dumps({"time": at, "level": "info", "msg": words, "trace_id": f"{rng.getrandbits(64):x}"}),
+            f'ts={at} level={"info" if number % 9 else "warn"} msg="{words}" duration={number}ms',
+            f'192.0.2.{number % 250} - - [02/Mar/2026:14:05:00 +0000] "GET /{number} HTTP/1.1" 200 {number} "-" "curl"',
+            f"{at} INFO [worker-{number % 8}] c.e.Jobs - {words}",
+        )
+        lines.append(rng.choice(forms) if number % 200 != 150 else f"{at} ERROR [worker-1] c.e.Jobs - {trouble}")
+    return "\n".join(lines)[:65_000].rpartition("\n")[0]
+
+
 def store_random_vectors(store: str) -> None:
     """As many and as wide as the model's, and so as costly to scan. Computing real ones would take hours."""
     rng = np.random.default_rng(1)

@@ -18,7 +18,7 @@ from incident_memory.search.engine import Engine, Recall
 from incident_memory.search.ranking.explanation import look_alike_warning
 from incident_memory.search.ranking.matches import match_of
 from incident_memory.search.ranking.question import Question, alert_of
-from incident_memory.search.text.terms import query_terms
+from incident_memory.search.text.terms import count_terms
 from incident_memory.store.database import Database
 
 _CAUSES_COMPARED = 3
@@ -42,13 +42,13 @@ class Answers:
 
     def ask_about(self, incident: Incident) -> Answer:
         """Only what began before it is a precedent. One that is over is answered as of its start."""
-        if not query_terms(text := alert_of(incident)):
+        if not count_terms(text := alert_of(incident)):
             nothing = {"verdict": Verdict.NO_PRECEDENT, "confidence": 0, "matches": [], "runbooks": []}
             return Answer(**nothing, mode=Mode.LEXICAL, warnings=[_NO_WORDS], cautions=[Caution(text=_NO_WORDS)])
         before = incident.started_at if incident.status is Status.RESOLVED else None
         context = incident.model_dump(include={"service", "severity", "error_signature"})
         question = self._engine.question(Query(text=text, exclude=incident.id, before=before, **context))
-        return self._answer(replace(question, began_before=incident.started_at), incident)
+        return self._answer(replace(question, began_before=incident.started_at, about=incident), incident)
 
     def _answer(self, question: Question, about: Incident | None) -> Answer:
         with self._in_turn():
@@ -72,6 +72,7 @@ class Answers:
             cautions=cautions,
             notices=recall.notices,
             error_signature=question.signature,
+            used_lines=question.used_lines,
         )
 
     @contextmanager

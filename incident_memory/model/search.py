@@ -71,6 +71,12 @@ class Fingerprint(Value):
     severity_match: float
     recency: float
     coverage: float | None = Field(None, description="The share of the query that it holds, rare words counting most.")
+    passage_coverage: float | None = Field(None, description="The share of the query that one passage of it holds.")
+    line_match: float | None = Field(None, description="As `text_similarity`, for the query's line that fits best.")
+    phrase_match: float | None = Field(None, description="The share of the query whose words stand together in it.")
+    symptom_match: float | None = Field(None, description="The share of the query that is a symptom which it has too.")
+    component_match: float | None = Field(None, description="The share of the query that only names its subject.")
+    place_match: float | None = Field(None, description="How far it holds the query's labels and links.")
     title_match: float | None = Field(None, description="The share of its title that the query holds.")
     passage_similarity: float | None = Field(None, description="Meaning: its closest passage. Null in lexical mode.")
     topic_similarity: float | None = Field(None, description="Meaning: its text as a whole. Null in lexical mode.")
@@ -124,6 +130,7 @@ class Answer(Value):
     ongoing: list[IncidentBrief] = Field([], description="Open records that look like this very event.")
     notices: list[str] = Field([], description="What limits this search, such as a missing embedding model.")
     error_signature: str | None = Field(None, description="The signature that was searched for.")
+    used_lines: list[str] = Field([], description="What was read from the text. Empty when that is the text itself.")
 
     @property
     def precedents(self) -> list[Match]:

@@ -13,22 +13,20 @@ from sqlmodel import Session, col, delete, select
 from incident_memory.errors import StoreError
 from incident_memory.incidents.records import changed_since
 from incident_memory.model.imports import digest_of
-from incident_memory.model.search import Mode
 from incident_memory.recurrence.facts import FACTS, Facts
 from incident_memory.recurrence.marks import corrected, marked_pairs
 from incident_memory.search.engine import Engine
 from incident_memory.search.marks import all_marks
-from incident_memory.search.ranking.ranker import rankers_in_force
 from incident_memory.store.bookkeeping import load_state, save_state
 from incident_memory.store.database import Database, batched, latest_revision
 from incident_memory.store.tables.incidents import GroupMemberRow, IncidentRow
 from incident_memory.store.tables.search import MarkRow
 
 if TYPE_CHECKING:
-    from incident_memory.recurrence.likeness.grouping import Grouping
+    from incident_memory.recurrence.clustering.grouping import Grouping
 
-RULE = 1
-"""Raise it when the rule changes, so that stored groups are made anew."""
+RULE = 2
+"""Raise it when the rule or the weights of the likeness change, so that stored groups are made anew."""
 QUICK_UP_TO = 500
 """So many incidents are regrouped in less time than anybody notices."""
 _STATE = "recurrence"
@@ -78,23 +76,23 @@ class RecurrenceGroups:
         return True
 
     def _regroup(self) -> None:
-        from incident_memory.recurrence.likeness.grouping import grouped
+        from incident_memory.recurrence.clustering.grouping import grouped
 
         # The index is read first. What comes in after it is found to have changed next time.
-        matrix = self._engine.term_matrix()
+        corpus = self._engine.corpus()
         with self._database.read() as session:
             everything = map(Facts.of, session.connection().execute(FACTS))
             facts = {each.id: each for each in everything if not each.is_planned}
-            ranker, marks, basis = rankers_in_force(session)[Mode.LEXICAL], all_marks(session), _basis(session)
-        self._grouping = grouped(matrix, facts, ranker, self._grouping)
-        alike = [[each for each in members if each in facts] for members in self._grouping.members(matrix)]
+            marks, basis = all_marks(session), _basis(session)
+        self._grouping = grouped(corpus, self._grouping)
+        alike = [[each for each in members if each in facts] for members in self._grouping.members(corpus)]
         groups = corrected([members for members in alike if members], marked_pairs(marks), facts)
         oldest = [min(members, key=lambda each: facts[each].age_order) for members in groups]
         group_ids = {each: first for first, members in zip(oldest, groups, strict=True) for each in members}
         with self._database.write() as session:
-            if (load_state(session, _STATE) or {}).get("revision", 0) <= matrix.revision:
+            if (load_state(session, _STATE) or {}).get("revision", 0) <= corpus.revision:
                 _save(session, group_ids)
-                save_state(session, _STATE, {"revision": matrix.revision, "basis": basis})
+                save_state(session, _STATE, {"revision": corpus.revision, "basis": basis})
 
 
 def recurring_groups(session: Session) -> list[list[str]]:
@@ -116,7 +114,7 @@ def group_ids_of(session: Session, incident_ids: Collection[str]) -> dict[str, s
 def _basis(session: Session) -> str:
     """What the groups rest on besides the incidents."""
     marks = session.exec(select(func.count(), func.max(MarkRow.marked_at))).one()
-    return digest_of(f"{RULE} {tuple(marks)} {rankers_in_force(session)[Mode.LEXICAL].evidence}")
+    return digest_of(f"{RULE} {tuple(marks)}")
 
 
 def _save(session: Session, group_ids: Mapping[str, str]) -> None:

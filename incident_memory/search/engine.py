@@ -1,7 +1,6 @@
 """The search as a whole: both indexes, the embedding model and the weights in force."""
 
 import logging
-import re
 import threading
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
@@ -16,25 +15,27 @@ from incident_memory.model.operations import SearchStatus
 from incident_memory.model.phrasing import counted
 from incident_memory.model.search import Mode, Profile, Query, Verdict
 from incident_memory.search.embedding.model import Embedder, ModelSource
-from incident_memory.search.index.arrays import Floats
+from incident_memory.search.index.arrays import Floats, Ints
 from incident_memory.search.index.feed import INCIDENTS, RUNBOOKS, Feed
+from incident_memory.search.index.inverted import Index
 from incident_memory.search.index.saved_files import remove_records, saved_indexes
 from incident_memory.search.marks import marks_for
-from incident_memory.search.ranking.hits import best_hits
+from incident_memory.search.ranking.candidates import candidates_of
+from incident_memory.search.ranking.hits import Judgement, best_hits, judgement_of
+from incident_memory.search.ranking.lookup import Lookup
 from incident_memory.search.ranking.question import Hit, Question
 from incident_memory.search.ranking.ranker import Cutoffs, rankers_in_force, shipped_rankers
-from incident_memory.search.record_index import RecordIndex
+from incident_memory.search.record_index import RecordIndex, named_rows
 from incident_memory.search.text.passages import query_passage
 from incident_memory.search.text.wording import key_of
 from incident_memory.settings import Settings
-from incident_memory.settings.search import ENGLISH_MODEL
 from incident_memory.store.database import Database, latest_revision
 
 if TYPE_CHECKING:
+    from incident_memory.search.likeness.corpus import Corpus
     from incident_memory.search.ranking.classic import ClassicIndex
-    from incident_memory.search.term_matrix import TermMatrix
 
-INDEX_FORMAT = 2
+INDEX_FORMAT = 3
 """Raise it when terms, documents or segments change, so that saved indexes are built anew."""
 MOST_CHURN = 500
 PRECEDENT_HITS = 20
@@ -82,6 +83,7 @@ class Engine:
         self.incidents = self._record_index(INCIDENTS)
         self.runbooks = self._record_index(RUNBOOKS)
         self._classic: ClassicIndex | None = None
+        self._corpus: Corpus | None = None
         self._lock = threading.Lock()
 
     def question(self, query: Query) -> Question:
@@ -103,17 +105,25 @@ class Engine:
         mode = Mode.HYBRID if by_meaning else Mode.LEXICAL
         # A mark on one of several identical pages holds for the page that stands for them.
         marked = {int(lookup.view.copies(index, row)[-1]): marks[index.id_at(row)] for row in index.rows_of(marks)}
-        candidates = lookup.candidates(vector if by_meaning else None, count, np.fromiter(marked, int))
-        hits = best_hits(lookup, candidates, rankers[mode], count, marked)
+        named = named_rows(lookup)
+        candidates = candidates_of(lookup, vector if by_meaning else None, count, np.array([*marked, *named], int))
+        judgement = judgement_of(lookup, candidates, rankers[mode])
+        if question.is_write_up:
+            judgement = self._as_a_whole(lookup, candidates.rows, judgement)
+        hits = best_hits(lookup, candidates, judgement, count, marked, named)
         if embedder and not by_meaning:
             reason = f"{counted(int(index.unembedded.sum()), 'incident')} still to embed (`incident-memory index`)"
         notices = [f"Lexical search only: {reason}."] if reason else []
+        if question.phrases and not hits:
+            notices.append("No incident holds the quoted words. Leave the quotation marks out to find what is near.")
         return Recall(hits, rankers[mode].cutoffs, mode, not index.size, runbook_hits, notices)
 
-    def term_matrix(self) -> "TermMatrix":
-        from incident_memory.search.term_matrix import TermMatrix
+    def corpus(self, index: Index | None = None) -> "Corpus":
+        from incident_memory.search.likeness.corpus import Corpus
 
-        return TermMatrix(self.incidents.latest())
+        index, known = index or self.incidents.latest(), self._corpus
+        corpus = self._corpus = known if known and known.index is index else Corpus(index)
+        return corpus
 
     def status(self) -> SearchStatus:
         incidents, runbooks = self.incidents.latest(), self.runbooks.latest()
@@ -141,10 +151,13 @@ class Engine:
         """The model to rank this question by, or the reason why there is none."""
         if question.query.profile is Profile.CLASSIC:
             return None, "the classic profile uses no embeddings, and only resolved incidents"
-        if self.model.name == ENGLISH_MODEL and _is_mostly_non_latin(question.text):
-            return None, "the embedding model does not read this script"
-        embedder = self.model.get()
-        return embedder, None if embedder else self.model.why_missing()
+        if not (embedder := self.model.get()):
+            return None, self.model.why_missing()
+        return (
+            (embedder, None)
+            if embedder.reads(question.text)
+            else (None, "the embedding model does not read this script")
+        )
 
     def catch_up(self, progress: Progress) -> list[str]:
         """Index and embed whatever is new, fetching the model if need be. Returns notices."""
@@ -180,6 +193,17 @@ class Engine:
         except OSError as error:
             log.warning("The cache in %s may still hold the old text (%s); delete it.", self._settings.cache_dir, error)
 
+    def _as_a_whole(self, lookup: Lookup, rows: Ints, as_a_paste: Judgement) -> Judgement:
+        """A write-up's words are mostly its template and its timeline, so its likeness to each candidate decides."""
+        from incident_memory.search.likeness.profiles import confidences_of, likeness_to
+
+        own = lookup.index.rows_of([lookup.question.exclude or ""])
+        if not (len(own) and len(rows)):
+            return as_a_paste
+        likeness = likeness_to(self.corpus(lookup.index), int(own[0]), rows)
+        confidences = confidences_of(likeness)
+        return Judgement((as_a_paste.scores + likeness * confidences) / 2, likeness, confidences)
+
     def _indexed(self, records: RecordIndex, progress: Progress) -> bool:
         """Bring its saved index up to date, and say whether any record lacks vectors."""
         index = records.latest(progress)
@@ -192,9 +216,9 @@ class Engine:
         if not self.runbooks.follower.current(revision).size:
             return []
         lookup, by_meaning = self.runbooks.look_up(question, revision, embedder)
-        candidates = lookup.candidates(vector if by_meaning else None, question.query.limit, np.zeros(0, int))
+        candidates = candidates_of(lookup, vector if by_meaning else None, question.query.limit, np.zeros(0, int))
         ranker = shipped_rankers()[Mode.HYBRID if by_meaning else Mode.LEXICAL]
-        return best_hits(lookup, candidates, ranker, question.query.limit + 2)
+        return best_hits(lookup, candidates, judgement_of(lookup, candidates, ranker), question.query.limit + 2)
 
     def _record_index(self, feed: Feed) -> RecordIndex:
         return RecordIndex(self._database, feed, self.model.name, self._index_file(feed))
@@ -202,8 +226,3 @@ class Engine:
     def _index_file(self, feed: Feed) -> Path:
         name = key_of(f"{INDEX_FORMAT} {self._database.uid} {self.model.name}") % 16**12
         return self._settings.cache_dir / f"{feed.noun}s-{name:012x}.npz"
-
-
-def _is_mostly_non_latin(text: str) -> bool:
-    words = re.findall(r"[^\W\d_]", text[:1000])
-    return sum(letter > "\u024f" for letter in words) > len(words) / 3

@@ -11,8 +11,11 @@ from incident_memory.model.masking import masked
 from incident_memory.model.search import Mark, NewMark
 from incident_memory.model.secrets import mask_secrets
 from incident_memory.search.ranking.question import Question, alert_of
+from incident_memory.search.text.paste import read_paste
 from incident_memory.search.text.wording import key_of, wording
 from incident_memory.store.tables.search import MarkRow
+
+_LONG = 8_000
 
 
 def record_mark(session: Session, new: NewMark, *, now: datetime, actor: str | None = None) -> Mark:
@@ -58,4 +61,5 @@ def all_marks(session: Session) -> list[Mark]:
 
 
 def text_key(text: str) -> int:
-    return key_of(wording(mask_secrets(text)[0]))
+    """A long log is known by its telling lines."""
+    return key_of(wording(mask_secrets(read_paste(text).gravest if len(text) > _LONG else text)[0]))

@@ -14,16 +14,20 @@ from incident_memory.errors import StoreError
 from incident_memory.model.base import Progress, no_progress
 from incident_memory.search.embedding.model import Embedder
 from incident_memory.search.embedding.vectors import embed_documents
-from incident_memory.search.index.arrays import Ints
+from incident_memory.search.index.arrays import Ints, best_rows
 from incident_memory.search.index.feed import Feed
 from incident_memory.search.index.follower import Follower
 from incident_memory.search.index.inverted import Index, visible_rows
-from incident_memory.search.ranking.candidates import Lookup
+from incident_memory.search.ranking.lookup import Lookup
 from incident_memory.search.ranking.question import Question
+from incident_memory.search.text.document import reference_key
+from incident_memory.search.text.terms import WORD, split_word
+from incident_memory.search.text.wording import without_ids
 from incident_memory.store.database import Database, latest_revision
 
 URGENT_RECORDS = 10
 URGENT_SECONDS = 2.0
+MOST_READ_FOR_A_PHRASE = 200
 _BATCH = 32
 
 
@@ -40,7 +44,7 @@ class RecordIndex:
 
     def look_up(self, question: Question, revision: int, embedder: Embedder | None) -> tuple[Lookup, bool]:
         """Also says whether the vectors are complete enough to rank by. The few that matter most are computed now."""
-        lookup = look_up(self.follower.current(revision), question)
+        lookup = self._with_phrases(look_up(self.follower.current(revision), question))
         if not embedder:
             return lookup, False
         if len(urgent := _urgent(lookup)) and not _mostly_waiting(lookup):
@@ -49,7 +53,7 @@ class RecordIndex:
                 for row in urgent.tolist():
                     if time.monotonic() < deadline:
                         self._embed(embedder, [lookup.index.id_at(row)])
-            lookup = look_up(self.latest(), question)
+            lookup = self._with_phrases(look_up(self.latest(), question))
         return lookup, not len(_urgent(lookup)) and not _mostly_waiting(lookup)
 
     def embed_all(self, embedder: Embedder, progress: Progress) -> None:
@@ -71,6 +75,20 @@ class RecordIndex:
             self._embed(embedder, waiting)
         return bool(waiting)
 
+    def _with_phrases(self, lookup: Lookup) -> Lookup:
+        """Hides the records that lack a quoted phrase. Those that hold all its words are read to find out."""
+        if not (phrases := lookup.question.phrases):
+            return lookup
+        index, possible = lookup.index, lookup.view.rows.copy()
+        for word in WORD.findall(without_ids(" ".join(phrases))):
+            parts, wholes = split_word(word)
+            for holders, _ in index.look_up(np.array(wholes[-1:] or parts, np.int64)):
+                possible &= np.bincount(holders, minlength=len(possible)) > 0
+        ids = [index.id_at(row) for row in best_rows(lookup.text_similarity, possible, MOST_READ_FOR_A_PHRASE)]
+        with self._database.read() as session:
+            holding = [each.id for each in self.feed.documents(session, ids) if all(map(each.holds, phrases))]
+        return lookup.among(index.rows_of(holding))
+
     def _embed(self, embedder: Embedder, record_ids: list[str], pool: ThreadPoolExecutor | None = None) -> None:
         with self._database.read() as session:
             documents = self.feed.documents(session, record_ids)
@@ -81,6 +99,12 @@ def look_up(index: Index, question: Question, hidden: Collection[str] = ()) -> L
     before = latest.timestamp() if (latest := question.began_before or question.before) else math.inf
     hidden = [*hidden, question.exclude] if question.exclude else hidden
     return Lookup(index, visible_rows(index, before, index.rows_of(hidden) if hidden else None), question)
+
+
+def named_rows(lookup: Lookup) -> list[int]:
+    """Those that the question names. A link that several records have, such as a dashboard's, names none."""
+    found = (lookup.index.named_by(reference_key(each)) for each in lookup.question.references)
+    return [int(rows[0]) for rows in found if len(rows) == 1 and lookup.view.reaches(int(rows[0]))]
 
 
 def _urgent(lookup: Lookup) -> Ints:

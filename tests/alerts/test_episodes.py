@@ -258,3 +258,23 @@ def test_what_an_alert_loses_is_marked_and_named(client, memory):
     incident = memory.incidents.get("INC-1")
     assert (incident.service, incident.title[-5:]) == ("mail", "[cut]")
     assert incident.description.endswith("… [cut]\n[cut] labels: only the first 100 labels are kept")
+
+
+def test_unrelated_stock_alerts_are_not_one_anothers_precedents(memory):
+    rules = {
+        "KubePodCrashLooping": "Pod is crash looping.",
+        "KubeJobFailed": "Job failed to complete.",
+        "KubeNodeNotReady": "Node is not ready.",
+        "KubePodNotReady": "Pod is not ready.",
+    }
+    verdicts = []
+    for hours, (name, summary) in enumerate([*rules.items(), ("KubeJobFailed", rules["KubeJobFailed"])]):
+        notes = {
+            "summary": summary,
+            "description": f"{summary} It has been so in namespace default for more than 15 minutes on cluster main.",
+            "runbook_url": f"https://runbooks.example/runbooks/kubernetes/{name.lower()}",
+        }
+        labels = {"alertname": name, "service": "kube-state-metrics", "severity": "warning", "cluster": "main"}
+        push(memory, notice(alert(600 * hours, 600 * hours + 9, annotations=notes, **labels), group=name))
+        verdicts.append(memory.searches.ask_about(stored(memory)[-1].id).verdict)
+    assert verdicts == [*["no_precedent"] * 4, "seen_before"]

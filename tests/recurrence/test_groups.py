@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from incident_memory import IncidentMemory
-from incident_memory.recurrence.likeness import grouping
+from incident_memory.recurrence.clustering import grouping
 
 WORDS = ["".join(random.Random(seed).choices("bdfgkmptvzaou", k=9)) for seed in range(3000)]
 BOILERPLATE = "We are currently investigating this issue. This incident has been resolved. Thank you for your patience."

@@ -109,3 +109,10 @@ def test_a_truncated_model_file_is_fetched_again(run, history, model_folder, tmp
     assert "fetches it again" in run.json("search", "certificate expired")["notices"][0]
     run("index")
     assert run.json("search", "certificate expired")["mode"] == "hybrid"
+
+
+def test_a_script_that_the_model_has_no_words_in_is_searched_by_words_whatever_its_name(hybrid):
+    hybrid.incidents.add("订单库出现死锁")
+    answer = hybrid.search("证书已经过期")
+    assert (answer.mode, answer.verdict) == ("lexical", "no_precedent")
+    assert "does not read this script" in answer.notices[0]

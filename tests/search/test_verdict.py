@@ -1,4 +1,10 @@
+from contextlib import closing
+
 import pytest
+
+from incident_memory.search.ranking.ranker import TUNED_STATE
+from incident_memory.store.bookkeeping import save_state
+from incident_memory.store.database import Database
 
 PAGE = "DiskFull on ledger-{n}: volume at 9{n}% since 2026-03-0{n}T10:00:00Z"
 
@@ -122,3 +128,37 @@ def test_a_match_says_where_its_passage_matched(history, stored, asked, marked):
     history.incidents.add("Outage", description=stored)
     match = history.search(asked).matches[0]
     assert [match.passage[start:end] for start, end in match.passage_spans] == marked
+
+
+def test_a_precedent_with_a_cause_and_a_fix_outranks_an_equally_close_one_with_neither(history):
+    when = {"started_at": "2026-02-01T10:00Z"}
+    useful = history.incidents.add("Thumbnail workers starved", root_causes=["A lock."], fix="Freed it.", **when).id
+    history.incidents.add("Thumbnail workers starved", description="A lock. Freed it, or so we think.", **when)
+    assert history.search("thumbnail workers starved").matches[0].incident.id == useful
+
+
+def test_a_shared_component_is_not_a_shared_symptom(history):
+    history.incidents.add("Prometheus down", description="Prometheus ran out of memory, and Prometheus was killed.")
+    assert history.search("Prometheus killed, out of memory").verdict == "seen_before"
+    other = "PrometheusDuplicateTimestamps: Prometheus is dropping samples with duplicate timestamps."
+    assert history.search(other).verdict == "no_precedent"
+
+
+def test_a_follow_up_is_found_but_is_not_what_went_wrong(history):
+    promise = "Alert when kafka consumer lag rises"
+    told = {"description": f"The printer jammed.\n\n- {promise}", "action_items": [{"text": promise}]}
+    history.incidents.add("Printer jam", **told)
+    match = history.search("kafka consumer lag rises").matches[0]
+    assert (match.incident.title, match.fingerprint.coverage, match.fingerprint.passage_coverage) == (
+        "Printer jam",
+        1,
+        0,
+    )
+    assert "very similar wording" not in match.reasons
+
+
+def test_weights_that_were_tuned_for_other_signals_are_not_used(history):
+    ranker = {"evidence": {"coverage": 1}, "context": {"recency": 0}, "calibration": {"record_length": -9}}
+    with closing(Database(history.settings.db)) as database, database.write() as session:
+        save_state(session, TUNED_STATE, {"lexical": ranker | {"cutoffs": {"seen_before": 0.5, "possibly": 0.2}}})
+    assert history.search("TLS certificate expired").verdict == "seen_before"

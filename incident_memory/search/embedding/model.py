@@ -3,9 +3,12 @@
 Nobody waits on the network for longer than they agreed to.
 """
 
+import json
 import logging
 import threading
-from functools import partial
+import unicodedata
+from collections import Counter
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +17,9 @@ from incident_memory.search.index.arrays import Floats, unit
 from incident_memory.settings.search import NO_MODEL
 
 MAX_TOKENS = 128
+LEAST_LETTERS = 1_000
+"""In all of a vocabulary's words of one script. An English model lists little more than the alphabet."""
+_LAST_LATIN = "\u024f"
 
 
 class Embedder:
@@ -22,6 +28,7 @@ class Embedder:
         from tokenizers import Tokenizer, Truncation
 
         self.name = name
+        self._vocabulary = vocabulary
         tokenizer = Tokenizer.from_file(str(vocabulary))
         tokenizer.padding, tokenizer.truncation = None, Truncation(MAX_TOKENS)
         self._tokenizer = tokenizer.compile()
@@ -31,12 +38,27 @@ class Embedder:
         self._session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
         self._inputs = [wanted.name for wanted in self._session.get_inputs()]
 
+    def reads(self, text: str) -> bool:
+        """To a model that has learnt no words in a script, all that is written in it sounds alike."""
+        letters = [letter for letter in text[:1000] if letter.isalpha()]
+        foreign = [_script(letter) for letter in letters if letter > _LAST_LATIN]
+        return sum(self._letters_by_script[script] < LEAST_LETTERS for script in foreign) <= len(letters) / 3
+
+    @cached_property
+    def _letters_by_script(self) -> Counter[str]:
+        tokens = json.dumps(json.loads(self._vocabulary.read_bytes())["model"]["vocab"], ensure_ascii=False)
+        return Counter(_script(letter) for letter in tokens if letter > _LAST_LATIN)
+
     def embed(self, text: str) -> Floats:
         """The mean of the token vectors, at length 1."""
         ids = np.array([self._tokenizer.encode(text).ids], np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         tokens = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]
         return unit(tokens.mean(axis=0))
+
+
+def _script(letter: str) -> str:
+    return unicodedata.name(letter, "").partition(" ")[0]
 
 
 WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")

@@ -17,11 +17,12 @@ from incident_memory.search.engine import CLASSIC_CUTOFFS, Engine
 from incident_memory.search.evaluation.cases import MARKS, LabelledQuery, history_cases
 from incident_memory.search.evaluation.fitting import Example, judged
 from incident_memory.search.index.inverted import Index
+from incident_memory.search.ranking.candidates import candidates_of
 from incident_memory.search.ranking.question import Question
 from incident_memory.search.ranking.ranker import Ranker, rankers_in_force
 from incident_memory.search.record_index import URGENT_RECORDS, look_up
 from incident_memory.search.text.passages import query_passage
-from incident_memory.search.text.terms import query_terms
+from incident_memory.search.text.terms import count_terms
 from incident_memory.store.database import Database
 
 DEPTH = 10
@@ -46,7 +47,7 @@ class Replay:
     def examples(self, cases: Sequence[LabelledQuery], progress: Progress) -> Iterator[tuple[LabelledQuery, Example]]:
         """Leaves out what cannot be asked: a text of only common words."""
         for done, case in enumerate(cases, 1):
-            if query_terms(case.query.text):
+            if count_terms(case.query.text):
                 question = self._engine.question(case.query)
                 yield case, example_of(self.index, question, case.precedents, self._embedder)
             progress("Replaying", done, len(cases))
@@ -62,7 +63,7 @@ def example_of(
 ) -> Example:
     lookup = look_up(index, question, hidden)
     vector = embedder.embed(query_passage(question.text)) if embedder else None
-    candidates = lookup.candidates(vector, DEPTH, np.zeros(0, int))
+    candidates = candidates_of(lookup, vector, DEPTH, np.zeros(0, int))
     return Example(candidates, np.isin(index.fold_keys[candidates.rows], index.fold_keys[index.rows_of(precedents)]))
 
 

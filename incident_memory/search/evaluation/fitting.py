@@ -1,19 +1,20 @@
 """Fits a ranker's weights to questions whose true precedents are known."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+from scipy.optimize import minimize
 
 from incident_memory.search.index.arrays import Floats, Mask
 from incident_memory.search.ranking.candidates import Candidates
 from incident_memory.search.ranking.ranker import Ranker
 
-RIVALS = 10
-_ROUNDS = 3
-_LOOSENESS = 30.0
-Parts = dict[str, Floats]
+RIVALS = 24
+_FULL_SET = 60
+"""A set with fewer questions counts for less."""
+_EVENNESS = 0.05
+_FLOOR = 0.01
 
 
 class Example(NamedTuple):
@@ -34,21 +35,43 @@ def judged(ranker: Ranker, example: Example) -> Judged:
     return Judged(float(found[0] + 1) if len(found) else np.inf, float(confidence))
 
 
-def fit_weights(start: Ranker, sets: Sequence[Sequence[Example]]) -> Ranker:
-    """Teach it to put a true precedent above its nearest rivals. Each set counts the same, whatever its size.
+def fit_weights(
+    start: Ranker, sets: Sequence[Sequence[Example]], bounds: Mapping[str, tuple[float, float]] | None = None
+) -> Ranker:
+    """The weights, none below zero, that give the true precedents most of each question's scores.
 
-    The score is linear in the evidence weights while the context weights are held, and the other way round, so the
-    two are fitted in turn.
+    `bounds` are those of the context weights. Each set counts the same, unless it is small.
     """
-    ranker = start
-    for _ in range(_ROUNDS):
-        evidence = _pairwise(ranker, sets, _evidence_columns)
-        if evidence.any():
-            ranker = ranker.model_copy(update={"evidence": _named(ranker.evidence, evidence / evidence.sum())})
-        whole, *context = _pairwise(ranker, sets, _context_columns)
-        if whole:
-            ranker = ranker.model_copy(update={"context": _named(ranker.context, np.array(context) / whole)})
-    return ranker
+    usable = [[each for each in examples if each.relevant.any()] for examples in sets]
+    worth = np.concatenate([np.full(len(each), 1 / max(len(each), _FULL_SET)) for each in usable])
+    worth /= worth.sum()
+    tables = [_table(start, example) for examples in usable for example in examples]
+    evidence, context, present, relevant = map(np.array, zip(*tables, strict=True))
+    split = len(start.evidence)
+
+    def loss_and_gradient(weights: Floats) -> tuple[float, Floats]:
+        own, sharpness = weights[:split], weights[-1]
+        added, boost = evidence @ own + _FLOOR, 1 + context @ weights[split:-1]
+        logs = np.log(added * boost)
+        shares = np.exp(sharpness * logs) * present
+        shares /= shares.sum(axis=1, keepdims=True)
+        right = (shares * relevant).sum(axis=1)
+        pull, excess = shares * (1 - relevant / right[:, None]) * worth[:, None], own.sum() - 1
+        gradient = [
+            sharpness * np.tensordot(pull / added, evidence) + 2 * excess + 2 * _EVENNESS * own,
+            sharpness * np.tensordot(pull / boost, context),
+            [(pull * logs).sum()],
+        ]
+        return -worth @ np.log(right) + excess**2 + _EVENNESS * own @ own, np.concatenate(gradient)
+
+    limits = [(0, 1)] * split + [(bounds or {}).get(name, (0, 3)) for name in start.context] + [(1, 20)]
+    first = [*start.evidence.values(), *start.context.values(), 5]
+    best = minimize(loss_and_gradient, first, jac=True, bounds=limits, method="L-BFGS-B").x
+    found = {
+        "evidence": _named(start.evidence, best[:split] / best[:split].sum()),
+        "context": _named(start.context, best[split:-1]),
+    }
+    return start.model_copy(update=found)
 
 
 def blended(prior: Ranker, fitted: Ranker, share: float) -> Ranker:
@@ -61,30 +84,15 @@ def blended(prior: Ranker, fitted: Ranker, share: float) -> Ranker:
     return prior.model_copy(update=weights)
 
 
-def _evidence_columns(ranker: Ranker, parts: Parts) -> Floats:
-    return np.column_stack([parts[name] * ranker.boost_of(parts) for name in ranker.evidence])
-
-
-def _context_columns(ranker: Ranker, parts: Parts) -> Floats:
-    evidence = ranker.evidence_of(parts)
-    return np.column_stack([evidence, *(evidence * parts[name] for name in ranker.context)])
-
-
-def _pairwise(ranker: Ranker, sets: Sequence[Sequence[Example]], columns: Callable[[Ranker, Parts], Floats]) -> Floats:
-    """The weights, none below zero, by which the best true precedent most often outscores its rivals."""
-    gaps, weights = [], []
-    for examples in sets:
-        usable = [example for example in examples if example.relevant.any() and not example.relevant.all()]
-        for candidates, relevant in usable:
-            scores, values = ranker.scores(candidates.parts), columns(ranker, candidates.parts)
-            order = np.argsort(-scores)
-            best, rivals = order[relevant[order]][0], order[~relevant[order]][:RIVALS]
-            gaps.append((values[best] - values[rivals]) / max(scores.max(), 1e-9))
-            weights.append(np.full(len(rivals), 1 / len(usable)))
-    both_ways, weight = np.concatenate([*gaps, *(-gap for gap in gaps)]), np.concatenate(weights * 2)
-    model = LogisticRegression(C=_LOOSENESS, fit_intercept=False, max_iter=500)
-    model.fit(both_ways, np.repeat([1, 0], len(weight) // 2), sample_weight=weight / weight.mean())
-    return np.asarray(model.coef_[0].clip(min=0))
+def _table(ranker: Ranker, example: Example) -> tuple[Floats, ...]:
+    """The true precedents and their nearest rivals, padded to one size."""
+    parts = example.candidates.parts
+    chosen = np.lexsort((-ranker.scores(parts), ~example.relevant))[:RIVALS]
+    evidence, context = (
+        np.column_stack([parts[name][chosen] for name in names]) for names in (ranker.evidence, ranker.context)
+    )
+    columns = (evidence, context, np.ones(len(chosen)), example.relevant[chosen].astype(float))
+    return tuple(np.concatenate([each, np.zeros((RIVALS - len(chosen), *each.shape[1:]))]) for each in columns)
 
 
 def _named(like: dict[str, float], weights: Floats) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import chain
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -22,12 +23,20 @@ class Ragged(NamedTuple):
     def of(cls, lengths: Sequence[int] | Ints, values: NDArray[Any]) -> Self:
         return cls(np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)]), values)
 
+    @classmethod
+    def of_terms(cls, lists: Sequence[Sequence[int]]) -> Self:
+        return cls.of([len(each) for each in lists], np.fromiter(chain.from_iterable(lists), np.int64))
+
     @property
     def lengths(self) -> Ints:
         return np.diff(self.starts)
 
     def at(self, position: int) -> NDArray[Any]:
         return self.values[self.starts[position] : self.starts[position + 1]]
+
+    def owners(self, places: Ints) -> Ints:
+        """Which list each of these places in `values` belongs to."""
+        return np.searchsorted(self.starts, places, "right") - 1
 
     def kept(self, keep: Mask) -> "Ragged":
         return self if keep.all() else Ragged.of(self.lengths[keep], self.values[np.repeat(keep, self.lengths)])
@@ -40,6 +49,11 @@ def unit(vectors: Floats) -> Floats:
 def faded(started: Floats, now: datetime, half_life_days: float) -> Floats:
     """1 for what started just now, 0 for what has no date."""
     return np.asarray(0.5 ** (np.maximum(now.timestamp() - started, 0) / 86400 / half_life_days))
+
+
+def holds(holders: Ints, rows: Ints) -> Mask:
+    """Which of the rows are among the sorted holders."""
+    return holders.searchsorted(rows, "right") > holders.searchsorted(rows, "left")
 
 
 def best_rows(scores: Floats, among: Mask, count: int) -> Ints:

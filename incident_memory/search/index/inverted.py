@@ -15,6 +15,14 @@ from numpy.typing import NDArray
 
 from incident_memory.search.index.arrays import Floats, Ints, Mask
 from incident_memory.search.index.segment import Segment, build_segment, merge_segments
+from incident_memory.search.text.document import Names
+
+PRIOR_RECORDS = 20
+"""Statistics are taken as if the store had this many more records, which keeps them sane in a tiny one."""
+
+
+def idf(spread: Ints, size: int) -> Floats:
+    return np.log((size + PRIOR_RECORDS) / (np.minimum(spread, size) + 0.5))
 
 
 @dataclass(eq=False)
@@ -67,6 +75,14 @@ class Index:
         return self._column("length")
 
     @cached_property
+    def has_cause(self) -> Mask:
+        return self._column("cause")
+
+    @cached_property
+    def has_fix(self) -> Mask:
+        return self._column("fix")
+
+    @cached_property
     def fold_keys(self) -> Ints:
         return self._column("fold")
 
@@ -93,6 +109,17 @@ class Index:
     def rows_of(self, record_ids: Collection[str]) -> Ints:
         wanted = np.array([record_id.encode() for record_id in record_ids], "S16")
         return np.flatnonzero(self.alive & _among(self.ids, wanted))
+
+    def names(self, rows: Ints) -> list[Names]:
+        stored = (segment.names.at(row) for segment, row in map(self.locate, rows.tolist()))
+        return [Names(*each.tobytes().decode().split("\n")) for each in stored]
+
+    def named_by(self, reference: int) -> Ints:
+        """The rows that have this id or link."""
+        blocks = ((0, self.base.references), (len(self.base), self.recent.references))
+        found = [first + each.owners(np.flatnonzero(each.values == reference)) for first, each in blocks]
+        rows = np.concatenate(found)
+        return np.asarray(rows[self.alive[rows]])
 
     def locate(self, row: int) -> tuple[Segment, int]:
         return (self.base, row) if row < len(self.base) else (self.recent, row - len(self.base))
@@ -137,6 +164,10 @@ class VisibleRows(NamedTuple):
     """The visible rows of pages that are stored more than once, by fold key and then oldest first."""
     keys: Ints
     """The fold key of each of those."""
+
+    def reaches(self, row: int) -> bool:
+        """Whether it is visible, itself or as an older copy of a page."""
+        return bool(self.rows[row] or row in self.repeated)
 
     def copies(self, index: Index, row: int) -> Ints:
         """Every visible row of that page, oldest first."""

@@ -1,6 +1,8 @@
 """An immutable block of the index. Nothing in it depends on other records, so blocks merge without refitting."""
 
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,11 +11,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from incident_memory.search.index.arrays import Floats, Ints, Mask, Ragged, unit
-from incident_memory.search.text.document import Document
-from incident_memory.search.text.terms import count_terms
+from incident_memory.search.text.document import Document, account_and_aside, reference_key
+from incident_memory.search.text.terms import count_terms, terms_in
+from incident_memory.search.text.wording import without_ids
 
 TITLE_WEIGHT = 4
-FACTS = np.dtype([("started", "f8"), ("fold", "i8"), ("length", "f4"), ("embedded", "?"), ("id", "S16")])
+FACTS = np.dtype(
+    [
+        ("started", "f8"),
+        ("fold", "i8"),
+        ("length", "f4"),
+        ("embedded", "?"),
+        ("cause", "?"),
+        ("fix", "?"),
+        ("id", "S16"),
+    ]
+)
+BREAK = -1
+"""Ends each sentence of an account."""
+_SENTENCE_END = re.compile(r"[.!?]\s+|[。！？]|\n\s*\n|\n(?![a-z])")
 POSTING = np.dtype([("row", "i4"), ("count", "f4")])
 
 
@@ -28,15 +44,18 @@ class Segment:
     facts: NDArray[Any]
     """One row of `FACTS` a record."""
     names: Ragged
-    """Each record's service and signature, as UTF-8 with a line break between."""
+    """Each record's `Names`, as UTF-8 with line breaks between."""
     titles: Ragged
     """Each record's title terms."""
+    references: Ragged
     passages: Ragged
     gists: Floats
     """The mean of each record's passage vectors, which is what a query scans."""
     terms: Ints
     """Sorted; `postings` has one list for each."""
     postings: Ragged
+    accounts: Ragged
+    """Each record's title and what went wrong, word by word, as places in `terms`."""
 
     def __len__(self) -> int:
         return len(self.facts)
@@ -44,6 +63,10 @@ class Segment:
     @cached_property
     def gist_sum(self) -> Floats:
         return self.gists.sum(axis=0, dtype=np.float64)  # type: ignore[no-any-return]
+
+    def account(self, row: int) -> Ints:
+        places = self.accounts.at(row)
+        return np.where(places == BREAK, BREAK, self.terms[places]) if len(self.terms) else places
 
     def look_up(self, terms: Ints) -> list[NDArray[Any]]:
         """Each term's postings, in row order."""
@@ -60,29 +83,43 @@ class Segment:
 
 def build_segment(entries: Sequence[EmbeddedDocument]) -> Segment:
     facts = np.zeros(len(entries), FACTS)
-    names, titles, lengths = [], [], []
+    names, titles, references, lengths, sentences = [], [], [], [], []
     terms: list[int] = []
     counts: list[int] = []
     for row, (document, vectors) in enumerate(entries):
-        title = count_terms(f"{document.title} {document.name}")
-        counted = count_terms(document.body)
-        counted.update({term: TITLE_WEIGHT * count for term, count in title.items()})
-        facts[row] = (document.started, document.fold_key, counted.total(), vectors is not None, document.id)
-        names.append(f"{document.service}\n{document.signature}".encode())
-        titles.append(list(title))
+        title = list(terms_in(without_ids(f"{document.title} {document.name}")))
+        account, aside = account_and_aside(document)
+        sentences.append([*title, BREAK, *_sentences(account)])
+        counted = Counter(sentences[-1] + title * (TITLE_WEIGHT - 1))
+        counted.update(count_terms(aside))
+        del counted[BREAK]
+        flags = (vectors is not None, document.has_cause, document.has_fix)
+        facts[row] = (document.started, document.fold_key, counted.total(), *flags, document.id)
+        names.append("\n".join(name.replace("\n", " ") for name in document.names).encode())
+        titles.append(list(dict.fromkeys(title)))
+        references.append(list(dict.fromkeys(map(reference_key, document.references))))
         terms += counted.keys()
         counts += counted.values()
         lengths.append(len(counted))
     postings = np.empty(len(terms), POSTING)
     postings["row"], postings["count"] = np.repeat(np.arange(len(entries)), lengths), counts
     vocabulary, places = np.unique_inverse(np.array(terms, np.int64))
+    starts, words = Ragged.of_terms(sentences)
     return Segment(
         facts,
         Ragged.of([len(name) for name in names], np.frombuffer(b"".join(names), np.uint8)),
-        Ragged.of([len(title) for title in titles], np.array([t for title in titles for t in title], np.int64)),
+        Ragged.of_terms(titles),
+        Ragged.of_terms(references),
         *_vectors([entry.vectors for entry in entries]),
         *_inverted(vocabulary, places, postings),
+        Ragged(starts, np.where(words == BREAK, BREAK, np.searchsorted(vocabulary, words)).astype(np.int32)),
     )
+
+
+def _sentences(text: str) -> Iterator[int]:
+    for sentence in _SENTENCE_END.split(without_ids(text)):
+        if terms := list(terms_in(sentence)):
+            yield from (*terms, BREAK)
 
 
 def merge_segments(segments: Sequence[Segment], keep: Sequence[Mask]) -> Segment:
@@ -103,10 +140,17 @@ def merge_segments(segments: Sequence[Segment], keep: Sequence[Mask]) -> Segment
         np.concatenate([segment.facts[kept] for segment, kept in pairs]),
         _joined([segment.names.kept(kept) for segment, kept in pairs]),
         _joined([segment.titles.kept(kept) for segment, kept in pairs]),
+        _joined([segment.references.kept(kept) for segment, kept in pairs]),
         _joined([segment.passages.kept(kept) for segment, kept in pairs]),
         _merged_gists(pairs, first_row),
         *inverted,
+        _joined([_renumbered(segment.accounts.kept(kept), segment.terms, inverted[0]) for segment, kept in pairs]),
     )
+
+
+def _renumbered(accounts: Ragged, old_terms: Ints, new_terms: Ints) -> Ragged:
+    places = np.append(np.searchsorted(new_terms, old_terms), BREAK).astype(np.int32)
+    return Ragged(accounts.starts, places[accounts.values])
 
 
 def _inverted(vocabulary: Ints, places: Ints, postings: NDArray[Any]) -> tuple[Ints, Ragged]:

@@ -1,22 +1,26 @@
 """One sparse lookup and one vector scan pick the candidates; then each gets its named parts, all from 0 to 1."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from incident_memory.model.service import service_key, service_keys_in
-from incident_memory.search.index.arrays import Floats, Ints, Mask, best_rows, faded, unit
-from incident_memory.search.index.inverted import Index, VisibleRows
+from incident_memory.search.index.arrays import Floats, Ints, Mask, best_rows, faded, holds, unit
+from incident_memory.search.index.inverted import PRIOR_RECORDS, Index, idf
+from incident_memory.search.ranking.close_reading import close_parts
+from incident_memory.search.ranking.lookup import Lookup
 from incident_memory.search.ranking.question import Question
+from incident_memory.search.text.codes import is_status, rival_codes
+from incident_memory.search.text.document import Names
 from incident_memory.search.text.signature import comparable
+from incident_memory.search.text.terms import count_terms
 
-CANDIDATES = 50
-MOST_TERMS = 100
-K1, B = 1.5, 0.75
-PRIOR_RECORDS = 20
-"""Statistics are taken as if the store had this many more records, which keeps them sane in a tiny one."""
+CANDIDATES = 30
+_MOST_PLACE_TERMS = 40
+_QUOTED = 0.8
+_OTHER_CODE, _OTHER_ALERT_WRITTEN_UP = 0.6, 0.4
+"""As shares of what another alert's name counts against a bare alert. One outage sets off many alerts."""
 
 
 @dataclass(frozen=True)
@@ -24,80 +28,77 @@ class Candidates:
     rows: Ints
     parts: dict[str, Floats]
     held: Mask
-    """For each query term, which candidates hold it."""
+    """For each candidate, which terms of the question it holds."""
     best_passages: Ints | None
     lengths: Floats
     """In terms."""
     store_size: int
-    query_mass: float
+    telling_words: float
+    """The weight of the question, counted in rare words."""
 
 
-class Lookup:
-    """The question's words, looked up in the index."""
-
-    def __init__(self, index: Index, view: VisibleRows, question: Question) -> None:
-        self.index, self.view, self.question = index, view, question
-        self.size = int(np.count_nonzero(view.rows))
-        terms = np.fromiter(question.terms, np.int64)
-        weights = np.array([term.weight for term in question.terms.values()])
-        self._all_terms = terms
-        heaviest = np.argsort(-weights * _idf(index.spread(terms), index.size), kind="stable")[:MOST_TERMS]
-        self.terms = terms[heaviest]
-        self._postings = index.look_up(self.terms)
-        mean_length = max(float(index.lengths @ view.rows) / max(self.size, 1), 1.0)
-        # An endless length makes a hidden row score nothing, and leaves it out of the counts behind IDF.
-        damping = np.where(view.rows, K1 * (1 - B + B * index.lengths / mean_length), np.inf).astype(np.float32)
-        self._saturated = [counts / (counts + damping[rows]) for rows, counts in self._postings]
-        self.idf = _idf(np.array([np.count_nonzero(each) for each in self._saturated]), self.size)
-        self.weights = weights[heaviest] * self.idf
-        self.shares = self.weights / self.weights.sum()
-
-    @cached_property
-    def text_similarity(self) -> Floats:
-        """BM25 for every row, divided by the most that any record could score."""
-        rows = np.concatenate([rows for rows, _ in self._postings])
-        scores = np.concatenate([share * each for share, each in zip(self.shares, self._saturated, strict=True)])
-        return np.bincount(rows, scores, len(self.view.rows)).astype(float, copy=False)
-
-    def best(self, count: int) -> Ints:
-        return best_rows(self.text_similarity, self.view.rows, count)
-
-    def candidates(self, vector: Floats | None, wanted: int, forced: Ints) -> Candidates:
-        """`vector` is the embedded question; without one the parts are lexical only."""
-        count = max(CANDIDATES, wanted)
-        rows = np.union1d(self.best(count if vector is not None else 2 * count), forced[self.view.rows[forced]])
-        meaning: dict[str, Floats] = {}
-        best_passages = None
-        if vector is not None:
-            # Everything one team writes sounds alike. What is left after taking that away tells records apart.
-            centre = (self.index.gist_sum / (self.index.size + PRIOR_RECORDS)).astype(np.float32)
-            rows = np.union1d(rows, best_rows(self.index.scan(unit(vector - centre)), self.view.rows, count))
-            meaning, best_passages = _meaning(self.index, rows, vector, centre)
-        held = np.array([_holds(holders, rows) for holders, _ in self._postings])
-        words = {"text_similarity": self.text_similarity[rows], "coverage": self.shares @ held}
-        # Squared, because most of a title says far more than twice what half of it does.
-        title = {"title_match": (share := self._title_share(rows)), "title_match_squared": share**2}
-        parts = words | title | meaning | _context(self.index, rows, self.question)
-        return Candidates(
-            rows, parts, held, best_passages, self.index.lengths[rows], self.size, float(self.weights.sum())
-        )
-
-    def _title_share(self, rows: Ints) -> Floats:
-        titles = [segment.titles.at(row) for segment, row in map(self.index.locate, rows.tolist())]
-        owners = np.repeat(np.arange(len(rows)), [len(title) for title in titles])
-        terms = np.concatenate([self.terms[:0], *titles])
-        idf = _idf(self.index.spread(terms), len(self.index.alive))
-        found = np.bincount(owners, idf * np.isin(terms, self._all_terms), len(rows))
-        # As if each title had one more rare word: a title of one word is matched by chance.
-        return np.asarray(found / (np.bincount(owners, idf, len(rows)) + np.log(len(self.index.alive) + PRIOR_RECORDS)))
+def candidates_of(lookup: Lookup, vector: Floats | None, wanted: int, forced: Ints) -> Candidates:
+    """`vector` is the embedded question; without one the parts are lexical only."""
+    index, visible, count = lookup.index, lookup.view.rows, max(CANDIDATES, wanted)
+    rows = np.union1d(
+        lookup.best(count if vector is not None else 2 * count),
+        [row for row in forced.tolist() if lookup.view.reaches(row)],
+    ).astype(int)
+    meaning: dict[str, Floats] = {}
+    best_passages = None
+    if vector is not None:
+        # Everything one team writes sounds alike. What is left after taking that away tells records apart.
+        centre = (index.gist_sum / (index.size + PRIOR_RECORDS)).astype(np.float32)
+        rows = np.union1d(rows, best_rows(index.scan(unit(vector - centre)), visible, count))
+        meaning, best_passages = _meaning(index, rows, vector, centre)
+    saturated = lookup.saturated(rows)
+    parts = _words(lookup, rows, saturated) | close_parts(lookup, rows) | meaning | _context(lookup, rows)
+    # A sentence that holds the whole question fits it, however long the record and wherever the embedded part ends.
+    for name in parts.keys() & {"line_match", "passage_similarity"}:
+        parts[name] = np.maximum(parts[name], _QUOTED * parts["quoted"])
+    telling_words = float(lookup.weights.sum()) / lookup.rare_word
+    return Candidates(rows, parts, saturated > 0, best_passages, index.lengths[rows], lookup.size, telling_words)
 
 
-def _idf(spread: Ints, size: int) -> Floats:
-    return np.log((size + PRIOR_RECORDS) / (np.minimum(spread, size) + 0.5))
+def _words(lookup: Lookup, rows: Ints, saturated: Floats) -> dict[str, Floats]:
+    title = _title_share(lookup, rows)
+    return {
+        "text_similarity": lookup.text_similarity[rows],
+        "coverage": (saturated > 0) @ lookup.shares,
+        "line_match": (saturated @ _shares_by_line(lookup)).max(axis=1),
+        "title_match": title,
+        "title_match_squared": title**2,  # Most of a title says far more than twice what half of it does.
+    }
 
 
-def _holds(holders: Ints, rows: Ints) -> Mask:
-    return np.searchsorted(holders, rows, "right") > np.searchsorted(holders, rows, "left")
+def _shares_by_line(lookup: Lookup) -> Floats:
+    """A column for each telling line, so that a log's other errors do not drown the one that a record knows."""
+    worth = np.array([symptom.weight for symptom in lookup.question.symptoms])
+    weights = lookup.weights[:, None] * [[line in each.symptoms for line in range(len(worth))] for each in lookup.asked]
+    # As if each line had one more rare word: a line of two words is matched by chance.
+    return np.asarray(weights / (weights.sum(axis=0) + lookup.rare_word * worth) * worth / worth.max())
+
+
+def _title_share(lookup: Lookup, rows: Ints) -> Floats:
+    index = lookup.index
+    titles = [segment.titles.at(row) for segment, row in map(index.locate, rows.tolist())]
+    owners = np.repeat(np.arange(len(rows)), [len(title) for title in titles])
+    terms = np.concatenate([lookup.terms[:0], *titles])
+    weights = idf(index.spread(terms), len(index.alive))
+    asked = [*lookup.question.terms, *(spelling for each in lookup.found for spelling in each.spellings)]
+    found = np.bincount(owners, weights * np.isin(terms, asked), len(rows))
+    # As if each title had one more rare word: a title of one word is matched by chance.
+    return np.asarray(found / (np.bincount(owners, weights, len(rows)) + np.log(len(index.alive) + PRIOR_RECORDS)))
+
+
+def _place_share(lookup: Lookup, rows: Ints) -> Floats:
+    question = lookup.question
+    named = [term for term in count_terms(" ".join(question.paste.places)[:1000]) if term not in question.terms]
+    holders = [holders for holders, _ in lookup.index.look_up(np.array(named[:_MOST_PLACE_TERMS], np.int64))]
+    spread = np.array([np.count_nonzero(lookup.view.rows[each]) for each in holders], int)
+    weights = idf(spread, lookup.size) * (spread > 0)
+    held = np.array([holds(each, rows) for each in holders]).reshape(len(holders), len(rows))
+    return np.asarray(weights @ held / (weights.sum() + 2 * lookup.rare_word))
 
 
 def _meaning(index: Index, rows: Ints, vector: Floats, centre: Floats) -> tuple[dict[str, Floats], Ints]:
@@ -114,19 +115,31 @@ def _meaning(index: Index, rows: Ints, vector: Floats, centre: Floats) -> tuple[
     return {"passage_similarity": passage.clip(0, 1), "topic_similarity": topic.clip(0, 1)}, best
 
 
-def _context(index: Index, rows: Ints, question: Question) -> dict[str, Floats]:
-    names = [bytes(segment.names.at(row)).decode().split("\n") for segment, row in map(index.locate, rows.tolist())]
-    service, signature = service_key(question.query.service), comparable(question.signature)
+def _context(lookup: Lookup, rows: Ints) -> dict[str, Floats]:
+    index, question = lookup.index, lookup.question
+    names, has_cause = index.names(rows), index.has_cause[rows]
     # Where no service is given, one that the text names counts.
-    named = set() if service else service_keys_in(question.query.text[:2000])
-    same_service = [own != "" and (own == service if service else own in named) for own, _ in names]
-    same_signature = [own != "" and (own == signature or _quoted(own, question)) for _, own in names]
+    service, signature = service_key(question.query.service), comparable(question.signature)
+    services = {service} if service else service_keys_in(question.query.text[:2000])
+    same_signature = [own.signature == signature or _quoted(own.signature, question) for own in names]
     return {
-        "service_match": np.array(same_service, float),
-        "error_signature_match": np.array(same_signature, float),
+        "service_match": np.array([service_key(own.service) in services for own in names], float),
+        "error_signature_match": np.array([bool(own.signature) for own in names], float) * same_signature,
+        "stated_error": np.array([" " in own.stated_signature for own in names], float) * same_signature,
+        "other_name": np.array([_other_name(*own, question) for own in zip(names, has_cause, strict=True)], float),
+        "place_match": _place_share(lookup, rows),
+        "cause_and_fix": (has_cause.astype(float) + index.has_fix[rows]) / 2,
         "recency": faded(index.started[rows], question.now, 30),
         "recency_year": faded(index.started[rows], question.now, 365),
     }
+
+
+def _other_name(own: Names, has_cause: bool, question: Question) -> float:
+    """Whether it goes by another alert's name, or another error code. One outage gives many HTTP statuses."""
+    if question.is_another_alert_than(own.alert_name):
+        return _OTHER_ALERT_WRITTEN_UP if has_cause else 1
+    theirs = [code for code in own.codes.split(",") if code and not is_status(code)]
+    return _OTHER_CODE if theirs and rival_codes(question.codes, theirs)[0] else 0
 
 
 def _quoted(signature: str, question: Question) -> bool:

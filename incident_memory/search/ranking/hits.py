@@ -1,15 +1,17 @@
 """Turns scored candidates into hits, best first."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from incident_memory.model.search import Fingerprint
-from incident_memory.search.index.arrays import Mask
+from incident_memory.search.index.arrays import Floats, Mask
 from incident_memory.search.index.inverted import MOST_TWINS
-from incident_memory.search.ranking.candidates import Candidates, Lookup
+from incident_memory.search.ranking.candidates import Candidates
+from incident_memory.search.ranking.lookup import Lookup
 from incident_memory.search.ranking.question import Hit
-from incident_memory.search.ranking.ranker import Ranker
+from incident_memory.search.ranking.ranker import SUREST, Ranker
 
 # They count in a score, but a record that lacks one does not differ in a way that is worth telling.
 _PLAIN_WORDS = frozenset(
@@ -19,26 +21,44 @@ _PLAIN_WORDS = frozenset(
 )
 
 
+class Judgement(NamedTuple):
+    scores: Floats
+    evidence: Floats
+    confidences: Floats
+
+
+def judgement_of(lookup: Lookup, candidates: Candidates, ranker: Ranker) -> Judgement:
+    confidences = ranker.confidences(candidates) * lookup.question.says_what_is_wrong
+    return Judgement(ranker.scores(candidates.parts), ranker.evidence_of(candidates.parts), confidences)
+
+
 def best_hits(
-    lookup: Lookup, candidates: Candidates, ranker: Ranker, count: int, marks: Mapping[int, bool] | None = None
+    lookup: Lookup,
+    candidates: Candidates,
+    judgement: Judgement,
+    count: int,
+    marks: Mapping[int, bool] | None = None,
+    named: Sequence[int] = (),
 ) -> list[Hit]:
-    """`marks` holds responders' word on rows for this very alert, and that word outranks the arithmetic."""
-    scores, confidences = ranker.scores(candidates.parts), ranker.confidences(candidates)
+    """`marks` holds responders' word on rows for this very alert. That, and being named, outrank the arithmetic."""
     marked = [(marks or {}).get(row) for row in candidates.rows.tolist()]
     standing = np.array([0 if word is None else 1 if word else -1 for word in marked])
-    confidences = np.where(standing == 0, confidences, standing > 0)
-    order = np.lexsort((-candidates.rows, -scores, -standing))[:count]
-    figures = np.column_stack([scores, ranker.evidence_of(candidates.parts), confidences]).tolist()
-    return [_hit(lookup, candidates, at, figures[at], marked[at]) for at in order.tolist()]
+    is_named = np.isin(candidates.rows, named)
+    confidences = np.where(standing == 0, np.where(is_named, SUREST, judgement.confidences), standing > 0)
+    order = np.lexsort((-candidates.rows, -judgement.scores, -standing, ~is_named))[:count]
+    figures = np.column_stack([judgement.scores, np.where(is_named, 1, judgement.evidence), confidences]).tolist()
+    return [_hit(lookup, candidates, at, figures[at], marked[at], bool(is_named[at])) for at in order.tolist()]
 
 
-def _hit(lookup: Lookup, candidates: Candidates, at: int, figures: list[float], marked: bool | None) -> Hit:
+def _hit(
+    lookup: Lookup, candidates: Candidates, at: int, figures: list[float], marked: bool | None, is_named: bool
+) -> Hit:
     index, row = lookup.index, int(candidates.rows[at])
     shown = candidates.parts.keys() & Fingerprint.model_fields
     parts = {name: round(float(candidates.parts[name][at]), 4) for name in shown}
     score, evidence, confidence = figures
     copies = lookup.view.copies(index, row)
-    held = candidates.held[:, at]
+    held = candidates.held[at]
     matched = _words(lookup, held)
     return Hit(
         id=index.id_at(row),
@@ -47,18 +67,24 @@ def _hit(lookup: Lookup, candidates: Candidates, at: int, figures: list[float], 
         confidence=confidence,
         fingerprint=Fingerprint(**parts, severity_match=0),
         matched_terms=matched[:6],
-        missing_terms=[word for word in _words(lookup, ~held) if word not in matched and _is_telling(word)][:3],
-        term_weights=dict(zip(lookup.terms[held].tolist(), lookup.shares[held].tolist(), strict=True)),
+        missing_terms=[
+            word for word in _words(lookup, ~held & lookup.is_weighty) if word not in matched and _is_telling(word)
+        ][:3],
+        term_weights={
+            term: float(lookup.shares[at]) for at in np.flatnonzero(held) for term in lookup.found[at].spellings
+        },
         best_passage=None if candidates.best_passages is None else int(candidates.best_passages[at]),
         count=len(copies),
         twins=[index.id_at(twin) for twin in copies[-MOST_TWINS:-1]],
         marked_same=marked,
+        is_named=is_named,
+        alert_name=index.names(np.array([row]))[0].alert_name,
     )
 
 
 def _words(lookup: Lookup, chosen: Mask) -> list[str]:
     """The chosen terms as they were typed, weightiest first."""
-    return list(dict.fromkeys(lookup.question.terms[term].word for term in lookup.terms[chosen].tolist()))
+    return list(dict.fromkeys(lookup.asked[at].word for at in lookup.weightiest_first if chosen[at]))
 
 
 def _is_telling(word: str) -> bool:

@@ -1,7 +1,7 @@
 """Turns hits into the matches that people read, each with the stretch of its record to show."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from incident_memory.model.incident import Incident, IncidentBrief
 from incident_memory.model.phrasing import shortened
@@ -27,7 +27,7 @@ def match_of(
     fingerprint = hit.fingerprint.model_copy(update={"severity_match": float(same_severity)})
     text = searchable_text(incident)
     weights = hit.term_weights or {term: asked.weight for term, asked in question.terms.items()}
-    passage = snippet(incident.title, text, weights, hit.best_passage)
+    passage = snippet(incident.title, _worth_reading(text, hit.matched_terms), weights, hit.best_passage)
     return Match(
         incident=IncidentBrief.of(incident),
         score=hit.score,
@@ -46,12 +46,30 @@ def match_of(
 
 WIDTH = 280
 _READ = 20_000
+"""Characters that are read sentence by sentence. Beyond them, only the sentences that hold a matched word are."""
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n\s*\n|\n(?=\s*[-*|#\d[])")
+
+
+def _worth_reading(text: str, words: Sequence[str]) -> str:
+    if len(text) <= _READ or not words:
+        return text[:_READ]
+    rest = text[_READ:].lower()
+    places = sorted(
+        _READ + at for word in words for at in {rest.find(word.lower()), rest.rfind(word.lower())} if at >= 0
+    )
+    return "\n\n".join([text[:_READ], *dict.fromkeys(_sentence_at(text, at) for at in places)])
+
+
+def _sentence_at(text: str, at: int) -> str:
+    before, after = (
+        re.split(r"(?<=[.!?。])\s|\n", each) for each in (text[max(at - WIDTH, 0) : at], text[at : at + WIDTH])
+    )
+    return before[-1] + after[0]
 
 
 def snippet(title: str, body: str, weights: Mapping[int, float], closest: int | None) -> str | None:
     """The sentences that hold most of the question. With no word in common, the passage closest in meaning."""
-    sentences = [sentence for sentence in _SENTENCE_END.split(body[:_READ]) if sentence.strip()]
+    sentences = [sentence for sentence in _SENTENCE_END.split(body) if sentence.strip()]
     if not sentences:
         return None
     held = [weights.keys() & {term for word in WORD.findall(text) for term in terms_of(word)} for text in sentences]

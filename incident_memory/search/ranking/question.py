@@ -9,11 +9,14 @@ from incident_memory.errors import InvalidInputError
 from incident_memory.model.incident import Incident
 from incident_memory.model.search import MAX_QUERY, Fingerprint, Query
 from incident_memory.model.severity import Severity, read_severity
-from incident_memory.search.text.signature import extract_signature
-from incident_memory.search.text.terms import QueryTerm, query_terms
+from incident_memory.search.text.paste import Paste, Symptom, quoted_phrases, read_paste, references
+from incident_memory.search.text.query_terms import QueryTerm, weighted_terms
+from incident_memory.search.text.signature import comparable, extract_signature
+from incident_memory.search.text.terms import count_terms
 from incident_memory.search.text.wording import wording
 
 _WORDS_COMPARED = 4_000
+_WRITE_UP_WORDS, _WRITE_UP_WORDS_WITH_A_CAUSE = 150, 50
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,8 @@ class Question:
     now: datetime
     began_before: datetime | None = None
     """Hides what started later, without standing in for now."""
+    about: Incident | None = None
+    """The stored incident whose words these are."""
 
     @classmethod
     def of(cls, query: Query, *, now: datetime, severity_words: Mapping[str, Severity]) -> "Question":
@@ -42,18 +47,66 @@ class Question:
         return self.query.exclude
 
     @cached_property
-    def text(self) -> str:
+    def paste(self) -> Paste:
         """A signature that is given apart is searched for as words too."""
         text, signature = self.query.text, self.query.error_signature
-        return f"{signature} {text}" if signature and signature.casefold() not in text.casefold() else text
+        return read_paste(f"{signature}\n{text}" if signature and signature.casefold() not in text.casefold() else text)
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(symptom.text for symptom in self.symptoms)
+
+    @cached_property
+    def symptoms(self) -> list[Symptom]:
+        """Labels or a link alone still find the nearest records."""
+        return self.paste.symptoms if self.says_what_is_wrong else [Symptom(self.query.text[:_WORDS_COMPARED], 1)]
+
+    @cached_property
+    def says_what_is_wrong(self) -> bool:
+        return any(count_terms(symptom.text) for symptom in self.paste.symptoms)
 
     @cached_property
     def terms(self) -> dict[int, QueryTerm]:
-        return query_terms(self.text)
+        return weighted_terms(self.symptoms)
 
     @cached_property
     def signature(self) -> str | None:
-        return self.query.error_signature or extract_signature(self.query.text)
+        """In a log, that of its gravest lines, and not of the first exception that happens to be in it."""
+        if self.query.error_signature:
+            return self.query.error_signature
+        found, gravest = extract_signature(self.query.text), self.paste.gravest
+        logged = [symptom.text for symptom in self.symptoms if symptom.is_logged]
+        if not logged or (found and set(comparable(found).split()) <= set(wording(gravest).split())):
+            return found or self.paste.alert_name
+        return extract_signature(gravest) or self.paste.alert_name or extract_signature(f"ERROR {logged[0]}")
+
+    @cached_property
+    def codes(self) -> list[str]:
+        return self.paste.codes
+
+    @property
+    def used_lines(self) -> list[str]:
+        """What was searched for, where that is not simply the text."""
+        return [] if self.text.split() == self.query.text.split() else self.text.splitlines()
+
+    @property
+    def phrases(self) -> list[str]:
+        return [] if self.about else quoted_phrases(self.query.text)
+
+    @property
+    def references(self) -> list[str]:
+        return [] if self.about else references(self.query.text)
+
+    @property
+    def is_write_up(self) -> bool:
+        """An account of what happened is compared as a whole. An alert or a first report is a paste like any other."""
+        if not self.about:
+            return False
+        least = _WRITE_UP_WORDS_WITH_A_CAUSE if self.about.root_causes or self.about.fix else _WRITE_UP_WORDS
+        return sum(len(each.text.split()) for each in self.symptoms if not each.is_logged) > least
+
+    def is_another_alert_than(self, name: str) -> bool:
+        return bool(name and self.paste.alert_name) and name.casefold() != (self.paste.alert_name or "").casefold()
 
     @cached_property
     def wording(self) -> str:
@@ -78,6 +131,9 @@ class Hit:
     twins: list[str] = field(default_factory=list)
     """The newest of the identical pages that it stands for."""
     marked_same: bool | None = None
+    is_named: bool = False
+    """The question gives its id or its link."""
+    alert_name: str = ""
 
 
 def alert_of(incident: Incident) -> str:

@@ -11,12 +11,25 @@ from sqlmodel import Session
 from incident_memory.model.base import Value
 from incident_memory.model.search import Mode, Verdict
 from incident_memory.search.index.arrays import Floats
-from incident_memory.search.ranking.candidates import PRIOR_RECORDS, Candidates
+from incident_memory.search.index.inverted import PRIOR_RECORDS
+from incident_memory.search.ranking.candidates import Candidates
 from incident_memory.store.bookkeeping import load_state
 
 TUNED_STATE = "tuned_rankers"
 SUREST = 0.99
 """Only a responder's mark is certain."""
+_CLOSE_SIGNALS = (
+    "phrase_match",
+    "symptom_match",
+    "title_match_squared",
+    "unmatched_headline",
+)
+_LEAST_EVIDENCE = 0.02
+_MOST_DOUBTFUL_AT = 200
+"""Beyond so many records, unlinked duplicates in the fitted data would make evidence seem to count for nothing."""
+_OTHER_NAME_COST = 0.9
+_STATED_ERROR_ODDS = 2.0
+"""These two are set by judgement: no public set records alert names or error signatures beside its write-ups."""
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
 
@@ -49,25 +62,42 @@ class Ranker(Value):
     def signals(self, candidates: Candidates) -> dict[str, Floats]:
         """What the confidence rests on. None of it is metadata.
 
-        The same evidence means less in a large store, where something always comes close; in short records, which
-        resemble one another easily; and for a question of few telling words. Each of these is held to the range in
-        which the fitted data shows an effect: among postmortems, length makes no further difference.
+        The same evidence means less in a crowd, where something always comes close, and the more so among short
+        records, which resemble one another easily. Each circumstance is held to the range in which the fitted data
+        shows an effect.
         """
         evidence = self.evidence_of(candidates.parts).clip(0.01, 0.99)
-        store_size = math.log(min(candidates.store_size, 20_000) + PRIOR_RECORDS)
-        telling_words = candidates.query_mass / math.log(candidates.store_size + PRIOR_RECORDS)
+        odds, crowd = np.log(evidence / (1 - evidence)), crowd_of(candidates.store_size)
+        shortness = math.log(250 / np.clip(np.median(candidates.lengths) if len(evidence) else 0, 100, 250))
         circumstances = {
             "intercept": 1,
-            "store_size": store_size,
-            "record_length": math.log(np.clip(np.median(candidates.lengths) if len(evidence) else 0, 100, 250)),
-            "question_length": math.log(np.clip(telling_words, 3, 60)),
+            "crowd": crowd,
+            "short_records": shortness,
+            "crowd_of_short_records": crowd * shortness,
+            "question_length": math.log(np.clip(candidates.telling_words, 1, 60)),
         }
         same_for_all = {name: np.full(len(evidence), value) for name, value in circumstances.items()}
-        return same_for_all | {"evidence": np.log(evidence / (1 - evidence))}
+        read_closely = {name: candidates.parts[name] for name in _CLOSE_SIGNALS}
+        alone = candidates.parts["component_match"] * (1 - candidates.parts["passage_coverage"])
+        in_a_crowd = odds * min(crowd, crowd_of(_MOST_DOUBTFUL_AT))
+        derived = {"evidence": odds, "evidence_in_a_crowd": in_a_crowd, "component_alone": alone}
+        return same_for_all | read_closely | derived
 
     def confidences(self, candidates: Candidates) -> Floats:
-        odds = np.exp(_weighted(self.calibration, self.signals(candidates)))
-        return np.asarray(SUREST * odds / (1 + odds))
+        """Whatever the curve says, it takes some evidence, and another alert's name or error code counts against it."""
+        has_evidence = self.evidence_of(candidates.parts) > _LEAST_EVIDENCE
+        odds = _weighted(self.calibration, self.signals(candidates))
+        fitted = confidence_from(odds + _STATED_ERROR_ODDS * candidates.parts["stated_error"])
+        return fitted * has_evidence * (1 - _OTHER_NAME_COST * candidates.parts["other_name"])
+
+
+def crowd_of(store_size: int) -> float:
+    """0 for an empty store, and about 4 from a thousand records on."""
+    return math.log(1 + min(store_size, 1_000) / PRIOR_RECORDS)
+
+
+def confidence_from(log_odds: Floats) -> Floats:
+    return np.asarray(SUREST / (1 + np.exp(-log_odds)))
 
 
 RANKERS = TypeAdapter(dict[Mode, Ranker])
@@ -80,8 +110,11 @@ def shipped_rankers() -> dict[Mode, Ranker]:
 
 
 def rankers_in_force(session: Session) -> dict[Mode, Ranker]:
-    """Those tuned on this store's marks, where there are any."""
-    return shipped_rankers() | RANKERS.validate_python(load_state(session, TUNED_STATE) or {})
+    """Those tuned on this store's marks, unless they were tuned for other signals."""
+    shipped, tuned = shipped_rankers(), RANKERS.validate_python(load_state(session, TUNED_STATE) or {})
+    return shipped | {
+        mode: own for mode, own in tuned.items() if own.calibration.keys() == shipped[mode].calibration.keys()
+    }
 
 
 def _weighted(weights: dict[str, float], parts: dict[str, Floats]) -> Floats:

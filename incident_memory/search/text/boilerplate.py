@@ -11,3 +11,10 @@ BOILERPLATE = list(
         alert page triggered acknowledged escalated untitled unknown"""
     )
 )
+CALENDAR = list(
+    count_terms(
+        "january february march april may june july august september october november december utc "
+        + " ".join(f"{number} {number:02}" for number in [*range(100), *range(2000, 2100)])
+    )
+)
+"""They say when, and never what."""

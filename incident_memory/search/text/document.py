@@ -8,15 +8,31 @@ from typing import NamedTuple
 from incident_memory.model.incident import Incident
 from incident_memory.model.runbook import Runbook
 from incident_memory.model.service import service_key
-from incident_memory.search.text.signature import comparable, extract_signature
-from incident_memory.search.text.wording import key_of, wording
+from incident_memory.search.text.codes import codes_in
+from incident_memory.search.text.logs import is_frame, read_lines
+from incident_memory.search.text.signature import alert_name_in, comparable, extract_signature
+from incident_memory.search.text.terms import without_accents
+from incident_memory.search.text.wording import URL, key_of, wording
 
 MAX_INDEXED = 200_000
-"""Characters of one record that are searchable."""
-INDEXED_LOG_LINES = 50
+"""Characters of one record that are embedded and compared for folding."""
 _MOST_TEXTS = 2_000
 _BOOKKEEPING_WORDS = 8
+_OPENING = 1_000
+_FOLLOW_UP_LETTERS = 30
 _NOT_A_LETTER = re.compile(r"\W+")
+
+
+class Names(NamedTuple):
+    """What a record is compared by as a whole, and not word by word."""
+
+    service: str = ""
+    signature: str = ""
+    """Comparable; found in its text if none was stated."""
+    stated_signature: str = ""
+    alert_name: str = ""
+    codes: str = ""
+    """Those that it opens with, with commas between."""
 
 
 class Document(NamedTuple):
@@ -25,9 +41,16 @@ class Document(NamedTuple):
     body: str
     name: str = ""
     """Further words that count like the title: a runbook's folder and file name."""
-    service: str = ""
-    signature: str = ""
+    names: Names = Names()
     started: float = -math.inf
+    has_cause: bool = False
+    has_fix: bool = False
+    further: str = ""
+    """Searched for its words, but not embedded: the chat, the logs and the rest of a very long text."""
+    follow_ups: tuple[str, ...] = ()
+    labels: str = ""
+    references: tuple[str, ...] = ()
+    """The ids and links that name it."""
     page: str = ""
     """What must be alike for two records to fold into one match."""
 
@@ -36,29 +59,55 @@ class Document(NamedTuple):
         """Names the text that its vectors are computed from."""
         return key_of(f"{self.title}\n{self.body}")
 
+    def holds(self, phrase: str) -> bool:
+        """Whatever the letter case, accents and punctuation."""
+        text = "\n".join([self.title, self.name, self.body, self.further, self.labels])
+        wanted, words = (_NOT_A_LETTER.sub(" ", without_accents(each).casefold()).strip() for each in (phrase, text))
+        return f" {wanted} " in f" {words} " if wanted.isascii() else wanted in words
+
     @property
     def fold_key(self) -> int:
-        return key_of(f"{self.service}\n{wording(self.page)}" if self.page else self.id)
+        return key_of(f"{service_key(self.names.service)}\n{wording(self.page)}" if self.page else self.id)
 
 
 def searchable_text(incident: Incident) -> str:
-    """Everything but the title and the chat."""
-    timeline = [entry.text for entry in incident.timeline]
-    logs = [line.text for line in incident.logs[:INDEXED_LOG_LINES]]
-    return _once_each([*_main_texts(incident), *timeline, " ".join(incident.labels), *logs])
+    """Everything but the title."""
+    return "\n".join(filter(None, (_body(incident), _further(incident), " ".join(incident.labels))))
+
+
+def account_and_aside(document: Document) -> tuple[str, str]:
+    """What went wrong; and what is only found by its words: follow-ups, stack frames, links and labels."""
+    text = f"{document.body}\n{document.further}"
+    promised = {_letters(URL.sub(" ", each)) for each in document.follow_ups} - {""}
+    account: list[str] = []
+    aside = [document.labels, *URL.findall(text)]
+    for line in URL.sub(" ", text).splitlines():
+        (aside if is_frame(line) or (promised and _letters(line) in promised) else account).append(line)
+    return "\n".join(account), "\n".join(aside)
+
+
+def reference_key(name: str) -> int:
+    return key_of(name.casefold().removeprefix("https://").removeprefix("http://").strip("#/.,"))
 
 
 def incident_document(incident: Incident) -> Document:
-    body = searchable_text(incident)
+    body = _body(incident)
     # "Acknowledged by the on-call" does not make a page a different page; an account of what happened does.
     accounts = [entry.text for entry in incident.timeline if len(entry.text.split()) > _BOOKKEEPING_WORDS]
     return Document(
         id=incident.id,
         title=incident.title,
         body=body,
-        service=service_key(incident.service),
-        signature=comparable(incident.error_signature or extract_signature(f"{incident.title}\n{body}")),
+        names=_names(incident, body),
         started=incident.started_at.timestamp() if incident.started_at else -math.inf,
+        has_cause=bool(incident.root_causes),
+        has_fix=bool(incident.remedy),
+        further=_further(incident),
+        follow_ups=tuple(item.text for item in incident.action_items),
+        labels=" ".join(incident.labels),
+        references=tuple(
+            filter(None, (incident.id, incident.external_id, *URL.findall(incident.source or ""), *incident.links))
+        ),
         page="\n".join(filter(None, [incident.title, *_main_texts(incident), *accounts]))[:MAX_INDEXED],
     )
 
@@ -70,8 +119,33 @@ def runbook_document(runbook: Runbook) -> Document:
         title=runbook.title,
         body=re.sub(rf"\A\s*#+ +{re.escape(runbook.title)}\s*\n", "", runbook.body)[:MAX_INDEXED],
         name=re.sub(r"[-_]", " ", f"{path.parent.name} {path.stem}"),
-        service=service_key(runbook.service),
+        names=Names(service=runbook.service or ""),
     )
+
+
+def _names(incident: Incident, body: str) -> Names:
+    opening = "\n".join([incident.title, incident.error_signature or "", incident.description[:_OPENING]])
+    return Names(
+        service=incident.service or "",
+        signature=comparable(incident.error_signature or extract_signature(f"{incident.title}\n{body}")),
+        stated_signature=incident.error_signature or "",
+        alert_name=alert_name_in("\n".join([*incident.labels, opening])),
+        codes=",".join(codes_in(opening)),
+    )
+
+
+def _body(incident: Incident) -> str:
+    return _once_each([*_main_texts(incident), *(entry.text for entry in incident.timeline)])
+
+
+def _further(incident: Incident) -> str:
+    beyond = [text[MAX_INDEXED:] for text in _main_texts(incident) if text]
+    logged = [each if isinstance(each, str) else each.message for each in read_lines(one.text for one in incident.logs)]
+    return "\n\n".join(filter(None, dict.fromkeys([*beyond, *(message.text for message in incident.chat), *logged])))
+
+
+def _letters(text: str) -> str:
+    return _NOT_A_LETTER.sub("", text[:400].removeprefix("- [x]"))[:_FOLLOW_UP_LETTERS]
 
 
 def _main_texts(incident: Incident) -> list[str | None]:

@@ -3,34 +3,44 @@
 import hashlib
 import re
 
-URL = re.compile(r"\bhttps?://[^\s)\]>|\"']+")
+from incident_memory.search.text.codes import CODE, code_of
+
+URL = re.compile(r"\bhttps?://[^\s)\]>|\"'`]+")
 _PARTICULARS = re.compile(
     r"""\b(?:
         \d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?Z?)?  # dates
       | \d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?                         # times
-      | \d{1,3}(?:\.\d{1,3}){3}(?::\d+)?                           # addresses
+      | (?P<dotted>\d{1,3}(?:\.\d{1,3}){3}):\d+                     # the port of an address
       | [0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b              # UUIDs
-      | 0x[0-9a-f]+\b
+      | 0x(?![8c][0-9a-f]{7}\b)[0-9a-f]+\b                           # pointers, but no Windows error code
       | (?=[a-f]*\d)[0-9a-f]{7,}\b(?:-[b-df-hj-np-tv-z0-9]{5}\b)?  # hashes and long numbers; a pod's suffix
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
+ADDRESS = re.compile(r"\b(?:\d{1,3}(?:\.\d{1,3}){3}:\d+|(?=10\.|[\d.]{0,12}\d{3})\d{1,3}(?:\.\d{1,3}){3}\b)")
+"""Four small numbers, such as 9.4.6.2, are taken for a version unless a port follows."""
 _MARKUP = re.compile(r"\{(?:code|noformat|quote|panel|color|html)[^}\n]{0,80}\}|^h[1-6]\.|</?[a-z]{1,10} ?/?>", re.M)
 _READING = re.compile(
     r"(?<![\w.])\d+(?:[.,]\d+)?\s?(?:%|(?:[mµun]?s|m|h|d|min|[kmgt]i?b?)\b)"  # 7.3%, 250 ms
     r"|(?<=[=:])\s?\d+(?:\.\d+)?(?![\w.])(?<![ =:][1-5]\d\d)"  # value=42, FIRING:3; but not status=502
     r"|(?<=[a-z]-)\d+\b"  # a numbered host: web-12
 )
-_WORD = re.compile(r"\w+")
+_WORD = re.compile(r"[a-z](?:#|\+\+)(?!\w)|\w+")
+
+
+def without_ids(text: str) -> str:
+    """Addresses stay, since people search for them."""
+    return _PARTICULARS.sub(r" \g<dotted> ", _MARKUP.sub(" ", text))
 
 
 def without_particulars(text: str) -> str:
-    return _PARTICULARS.sub(" ", _MARKUP.sub(" ", text))
+    return without_ids(ADDRESS.sub(" ", text))
 
 
 def wording(text: str) -> str:
-    """The bare words, equal for two pages that differ only in ids, times and readings."""
-    return " ".join(_WORD.findall(_READING.sub(" ", without_particulars(text).casefold())))
+    """The bare words and codes, equal for two pages that differ only in ids, times and readings."""
+    coded = CODE.sub(lambda code: " " + "_".join(_WORD.findall(code_of(code))), without_particulars(text))
+    return " ".join(_WORD.findall(_READING.sub(" ", coded.casefold())))
 
 
 def key_of(text: str) -> int:

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from incident_memory.recurrence.likeness.neighbours import likely_pairs
-from incident_memory.recurrence.likeness.profiles import SAME, Profiles
+from incident_memory.recurrence.clustering.neighbours import likely_pairs
 from incident_memory.search.index.arrays import Ints
+from incident_memory.search.likeness.profiles import SAME, Profiles
 
 
 def linked(profiles: Profiles, services: Ints) -> Ints:
     """For each page, the first page of its group. A service of 0 is unknown, and two known ones never mix."""
     services = services.copy()
-    groups = _joined(profiles, np.arange(len(services)), services, *likely_pairs(profiles.asks))
+    groups = _joined(profiles, np.arange(len(services)), services, *likely_pairs(profiles.vectors))
     # A large family comes out in pieces, each a stretch of time, and these are now one another's neighbours.
     while len(pieces := np.flatnonzero(np.bincount(groups) > 1)) > 1:
-        ones, others = likely_pairs(profiles.means(groups, pieces).asks)
+        ones, others = likely_pairs(profiles.means(groups, pieces).vectors)
         before, groups = groups, _joined(profiles, groups, services, pieces[ones], pieces[others])
         if (before == groups).all():
             break
@@ -21,16 +21,16 @@ def linked(profiles: Profiles, services: Ints) -> Ints:
 
 
 def _joined(profiles: Profiles, groups: Ints, services: Ints, ones: Ints, others: Ints) -> Ints:
-    """A pair with too little evidence is dropped for good, since a mean of such pairs has too little as well."""
+    """A pair with too little likeness is dropped for good, since a mean of such pairs has too little as well."""
     while True:
         ones, others = _distinct(groups[ones], groups[others], services)
         if not len(ones):
             return groups
         wanted = np.union1d(ones, others)
-        evidence = profiles.means(groups, wanted).evidence(
+        likeness = profiles.means(groups, wanted).likeness(
             np.searchsorted(wanted, ones), np.searchsorted(wanted, others)
         )
-        strongest = np.argsort(-evidence, kind="stable")[: np.count_nonzero(evidence >= SAME)]
+        strongest = np.argsort(-likeness, kind="stable")[: np.count_nonzero(likeness >= SAME)]
         ones, others = ones[strongest], others[strongest]
         kept, absorbed = _matched(ones, others)
         services[kept] = np.maximum(services[kept], services[absorbed])

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse import csc_array, csr_array
 
-from incident_memory.recurrence.likeness.sparse import in_parts, largest, rows_of, with_values
 from incident_memory.search.index.arrays import Ints
+from incident_memory.search.likeness.sparse import in_parts, largest, rows_of, with_values
 
 KEY_TERMS = 12
 REACH = 6
@@ -20,11 +20,11 @@ def likely_pairs(weights: csr_array) -> Ints:
     return np.hstack([_pairs_from(places[part], part.start, holders) for part in in_parts(weights.shape[0])])
 
 
-def nearest_rows(weights: csr_array, counts: csr_array) -> Ints:
-    """The rows of `counts` that hold most of the weightiest terms of a few new pages."""
-    keys = with_values(weights, weights.data * largest(weights, 2 * KEY_TERMS))[:, : counts.shape[1]]
+def nearest_rows(weights: csr_array, holders: csr_array) -> Ints:
+    """The rows of `holders` that hold most of the weightiest terms of a few new pages."""
+    keys = with_values(weights, weights.data * largest(weights, 2 * KEY_TERMS))
     keys.eliminate_zeros()
-    tally = (with_values(counts, np.ones_like(counts.data)) @ keys.T).T.tocsr()
+    tally = (holders @ keys.T).T.tocsr()
     return np.asarray(tally.indices[largest(tally, NEIGHBOURS_OF_NEW)])
 
 

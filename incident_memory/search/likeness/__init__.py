@@ -1,0 +1,1 @@
+"""How alike two stored incidents are: the one measure behind "this repeats an earlier one" and the groups."""
