@@ -2,19 +2,23 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from sqlmodel import Session
 
-from incident_memory.answer.this_time import how_often, ongoing_among
+from incident_memory.answer.earlier import EarlierEvents, earlier_events
+from incident_memory.answer.this_time import how_often
+from incident_memory.errors import InvalidInputError
 from incident_memory.incidents.records import get_incident, get_incidents
-from incident_memory.model.incident import Incident, Status
-from incident_memory.model.search import Answer, Caution, Match, Mode, Query, Verdict
+from incident_memory.model.base import utc_now
+from incident_memory.model.incident import Incident, IncidentBrief, Status
+from incident_memory.model.search import Answer, Caution, Lead, Mark, MarkedMatch, Match, Mode, NewMark, Query, Verdict
 from incident_memory.recurrence.groups import RecurrenceGroups
 from incident_memory.runbooks.outcomes import runbooks_used
 from incident_memory.runbooks.recommendation import recommend
-from incident_memory.search.engine import Engine, Recall
+from incident_memory.search.engine import Engine
+from incident_memory.search.marks import record_mark
 from incident_memory.search.ranking.explanation import look_alike_warning
 from incident_memory.search.ranking.matches import match_of
 from incident_memory.search.ranking.question import Question, alert_of
@@ -50,30 +54,48 @@ class Answers:
         question = self._engine.question(Query(text=text, exclude=incident.id, before=before, **context))
         return self._answer(replace(question, began_before=incident.started_at, about=incident), incident)
 
+    def mark(self, new: NewMark, actor: str | None) -> Mark:
+        """A mark on a search is also given on the incident that is open for it."""
+        if new.text and not new.incident_id:
+            with suppress(InvalidInputError):  # Words that cannot be searched for have no such incident.
+                new = new.model_copy(update={"incident_id": self._open_for(new.text, new)})
+        with self._database.write() as session:
+            return record_mark(session, new, now=utc_now(), actor=actor)
+
+    def _open_for(self, text: str, new: NewMark) -> str | None:
+        """Only a sure one, since nobody is asked. None if the mark is about that record itself."""
+        question = self._engine.question(Query(text=text, service=new.service))
+        recall = earlier_events(self._database, self._engine, question)
+        sure = [hit.id for hit in recall.ongoing_hits if hit.confidence >= recall.cutoffs.seen_before]
+        with self._database.read() as session:
+            return sure[0] if sure and get_incident(session, new.precedent_id).id not in sure else None
+
     def _answer(self, question: Question, about: Incident | None) -> Answer:
         with self._in_turn():
-            recall = self._engine.recall(question)
+            recall = earlier_events(self._database, self._engine, question)
             is_current = bool(about or recall.sure) and self._groups.catch_up_if_quick()
             with self._database.read() as session:
-                matches, ongoing = _matches(session, question, recall), ongoing_among(session, question, recall)
-                advice = recommend(session, question, recall)
-                recurrence = how_often(session, question, recall, about, ongoing, is_current=is_current)
+                matches, marks = _matches(session, question, recall), _marked(session, recall.marks)
+                advice = recommend(session, question, recall, [*filter(None, [about]), *recall.ongoing])
+                recurrence = how_often(session, question, recall, about, recall.ongoing, is_current=is_current)
         look_alikes = look_alike_warning(matches[:_CAUSES_COMPARED], question)
         cautions = [Caution(text=look_alikes), *advice.cautions] if look_alikes else advice.cautions
-        return Answer(
+        answer = Answer(
             verdict=recall.verdict,
             confidence=recall.confidence,
             mode=recall.mode,
             matches=matches[: question.query.limit],
             runbooks=advice.runbooks,
             recurrence=recurrence,
-            ongoing=ongoing,
+            ongoing=list(map(IncidentBrief.of, recall.ongoing)),
+            marks=marks,
             warnings=[caution.text for caution in cautions],
             cautions=cautions,
             notices=recall.notices,
             error_signature=question.signature,
             used_lines=question.used_lines,
         )
+        return answer.model_copy(update={"lead": _lead(answer)})
 
     @contextmanager
     def _in_turn(self) -> Iterator[None]:
@@ -86,8 +108,27 @@ class Answers:
                 self._turns.release()
 
 
-def _matches(session: Session, question: Question, recall: Recall) -> list[Match]:
-    hits = recall.hits[: max(question.query.limit, _CAUSES_COMPARED)]
+def _lead(answer: Answer) -> Lead | None:
+    """The first precedent that has something to teach."""
+    if not answer.precedents:
+        return None
+    best = min(answer.precedents, key=lambda match: not (match.incident.root_causes or match.incident.fix))
+    past, runbook = best.incident, answer.runbook_to_try
+    cause = " ".join(past.root_causes) or None
+    return Lead(incident_id=past.id, cause=cause, fix=past.fix, runbook_id=runbook.id if runbook else None)
+
+
+def _marked(session: Session, marks: list[Mark]) -> list[MarkedMatch]:
+    incidents = get_incidents(session, [mark.precedent_id for mark in marks]) if marks else {}
+    return [
+        MarkedMatch(uid=mark.uid, same=mark.same, incident=IncidentBrief.of(past), actor=mark.actor)
+        for mark in marks
+        if (past := incidents.get(mark.precedent_id))
+    ]
+
+
+def _matches(session: Session, question: Question, recall: EarlierEvents) -> list[Match]:
+    hits = recall.in_order[: max(question.query.limit, _CAUSES_COMPARED)]
     incidents = get_incidents(session, [hit.id for hit in hits])
     used = runbooks_used(session, [each for hit in hits for each in (*hit.twins, hit.id)], question.before)
     precedents, sure = ({hit.id for hit in some} for some in (recall.precedents, recall.sure))

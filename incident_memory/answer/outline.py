@@ -1,21 +1,25 @@
 """An answer or a one-pager as headed lists of plain lines, for the terminal, Slack and PagerDuty to dress."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
 from incident_memory.model.clock import local_date
+from incident_memory.model.incident import IncidentBrief
 from incident_memory.model.phrasing import counted, shortened, spoken_duration
 from incident_memory.model.runbook import Result
-from incident_memory.model.search import Answer, Match, Recommendation, Verdict
+from incident_memory.model.search import SHORT_UID, Answer, MarkedMatch, Match, Recommendation, Verdict
 from incident_memory.model.triage import EvidenceKind, Finding, OnePager
 
 VERDICTS = {
     Verdict.SEEN_BEFORE: "Seen before",
     Verdict.POSSIBLY: "Possibly seen before",
     Verdict.NO_PRECEDENT: "No precedent",
-    Verdict.EMPTY: "Nothing stored yet",
+    Verdict.EMPTY: "No incidents stored yet",
 }
+LEAD, TO_TRY = "Likeliest precedent", "Runbook to try"
 _WIDTH = 200
+_MOST_ONGOING = 3
 _IN_BRIEF = ("Cause", "Fix", "Differs")
 
 
@@ -33,16 +37,23 @@ class Item:
 Outline = dict[str, list[Item]]
 
 
-def answer_outline(answer: Answer, *, brief: bool = False) -> Outline:
-    runbooks = [runbook for runbook in answer.runbooks if not runbook.avoid]
-    return _outline(other_warnings(answer), answer.matches, runbooks, list(failed_before(answer).values()), brief)
+def answer_outline(answer: Answer, *, brief: bool = False, unfolded: bool = False) -> Outline:
+    """What to read and try comes first. With no precedent, the nearest records are only named unless `unfolded`."""
+    first, usable = answer.runbook_to_try, [runbook for runbook in answer.runbooks if not runbook.avoid]
+    nearest = [Item(_named(match)) for match in answer.nearest]
+    if nearest and not (answer.precedents or unfolded):
+        nearest = [Item(", ".join(match.incident.id for match in answer.nearest))]
+    rest = {
+        "Other runbooks": [_runbook(each) for each in usable if each.fits and each is not first],
+        "Nearest runbooks, no clear fit": [Item(_runbook(each).text) for each in usable if not each.fits],
+        "Nearest, not a precedent": nearest,
+    }
+    return _filled(_opening(answer, first, failed_before(answer).values(), other_warnings(answer), brief) | rest)
 
 
 def one_pager_outline(page: OnePager) -> Outline:
-    runbooks = [page.runbook] if page.runbook else []
     investigated = {"Findings": list(map(_finding, page.findings)), "Check next": list(map(Item, page.next_checks))}
-    answered = _outline(page.warnings, page.precedents, runbooks, page.failed_before, brief=True)
-    return answered | {heading: items for heading, items in investigated.items() if items}
+    return _filled(_opening(page, page.runbook, page.failed_before, page.warnings, brief=True) | investigated)
 
 
 def headline(page: OnePager) -> str:
@@ -74,17 +85,34 @@ def other_warnings(answer: Answer) -> list[str]:
     return [caution.text for caution in answer.cautions if caution.runbook_id not in failed]
 
 
-def _outline(
-    warnings: list[str], matches: list[Match], runbooks: list[Recommendation], failed: list[str], brief: bool
+def _opening(
+    source: Answer | OnePager, runbook: Recommendation | None, failed: Iterable[str], warnings: list[str], brief: bool
 ) -> Outline:
-    sections = {
-        "Take care": list(map(Item, warnings)),
-        "Precedents": [_precedent(match, brief) for match in matches if match.is_precedent],
-        "Nearest, not a precedent": [Item(_named(match)) for match in matches if not match.is_precedent],
-        "Runbooks to try": list(map(_runbook, runbooks)),
+    lead_id = source.lead.incident_id if source.lead else None
+    return {
+        LEAD: [_precedent(match, brief) for match in source.precedents if match.incident.id == lead_id],
+        TO_TRY: [_runbook(runbook)] if runbook else [],
         "Failed before": list(map(Item, failed)),
+        "Take care": list(map(Item, warnings)),
+        "Open now, and looks like this very event": _first_few(source.ongoing),
+        "Hidden by a mark": [_hidden(mark) for mark in source.marks if not mark.same],
+        "Other precedents": [_precedent(match, brief) for match in source.precedents if match.incident.id != lead_id],
     }
+
+
+def _filled(sections: Outline) -> Outline:
     return {heading: items for heading, items in sections.items() if items}
+
+
+def _first_few(ongoing: list[IncidentBrief]) -> list[Item]:
+    more = [Item(f"and {len(ongoing) - _MOST_ONGOING} more")] if len(ongoing) > _MOST_ONGOING else []
+    return [*(Item(f"{each.id} {shortened(each.title, 160)}") for each in ongoing[:_MOST_ONGOING]), *more]
+
+
+def _hidden(mark: MarkedMatch) -> Item:
+    by = f" by {shortened(mark.actor, 60)}" if mark.actor else ""
+    way_back = f"marked not the same{by}; `unmark {mark.uid[:SHORT_UID]}` takes that back"
+    return Item(f"{mark.incident.id} {shortened(mark.incident.title, 160)}", (("", way_back),))
 
 
 def _named(match: Match) -> str:
@@ -113,7 +141,8 @@ def _precedent(match: Match, brief: bool) -> Item:
 
 def _runbook(runbook: Recommendation) -> Item:
     evidence = "; ".join(filter(None, [runbook.evidence, runbook.caveat]))
-    return Item(f"{runbook.id} {shortened(runbook.title, 160)} [{runbook.label}]", (("", evidence),))
+    steps = [(str(number), shortened(step, _WIDTH)) for number, step in enumerate(runbook.steps, 1)]
+    return Item(f"{runbook.id} {shortened(runbook.title, 160)} [{runbook.label}]", (("", evidence), *steps))
 
 
 def _finding(finding: Finding) -> Item:

@@ -1,14 +1,14 @@
 """Which open records are the very event that is asked about, and which time of its failure that is."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
 
-from sqlalchemy import and_, or_
+from sqlalchemy import or_
 from sqlmodel import Session, col, select
 
 from incident_memory.incidents.records import load_incidents
-from incident_memory.model.incident import Incident, IncidentBrief, Status
+from incident_memory.model.incident import Incident, Status
 from incident_memory.model.review import Recurrence
 from incident_memory.model.service import service_key
 from incident_memory.recurrence.counting import recurrence_of
@@ -16,24 +16,27 @@ from incident_memory.recurrence.groups import group_ids_of
 from incident_memory.search.engine import Recall
 from incident_memory.search.ranking.question import Question
 from incident_memory.store.tables.incidents import IncidentRow
+from incident_memory.store.tables.live import AlertRow
 
-STILL_THIS_ONE = timedelta(hours=12)
+STILL_THIS_ONE = timedelta(days=3)
+"""A record that has been open for longer, with no alert firing, was more likely forgotten."""
 
 
-def ongoing_among(session: Session, question: Question, recall: Recall) -> list[IncidentBrief]:
+def ongoing_among(session: Session, question: Question, recall: Recall) -> list[Incident]:
     """Whoever pastes an alert has often been paged for it, and that record is in the store already. Newest first."""
     # It is terse, and may be far behind the written-up precedents.
     hits = [*recall.precedents, *(hit for hit in recall.hits if hit.confidence >= recall.cutoffs.seen_before)]
-    if question.exclude or not hits:
+    if not hits:
         return []
-    started, resolved = col(IncidentRow.started_at), col(IncidentRow.resolved_at)
+    started = col(IncidentRow.started_at)
+    firing = select(AlertRow.uid).where(AlertRow.incident_id == IncidentRow.id, col(AlertRow.until).is_(None))
     wanted = select(IncidentRow).where(
         col(IncidentRow.id).in_({each for hit in hits for each in (*hit.twins, hit.id)}),
-        started >= question.now - STILL_THIS_ONE,
-        or_(resolved > question.now, and_(resolved.is_(None), col(IncidentRow.status) == Status.OPEN)),
+        col(IncidentRow.status) == Status.OPEN,
+        or_(started >= question.now - STILL_THIS_ONE, firing.exists()),
     )
     found = load_incidents(session, wanted.order_by(started.desc()))
-    return [IncidentBrief.of(each) for each in found if _may_be_on(each.service, question)]
+    return [each for each in found if _may_be_on(each.service, question)]
 
 
 def how_often(
@@ -41,19 +44,19 @@ def how_often(
     question: Question,
     recall: Recall,
     about: Incident | None,
-    ongoing: Sequence[IncidentBrief],
+    ongoing: Sequence[Incident],
     *,
     is_current: bool,
 ) -> Recurrence | None:
     """An incident counts its own group. A paste counts its best precedent's, as does an open incident that has none."""
     if not (about or recall.sure):
         return None
-    this_time = [question.exclude] if question.exclude else [each.id for each in ongoing]
     anchors = [question.exclude] if question.exclude else []
+    this_time = [*anchors, *(each.id for each in ongoing)]
     if not (about and about.status is Status.RESOLVED):
-        anchors += _best_precedent(session, question, recall, this_time)
+        anchors += _best_precedent(session, question, recall)
     groups = group_ids_of(session, anchors)
-    alike = {each for hit in recall.sure for each in (hit.id, *hit.twins)}.difference(this_time)
+    alike = {each for hit in recall.sure for each in (hit.id, *hit.twins)}
     counted = partial(
         recurrence_of,
         session,
@@ -67,14 +70,13 @@ def how_often(
     return next(filter(None, (counted(group_id) for group_id in in_order if group_id)), None)
 
 
-def _best_precedent(session: Session, question: Question, recall: Recall, this_time: Collection[str]) -> list[str]:
+def _best_precedent(session: Session, question: Question, recall: Recall) -> list[str]:
     """With its copies, newest first. The same trouble on another service is not this failure coming back."""
     named = select(IncidentRow.id, IncidentRow.service).where(col(IncidentRow.id).in_([hit.id for hit in recall.sure]))
     services = dict(session.exec(named).all())
     for hit in recall.sure:
-        copies = [each for each in (hit.id, *reversed(hit.twins)) if each not in this_time]
-        if copies and (hit.marked_same or _may_be_on(services.get(hit.id), question)):
-            return copies
+        if hit.marked_same or _may_be_on(services.get(hit.id), question):
+            return [hit.id, *reversed(hit.twins)]
     return []
 
 

@@ -1,8 +1,11 @@
 """Search routes."""
 
+from typing import Annotated
+
+import fastapi
 from fastapi import APIRouter
 
-from incident_memory.model.search import Answer, Mark, NewMark, Query
+from incident_memory.model.search import Answer, Mark, MarkList, NewMark, Query
 from incident_memory.serving.context import Memory, Who, refusals
 
 router = APIRouter(tags=["search"])
@@ -16,5 +19,19 @@ def search(query: Query, memory: Memory) -> Answer:
 
 @router.post("/marks", status_code=201, responses=refusals(404))
 def mark(body: NewMark, memory: Memory, who: Who) -> Mark:
-    """Say that a match is the same failure, or is not. The same alert is then answered accordingly."""
+    """Say that a match is the same failure, or is not. It holds for that alert and for its incident."""
     return memory.searches.mark(**body.given(), actor=who.name)
+
+
+@router.get("/marks", responses=refusals(404))
+def list_marks(
+    memory: Memory, incident_id: str | None = None, limit: Annotated[int, fastapi.Query(ge=1, le=5000)] = 500
+) -> MarkList:
+    """The standing marks: all, or those that concern an incident."""
+    return MarkList(marks=memory.searches.marks(incident_id, limit=limit))
+
+
+@router.delete("/marks/{uid}", status_code=204, responses=refusals(404))
+def unmark(uid: str, memory: Memory) -> None:
+    """Take a mark back."""
+    memory.searches.unmark(uid)

@@ -11,7 +11,7 @@ from incident_memory.model.triage import OnePager
 _COLOURS = {Verdict.SEEN_BEFORE: "green", Verdict.POSSIBLY: "yellow", Verdict.NO_PRECEDENT: "red", Verdict.EMPTY: ""}
 
 
-def show_answer(answer: Answer) -> None:
+def show_answer(answer: Answer, *, unfolded: bool = False) -> None:
     for message in answer.notices:
         notice(message)
     is_empty = answer.verdict is Verdict.EMPTY
@@ -19,7 +19,7 @@ def show_answer(answer: Answer) -> None:
         "`incident-memory import PATH` brings in your history." if is_empty else f"confidence {answer.confidence:.0%}"
     )
     show(_verdict(answer.verdict, aside), *([plain(answer.recurrence.summary, "bold")] if answer.recurrence else []))
-    _show_outline(answer_outline(answer))
+    _show_outline(answer_outline(answer, unfolded=unfolded))
 
 
 def show_one_pager(page: OnePager) -> None:

@@ -6,8 +6,8 @@ import typer
 
 from incident_memory.cli.options import Db, Json, open_memory
 from incident_memory.cli.terminal import notice, progress_bars, show, show_json, table
-from incident_memory.model.backtest import Backtest, Figures
-from incident_memory.model.phrasing import counted
+from incident_memory.model.backtest import Backtest, Figures, UncheckedVerdicts
+from incident_memory.model.phrasing import counted, shortened
 
 commands = typer.Typer()
 
@@ -45,15 +45,31 @@ def backtest(
 def _describe(report: Backtest) -> None:
     known = f"{counted(report.repeats, 'known repeat')}, {counted(report.firsts, 'first')}"
     show(f"Replayed {counted(report.replayed, 'question')} in {report.mode} mode: {known}.", "")
-    _compare({"Default": report.default, "Classic": report.classic})
     if report.labels:
-        show("", table(("The labels rest on", ""), report.labels.items()))
+        _compare({"Default": report.default, "Classic": report.classic})
+        show("", table(("The labels rest on", ""), report.labels.items()), "")
+    if report.unchecked and report.unchecked.asked:
+        _show_unchecked(report.unchecked)
     for message in report.notices:
         notice(message)
     if tuning := report.tuning:
         show("", f"{'Adopted' if tuning.adopted else 'Weights unchanged'}. {tuning.reason}")
         if tuning.current and tuning.tuned:
             _compare({"In force before": tuning.current, "Fitted": tuning.tuned})
+
+
+def _show_unchecked(found: UncheckedVerdicts) -> None:
+    show(
+        f"Asked about the latest {counted(found.asked, 'incident')}: {found.seen_before} seen before, "
+        f"{found.possibly} possibly, and {found.with_cause_or_fix} offered an earlier cause or fix."
+    )
+    if found.to_check:
+        show("", "The surest. Judge each with `incident-memory mark PRECEDENT same|different --incident INCIDENT`:")
+        rows = [
+            (*(f"{each.id} {shortened(each.title, 60)}" for each in (c.incident, c.precedent)), f"{c.confidence:.0%}")
+            for c in found.to_check
+        ]
+        show(table(("Incident", "Precedent", "Confidence"), rows))
 
 
 def _compare(columns: dict[str, Figures]) -> None:

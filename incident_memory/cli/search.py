@@ -1,4 +1,4 @@
-"""`search`, `mark` and `index`."""
+"""`search`, `mark`, `marks`, `unmark` and `index`."""
 
 import json
 import sys
@@ -10,10 +10,10 @@ import typer
 
 from incident_memory.cli.answer import show_answer
 from incident_memory.cli.options import TIME_HELP, Db, Json, given, open_memory
-from incident_memory.cli.terminal import notice, progress_bars, show, show_json
+from incident_memory.cli.terminal import day, notice, progress_bars, show, show_json, table
 from incident_memory.documents.typed_times import TypedTimes
 from incident_memory.errors import InvalidInputError
-from incident_memory.model.search import MAX_QUERY
+from incident_memory.model.search import MAX_QUERY, SHORT_UID
 from incident_memory.model.secrets import mask_secrets
 from incident_memory.owner_only import make_file, restrict
 from incident_memory.sources.files import decoded
@@ -40,6 +40,7 @@ def search(
     limit: Annotated[int, typer.Option(help="How many matches and runbooks, at most 100.")] = 3,
     profile: Annotated[str, typer.Option(help="default, or classic for the published formula.")] = "default",
     exclude: Annotated[str | None, typer.Option(metavar="INCIDENT", help="The incident being worked on.")] = None,
+    nearest: Annotated[bool, typer.Option("--nearest", help="With no precedent, show what is nearest.")] = False,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
@@ -52,7 +53,7 @@ def search(
     if as_json:
         show_json(answer)
     else:
-        show_answer(answer)
+        show_answer(answer, unfolded=nearest)
     if memory.operations.store_exists:
         _remember(memory, given(text=text, service=service, incident_id=exclude))
 
@@ -74,8 +75,41 @@ def mark(
     if as_json:
         show_json(marked)
     else:
-        asked = marked.incident_id or f'"{marked.text.strip().splitlines()[0][:60]}"'
-        show(f"Marked {marked.precedent_id} as {'the same' if marked.same else 'not the same'} as {asked}.")
+        show(f"Marked: {marked.sentence}. `incident-memory unmark {marked.uid[:SHORT_UID]}` undoes it.")
+
+
+@commands.command()
+def marks(
+    ctx: typer.Context,
+    incident: Annotated[str | None, typer.Argument(metavar="[INCIDENT]", help="Only those that concern it.")] = None,
+    limit: Annotated[int, typer.Option(min=1, help="How many of the newest.")] = 100,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """List the standing marks, newest first."""
+    found = open_memory(ctx, db).searches.marks(incident, limit=limit)
+    if as_json:
+        show_json({"marks": found})
+    elif found:
+        rows = [(each.uid[:SHORT_UID], day(each.marked_at), each.actor, each.sentence) for each in found]
+        show(table(("Mark", "Given", "By", "Says"), rows))
+    else:
+        notice("No marks. After a search, `incident-memory mark MATCH same|different` gives one.")
+
+
+@commands.command()
+def unmark(
+    ctx: typer.Context,
+    uid: Annotated[str, typer.Argument(metavar="MARK", help="Its id, from `marks` or from an answer.")],
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Take a mark back."""
+    removed = open_memory(ctx, db).searches.unmark(uid)
+    if as_json:
+        show_json(removed)
+    else:
+        show(f"Taken back: {removed.sentence}.")
 
 
 @commands.command()

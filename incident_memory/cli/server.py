@@ -53,18 +53,18 @@ def demo(
     with progress_bars() as progress:
         memory.searches.prepare(progress)
     page = memory.incidents.list(status="open").incidents[0]
-    answer = memory.search(DEMO_ALERT, exclude=page.id)
+    answer = memory.search(DEMO_ALERT)
     outcome = memory.runbooks.record_outcome(answer.runbooks[0].id, page.id, "worked")
-    draft = memory.postmortems.draft(answer.matches[0].incident.id)
+    draft = memory.postmortems.draft(answer.precedents[0].incident.id)
     if as_json:
         show_json({"search": answer, "outcome": outcome, "postmortem": draft})
     else:
         notice("The company, its people and its incidents are invented. Your own store is not touched.")
-        _step(f'search "{DEMO_ALERT}" --exclude {page.id}')
+        _step(f'search "{DEMO_ALERT}"')
         show_answer(answer)
         _step(f"outcome {outcome.runbook_id} {page.id} worked")
         show_outcome(outcome)
-        _step(f"postmortem draft {answer.matches[0].incident.id}")
+        _step(f"postmortem draft {draft.incident_id}")
         show_document(draft.markdown)
     if serving:
         notice(

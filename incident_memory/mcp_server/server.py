@@ -46,10 +46,12 @@ def create_server(memory: IncidentMemory, actor: str = "mcp") -> MCPServer:
         "incident-memory", version=version("incident-memory"), instructions=INSTRUCTIONS, log_level=None
     )
     tools = Tools(memory, actor)
-    reading = (tools.state, tools.search, tools.get_incident, tools.get_runbook)
+    reading = (tools.state, tools.search, tools.get_incident, tools.get_runbook, tools.list_marks)
     writing = (tools.step, tools.open_incident, tools.record_outcome, tools.triage, tools.draft_postmortem)
-    for tool in (*reading, *writing):
-        hints = ToolAnnotations(read_only_hint=tool in reading, destructive_hint=False, open_world_hint=False)
+    for tool in (*reading, *writing, tools.mark, tools.unmark):
+        hints = ToolAnnotations(
+            read_only_hint=tool in reading, destructive_hint=tool == tools.unmark, open_world_hint=False
+        )
         server.tool(description=" ".join((inspect.getdoc(tool) or "").split()), annotations=hints)(_explained(tool))
     return server
 

@@ -11,7 +11,7 @@ from incident_memory.model.incident import Incident
 from incident_memory.model.postmortem import Draft
 from incident_memory.model.procedure import Standing, StepResult
 from incident_memory.model.runbook import RecordedOutcome, Result, RunbookDetail
-from incident_memory.model.search import Answer
+from incident_memory.model.search import Answer, Mark, MarkList
 from incident_memory.model.triage import OnePager
 
 IncidentId = Annotated[str, Field(description="Its id, such as INC-12, or the id its source gave it.")]
@@ -33,9 +33,30 @@ class Tools:
         exclude: Annotated[str | None, Field(description="The incident being worked on, to leave it out.")] = None,
         limit: Annotated[int, Field(ge=1, le=20)] = 3,
     ) -> Answer:
-        """Have we seen this? Gives a verdict, precedents and runbooks. Where `is_precedent` is false, a match is only
-        the nearest record and no evidence."""
+        """Have we seen this? Start with `verdict` and `lead`: the likeliest cause, its fix, and the runbook to try,
+        whose `steps` are in `runbooks`. `cautions` says what failed before. `ongoing` is this very event. Where
+        `is_precedent` is false, a match is no evidence."""
         return self._memory.search(text, service=service, exclude=exclude, limit=limit)
+
+    def mark(
+        self,
+        call: Call,
+        precedent: IncidentId,
+        same: bool,
+        incident: Annotated[str | None, Field(description="The incident being worked on.")] = None,
+        text: Annotated[str | None, Field(description="What was searched for, if there is no incident.")] = None,
+    ) -> Mark:
+        """Say that a match is the same failure, or is not, once that is known. Later answers follow it."""
+        return self._memory.searches.mark(precedent, same, incident_id=incident, text=text, actor=self._writer(call))
+
+    def list_marks(self, incident: IncidentId | None = None) -> MarkList:
+        """The latest standing marks: all, or those that concern an incident."""
+        return MarkList(marks=self._memory.searches.marks(incident, limit=50))
+
+    def unmark(self, call: Call, uid: Annotated[str, Field(description="From `list_marks` or an answer.")]) -> Mark:
+        """Take a mark back."""
+        self._writer(call)
+        return self._memory.searches.unmark(uid)
 
     def get_incident(self, incident: IncidentId) -> Incident:
         """Read an incident: its description, timeline, causes, action items and logs."""

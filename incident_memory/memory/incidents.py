@@ -7,13 +7,15 @@ from incident_memory.errors import ConflictError
 from incident_memory.incidents.action_items import get_follow_up, meant_item
 from incident_memory.incidents.listing import list_incidents
 from incident_memory.incidents.records import get_incident, ids_leading_to
+from incident_memory.incidents.writer import IncidentWriter
 from incident_memory.memory.subject import Subject
 from incident_memory.model.base import utc_now
 from incident_memory.model.bounds import refuse_long_lists
 from incident_memory.model.clock import local_date
-from incident_memory.model.incident import Incident, IncidentChanges, IncidentFilter, IncidentPage, NewIncident
+from incident_memory.model.incident import Incident, IncidentChanges, IncidentFilter, IncidentPage, NewIncident, Status
 from incident_memory.model.ledger import Deletion
 from incident_memory.model.review import FollowUp, Tick
+from incident_memory.search.marks import pass_marks_to
 
 
 class Incidents(Subject):
@@ -22,7 +24,7 @@ class Incidents(Subject):
         refuse_long_lists(fields)
         new = NewIncident.checked(title=title, **fields)
         with self._writing(agent=agent) as writer:
-            return writer.open(new, idempotency_key or None)
+            return _opened(writer, new, idempotency_key or None)
 
     def add_once(self, key: str, *, as_typed: str | None = None, **fields: Any) -> Incident:
         """For a form: its key and the same fields give the same incident again, and changed fields a new one.
@@ -33,7 +35,7 @@ class Incidents(Subject):
         new = NewIncident.checked(**fields)
         sent = as_typed or new.model_dump_json()
         with self._writing() as writer:
-            return writer.open(new, key + sent, sent)
+            return _opened(writer, new, key + sent, sent)
 
     def get(self, incident: str) -> Incident:
         with self._database.read() as session:
@@ -108,3 +110,10 @@ class Incidents(Subject):
         self._engine.forget(ids)
         self._database.empty_log(patient=False)
         return Deletion(incident=found, ledger=redactions)
+
+
+def _opened(writer: IncidentWriter, new: NewIncident, key: str | None, sent: str | None = None) -> Incident:
+    incident = writer.open(new, key, sent)
+    if incident.status is Status.OPEN:
+        pass_marks_to(writer.session, incident, now=writer.now)
+    return incident

@@ -5,13 +5,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from incident_memory.answer.unchecked import unchecked_verdicts
 from incident_memory.incidents.records import get_incident
 from incident_memory.jobs.worker import repeating
 from incident_memory.memory.subject import Subject
 from incident_memory.model.backtest import Backtest
 from incident_memory.model.base import Progress, no_progress, utc_now
 from incident_memory.model.search import Answer, Mark, NewMark, Query, SavedSearch
-from incident_memory.search.marks import record_mark
+from incident_memory.search.marks import standing_marks, take_back_mark
 from incident_memory.search.saved import save_search, saved_search
 from incident_memory.search.upkeep import kept_ready
 
@@ -41,9 +42,17 @@ class Searches(Subject):
 
     def mark(self, precedent_id: str, same: bool, *, actor: str | None = None, **about: Any) -> Mark:
         """Say whether a match is the same failure as the `text` that was searched for, or as `incident_id`."""
-        new = NewMark.checked(precedent_id=precedent_id, same=same, **about)
+        return self._answers.mark(NewMark.checked(precedent_id=precedent_id, same=same, **about), actor)
+
+    def marks(self, incident: str | None = None, *, limit: int = 500) -> list[Mark]:
+        """The standing marks, newest first: all, or those that concern an incident."""
+        with self._database.read() as session:
+            return standing_marks(session, get_incident(session, incident) if incident else None, limit)
+
+    def unmark(self, uid: str) -> Mark:
+        """Take a mark back, by its uid or the first eight characters of that."""
         with self._database.write() as session:
-            return record_mark(session, new, now=utc_now(), actor=actor)
+            return take_back_mark(session, uid)
 
     def backtest(self, *, limit: int = 1000, tune: bool = False, progress: Progress = no_progress) -> Backtest:
         """Replay the latest `limit` incidents and marked searches. With `tune`, then try to fit the weights."""
@@ -51,7 +60,8 @@ class Searches(Subject):
 
         report = backtest.backtest(self._database, self._engine, most=limit, progress=progress)
         tuned = tuning.tune(self._database, self._engine, progress) if tune else None
-        return report.model_copy(update={"tuning": tuned})
+        unchecked = unchecked_verdicts(self._database, self._answers, limit, progress)
+        return report.model_copy(update={"tuning": tuned, "unchecked": unchecked})
 
     def forget_tuning(self) -> None:
         from incident_memory.search.evaluation.tuning import forget_tuning

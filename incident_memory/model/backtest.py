@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from incident_memory.model.base import Value
+from incident_memory.model.incident import IncidentBrief
 from incident_memory.model.search import Mode
 
 
@@ -24,6 +25,22 @@ class Tuning(Value):
     tuned: Figures | None = Field(None, description="The fitted weights, on the same later marks.")
 
 
+class Claim(Value):
+    incident: IncidentBrief
+    precedent: IncidentBrief
+    confidence: float
+
+
+class UncheckedVerdicts(Value):
+    """What the latest incidents are told when asked about. Nothing says whether it is right."""
+
+    asked: int
+    seen_before: int
+    possibly: int
+    with_cause_or_fix: int = Field(description="Those whose lead has a cause or a fix to offer.")
+    to_check: list[Claim] = Field(description="The surest claims that nobody has marked.")
+
+
 class Backtest(Value):
     mode: Mode
     replayed: int
@@ -34,3 +51,4 @@ class Backtest(Value):
     classic: Figures
     notices: list[str]
     tuning: Tuning | None = None
+    unchecked: UncheckedVerdicts | None = Field(None, description="Given while there are too few marks to judge by.")

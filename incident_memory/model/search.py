@@ -8,10 +8,13 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from incident_memory.model.base import Line, MaybeLine, MaybeMoment, Text, Value, fold_word
 from incident_memory.model.incident import IncidentBrief
+from incident_memory.model.phrasing import shortened
 from incident_memory.model.review import Recurrence
 from incident_memory.model.runbook import RatedRunbook, RunbookUse
 
 MAX_QUERY = 65_536
+SHORT_UID = 8
+"""So many of the first characters of a mark's uid are shown, and name it."""
 
 
 class Profile(StrEnum):
@@ -102,6 +105,8 @@ class Match(Value):
 class Recommendation(RatedRunbook):
     relevance: float
     evidence: str
+    fits: bool = Field(True, description="False for what is merely nearest, in a store that has no incidents.")
+    steps: list[str] = Field([], description="Its first steps. Only the runbook to try first has them.")
     avoid: bool = Field(description="True when it mostly failed on the precedents. Such runbooks come last.")
     warning: str | None = Field(description="Set when it failed on a precedent, or is stale or failing overall.")
 
@@ -118,9 +123,28 @@ class Caution(Value):
     runbook_id: str | None = Field(None, description="Set when it is that this runbook failed on the precedents.")
 
 
+class Lead(Value):
+    """What to read and try first."""
+
+    incident_id: str
+    cause: str | None
+    fix: str | None
+    runbook_id: str | None
+
+
+class MarkedMatch(Value):
+    """A mark that shaped an answer."""
+
+    uid: str = Field(description="Takes the mark back.")
+    same: bool
+    incident: IncidentBrief
+    actor: str | None
+
+
 class Answer(Value):
     verdict: Verdict
     confidence: float = Field(description="How likely the best match is a true precedent, from 0 to 1.")
+    lead: Lead | None = Field(None, description="Null without a precedent.")
     mode: Mode
     matches: list[Match]
     runbooks: list[Recommendation]
@@ -128,6 +152,7 @@ class Answer(Value):
     warnings: list[str] = Field([], description="What to know before acting, such as look-alikes with other causes.")
     cautions: list[Caution] = Field([], description="The same warnings, each with what it is about.")
     ongoing: list[IncidentBrief] = Field([], description="Open records that look like this very event.")
+    marks: list[MarkedMatch] = Field([], description="The marks in force. Those with `same` false hide a match.")
     notices: list[str] = Field([], description="What limits this search, such as a missing embedding model.")
     error_signature: str | None = Field(None, description="The signature that was searched for.")
     used_lines: list[str] = Field([], description="What was read from the text. Empty when that is the text itself.")
@@ -135,6 +160,20 @@ class Answer(Value):
     @property
     def precedents(self) -> list[Match]:
         return [match for match in self.matches if match.is_precedent]
+
+    @property
+    def lead_match(self) -> Match | None:
+        return next((match for match in self.matches if self.lead and match.incident.id == self.lead.incident_id), None)
+
+    @property
+    def nearest(self) -> list[Match]:
+        """What is neither a precedent, nor this very event, nor hidden by a mark."""
+        apart = {each.id for each in self.ongoing} | {mark.incident.id for mark in self.marks}
+        return [match for match in self.matches if not match.is_precedent and match.incident.id not in apart]
+
+    @property
+    def runbook_to_try(self) -> Recommendation | None:
+        return next((runbook for runbook in self.runbooks if runbook.fits and not runbook.avoid), None)
 
 
 class NewMark(Value):
@@ -156,3 +195,12 @@ class Mark(Value):
     service: str | None
     actor: str | None
     marked_at: datetime
+
+    @property
+    def sentence(self) -> str:
+        asked = self.incident_id or f'"{shortened(self.text, 60)}"'
+        return f"{self.precedent_id} is {'the same' if self.same else 'not the same'} as {asked}"
+
+
+class MarkList(Value):
+    marks: list[Mark] = Field(description="Newest first.")

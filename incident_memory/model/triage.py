@@ -9,7 +9,7 @@ from pydantic import Field
 from incident_memory.model.base import MaybeMoment, Value
 from incident_memory.model.clock import local_text
 from incident_memory.model.incident import IncidentBrief
-from incident_memory.model.search import Match, Recommendation, Verdict
+from incident_memory.model.search import Lead, MarkedMatch, Match, Recommendation, Verdict
 from incident_memory.model.trace import Trace
 
 NOTE_HEADING = "Triage by Incident Memory"
@@ -76,8 +76,11 @@ class OnePager(Value):
     incident: IncidentBrief
     verdict: Verdict
     confidence: float
+    lead: Lead | None = None
     summary: str
     recurrence: str | None
+    ongoing: list[IncidentBrief] = []
+    marks: list[MarkedMatch] = []
     precedents: list[Match]
     runbook: Recommendation | None = Field(description="The one to try first.")
     failed_before: list[str]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from incident_memory.answer.outline import VERDICTS, one_pager_outline
+from incident_memory.answer.outline import LEAD, TO_TRY, VERDICTS, one_pager_outline
 from incident_memory.connectors.pagerduty import PagerDuty
 from incident_memory.model.incident import Incident
 from incident_memory.model.triage import NOTE_HEADING, OnePager
@@ -10,6 +10,7 @@ from incident_memory.settings.loading import Settings
 from incident_memory.sources.records.pagerduty import pagerduty_id
 
 MAX_NOTE = 2_000
+_LEADING_DETAILS = 4
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,8 @@ class PagerDutyNotes:
     def rendered(self, page: OnePager) -> str:
         lines = [f"{NOTE_HEADING} ({page.incident.id})", f"{VERDICTS[page.verdict]}. {page.summary}", page.recurrence]
         for heading, items in one_pager_outline(page).items():
-            lines += [f"{heading}:", *(f"- {'; '.join([item.text, *item.detail_lines[:1]])}" for item in items)]
+            most = _LEADING_DETAILS if heading in (LEAD, TO_TRY) else 1
+            lines += [f"{heading}:", *("\n  ".join([f"- {item.text}", *item.detail_lines[:most]]) for item in items)]
         text = "\n".join(filter(None, lines))
         return text if len(text) <= MAX_NOTE else text[: MAX_NOTE - 2].rpartition("\n")[0] + "\n…"
 

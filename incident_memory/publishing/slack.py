@@ -9,7 +9,7 @@ from incident_memory.answer.outline import VERDICTS, Item, Outline, answer_outli
 from incident_memory.connectors.slack import Message, post
 from incident_memory.model.incident import Incident
 from incident_memory.model.runbook import RecordedOutcome
-from incident_memory.model.search import Answer
+from incident_memory.model.search import SHORT_UID, Answer, Mark
 from incident_memory.model.triage import OnePager
 from incident_memory.settings.loading import Settings
 
@@ -31,7 +31,7 @@ def one_pager_message(page: OnePager, public_url: str | None) -> Message:
 def answer_message(answer: Answer) -> Message:
     verdict = VERDICTS[answer.verdict]
     lead = [f"*{verdict}.*", *([escaped(answer.recurrence.summary)] if answer.recurrence else [])]
-    best = next((f": {match.incident.id} {match.incident.title}" for match in answer.precedents), ".")
+    best = f": {match.incident.id} {match.incident.title}" if (match := answer.lead_match) else "."
     sections = _sections(answer_outline(answer, brief=True))
     return _message(verdict + best, [_section(lead), *sections, *_small_print(answer.notices)])
 
@@ -43,7 +43,13 @@ def outcome_message(outcome: RecordedOutcome, runbook_title: str) -> Message:
 
 def usage_message(command: str) -> Message:
     outcome = f"`{command} outcome RUNBOOK INCIDENT worked|partial|failed [--again] [note]` records how a runbook did."
-    return plain_message(f"`{command} ALERT TEXT` asks whether we have seen this.\n{outcome}")
+    mark = f"`{command} mark MATCH same|different INCIDENT or ALERT TEXT` says whether a match is the same failure."
+    marks = f"`{command} marks [INCIDENT]` lists the marks, and `{command} unmark MARK` takes one back."
+    return plain_message("\n".join([f"`{command} ALERT TEXT` asks whether we have seen this.", outcome, mark, marks]))
+
+
+def marks_message(marks: list[Mark]) -> Message:
+    return plain_message("\n".join(f"`{mark.uid[:SHORT_UID]}` {mark.sentence}" for mark in marks) or "No marks.")
 
 
 def only_for_the_asker(message: Message) -> Message:

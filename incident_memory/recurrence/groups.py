@@ -16,11 +16,10 @@ from incident_memory.model.imports import digest_of
 from incident_memory.recurrence.facts import FACTS, Facts
 from incident_memory.recurrence.marks import corrected, marked_pairs
 from incident_memory.search.engine import Engine
-from incident_memory.search.marks import all_marks
+from incident_memory.search.marks import all_marks, marks_stamp
 from incident_memory.store.bookkeeping import load_state, save_state
 from incident_memory.store.database import Database, batched, latest_revision
 from incident_memory.store.tables.incidents import GroupMemberRow, IncidentRow
-from incident_memory.store.tables.search import MarkRow
 
 if TYPE_CHECKING:
     from incident_memory.recurrence.clustering.grouping import Grouping
@@ -113,8 +112,7 @@ def group_ids_of(session: Session, incident_ids: Collection[str]) -> dict[str, s
 
 def _basis(session: Session) -> str:
     """What the groups rest on besides the incidents."""
-    marks = session.exec(select(func.count(), func.max(MarkRow.marked_at))).one()
-    return digest_of(f"{RULE} {tuple(marks)}")
+    return digest_of(f"{RULE} {marks_stamp(session)}")
 
 
 def _save(session: Session, group_ids: Mapping[str, str]) -> None:

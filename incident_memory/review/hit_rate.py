@@ -14,10 +14,10 @@ from incident_memory.review.period import Period
 from incident_memory.search.engine import Engine
 from incident_memory.search.evaluation.backtest import Replay, figures, result_of
 from incident_memory.search.evaluation.cases import LabelledQuery, history_cases
+from incident_memory.search.marks import marks_stamp
 from incident_memory.search.ranking.ranker import rankers_in_force
 from incident_memory.store.database import Database
 from incident_memory.store.tables.runbooks import OutcomeRow, RetractionRow
-from incident_memory.store.tables.search import MarkRow
 
 MOST_LOOKED_AT = 200
 MOST_REPLAYED = 50
@@ -43,10 +43,8 @@ class HitRates:
     def _state(self) -> Hashable:
         texts = self._engine.content_stamp()
         with self._database.read() as session:
-            counts = [
-                session.exec(select(func.count()).select_from(t)).one() for t in (MarkRow, OutcomeRow, RetractionRow)
-            ]
-            return texts, *counts, str(rankers_in_force(session))
+            counts = [session.exec(select(func.count()).select_from(t)).one() for t in (OutcomeRow, RetractionRow)]
+            return texts, *counts, marks_stamp(session), str(rankers_in_force(session))
 
     def _replayed(self, during: frozenset[str], period: Period) -> HitRate:
         with self._database.read() as session:

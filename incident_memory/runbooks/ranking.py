@@ -20,6 +20,8 @@ class Candidate:
     now: datetime
     linked: bool = False
     text_relevance: float = 0.0
+    is_foreign: bool = False
+    """It belongs to a service that the alert does not name, or has helped only on such services."""
 
     @cached_property
     def uses_here(self) -> list[Use]:
@@ -50,13 +52,14 @@ class Candidate:
 
 
 def ranked(candidates: Sequence[Candidate], sure: float) -> list[Candidate]:
-    """What helped on a sure precedent; then what the alert links to; then the rest; last what let people down."""
+    """What helped this service on a sure precedent; what the alert links to; what helped another; the rest; and last
+    what let people down."""
 
     def standing(candidate: Candidate) -> tuple[int, float]:
         if candidate.lets_down:
             return 0, candidate.trust
         if candidate.proof >= sure:
-            return 3, candidate.trust
-        return 2 if candidate.linked else 1, candidate.relevance * 2 ** (candidate.trust / 200)
+            return 2 if candidate.is_foreign and not candidate.linked else 4, candidate.trust
+        return 3 if candidate.linked else 1, candidate.relevance * 2 ** (candidate.trust / 200)
 
     return sorted(candidates, key=standing, reverse=True)

@@ -1,17 +1,22 @@
 """Which runbooks to try for an alert, and which to avoid."""
 
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from sqlmodel import Session, col, select
 
+from incident_memory.model.incident import Incident
 from incident_memory.model.phrasing import shortened
+from incident_memory.model.runbook import Label, Runbook
 from incident_memory.model.search import Caution, Recommendation
 from incident_memory.runbooks.evidence import evidence, warning
+from incident_memory.runbooks.fit import Scope
 from incident_memory.runbooks.links import linked_runbooks, links_in
 from incident_memory.runbooks.outcomes import standing_uses
 from incident_memory.runbooks.ranking import Candidate, ranked
 from incident_memory.runbooks.records import get_runbooks
-from incident_memory.runbooks.trust import rated
+from incident_memory.runbooks.steps import first_steps
+from incident_memory.runbooks.trust import rated, trust_of
 from incident_memory.search.engine import Recall
 from incident_memory.search.ranking.question import Hit, Question
 from incident_memory.store.tables.runbooks import OutcomeRow, RunbookRow
@@ -25,33 +30,63 @@ class Advice(NamedTuple):
     """Runbooks that failed on the precedents, also those past the limit."""
 
 
-def recommend(session: Session, question: Question, recall: Recall) -> Advice:
+def recommend(session: Session, question: Question, recall: Recall, this_event: Collection[Incident]) -> Advice:
+    """Without any incidents the search is one of runbooks, and lists the nearest too."""
     precedents = {twin: hit.confidence for hit in recall.precedents for twin in (hit.id, *hit.twins)}
     by_text = _text_relevance(recall.runbook_hits)
-    linked = _linked(session, question.query.text)
+    linked = _linked(session, "\n".join([*(link for each in this_event for link in each.links), question.query.text]))
     tried = select(OutcomeRow.runbook_id).where(col(OutcomeRow.incident_id).in_(precedents)).distinct()
     runbook_ids = list(dict.fromkeys([*by_text, *sorted(linked), *(sorted(session.exec(tried)) if precedents else ())]))
     if not runbook_ids:
         return Advice([], [])
-    uses = standing_uses(session, runbook_ids, question.before)
+    uses, runbooks = standing_uses(session, runbook_ids, question.before), get_runbooks(session, runbook_ids)
+    scope = Scope.of(session, question, precedents)
     candidates = [
-        Candidate(each, uses[each], precedents, question.now, each in linked, by_text.get(each, 0.0))
+        Candidate(
+            each,
+            uses[each],
+            precedents,
+            question.now,
+            linked=each in linked,
+            text_relevance=by_text.get(each, 0.0),
+            is_foreign=scope.is_foreign(runbooks[each], uses[each]),
+        )
         for each in runbook_ids
+        if each in runbooks
     ]
-    order = ranked([each for each in candidates if each.relevance or each.uses_here], recall.cutoffs.seen_before)
+    hits = {hit.id: hit for hit in recall.runbook_hits}
+    fitting = {each.runbook_id for each in candidates if _fits(each, runbooks[each.runbook_id], hits, scope)}
+    listed = [each for each in candidates if each.runbook_id in fitting or recall.store_is_empty]
+    order = ranked(listed, recall.cutoffs.seen_before)
     shown, failed = order[: question.query.limit], [candidate for candidate in order if candidate.lets_down][::-1][:3]
-    runbooks = get_runbooks(session, [candidate.runbook_id for candidate in (*shown, *failed)])
+    first = next((each for each in shown if each.runbook_id in fitting and not each.lets_down), None)
 
     def described(candidate: Candidate) -> Recommendation:
-        standing = rated(runbooks[candidate.runbook_id], candidate.uses, question.now)
-        words = {"evidence": evidence(candidate), "warning": warning(candidate, standing)}
-        return Recommendation(**dict(standing) | words, relevance=candidate.relevance, avoid=candidate.lets_down)
+        runbook = runbooks[candidate.runbook_id]
+        standing = rated(runbook, candidate.uses, question.now)
+        return Recommendation(
+            **dict(standing),
+            evidence=evidence(candidate),
+            warning=warning(candidate, standing),
+            relevance=candidate.relevance,
+            avoid=candidate.lets_down,
+            fits=runbook.id in fitting,
+            steps=first_steps(runbook.body) if candidate is first else [],
+        )
 
     cautions = [
         Caution(text=f'{each.id} "{shortened(each.title, 60)}" {each.warning}.', runbook_id=each.id)
         for each in map(described, failed)
     ]
     return Advice([described(candidate) for candidate in shown], cautions)
+
+
+def _fits(candidate: Candidate, runbook: Runbook, hits: Mapping[str, Hit], scope: Scope) -> bool:
+    if candidate.uses_here or candidate.linked:
+        return True
+    if runbook.id not in hits or trust_of(candidate.uses, candidate.now).label is Label.FAILING:
+        return False
+    return scope.clearly_fits(runbook, hits[runbook.id])
 
 
 def _text_relevance(hits: list[Hit]) -> dict[str, float]:

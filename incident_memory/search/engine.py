@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -19,7 +19,6 @@ from incident_memory.search.index.arrays import Floats, Ints
 from incident_memory.search.index.feed import INCIDENTS, RUNBOOKS, Feed
 from incident_memory.search.index.inverted import Index
 from incident_memory.search.index.saved_files import remove_records, saved_indexes
-from incident_memory.search.marks import marks_for
 from incident_memory.search.ranking.candidates import candidates_of
 from incident_memory.search.ranking.hits import Judgement, best_hits, judgement_of
 from incident_memory.search.ranking.lookup import Lookup
@@ -89,10 +88,11 @@ class Engine:
     def question(self, query: Query) -> Question:
         return Question.of(query, now=utc_now(), severity_words=self._settings.severity_words)
 
-    def recall(self, question: Question) -> Recall:
+    def recall(self, question: Question, marks: Mapping[str, bool]) -> Recall:
+        """`marks` is the responders' word on incidents: the same failure, or not."""
         with self._database.read() as session:
             revision = latest_revision(session)
-            rankers, marks = rankers_in_force(session), marks_for(session, question)
+            rankers = rankers_in_force(session)
         embedder, reason = self.embedder_for(question)
         vector = embedder.embed(query_passage(question.text)) if embedder else None
         count = max(question.query.limit, PRECEDENT_HITS)

@@ -97,7 +97,7 @@ class RecordIndex:
 
 def look_up(index: Index, question: Question, hidden: Collection[str] = ()) -> Lookup:
     before = latest.timestamp() if (latest := question.began_before or question.before) else math.inf
-    hidden = [*hidden, question.exclude] if question.exclude else hidden
+    hidden = [*hidden, *question.hidden, *filter(None, [question.exclude])]
     return Lookup(index, visible_rows(index, before, index.rows_of(hidden) if hidden else None), question)
 
 

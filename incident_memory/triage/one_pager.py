@@ -11,7 +11,7 @@ from incident_memory.answer.outline import failed_before, other_warnings
 from incident_memory.model.incident import IncidentBrief
 from incident_memory.model.masking import masked
 from incident_memory.model.phrasing import shortened
-from incident_memory.model.search import Answer, Recommendation, Verdict
+from incident_memory.model.search import Answer, Verdict
 from incident_memory.model.trace import Trace
 from incident_memory.model.triage import Finding, OnePager
 from incident_memory.store.tables.incidents import IncidentRow
@@ -41,10 +41,13 @@ def one_pager(case: Dossier, conclusion: Conclusion, stages: Stages, now: dateti
         incident=IncidentBrief.of(case.incident),
         verdict=answer.verdict,
         confidence=answer.confidence,
+        lead=answer.lead,
+        ongoing=answer.ongoing,
+        marks=answer.marks,
         summary=conclusion.summary,
         recurrence=answer.recurrence.summary if answer.recurrence else None,
         precedents=answer.precedents,
-        runbook=runbook_to_try(answer),
+        runbook=answer.runbook_to_try,
         failed_before=list(failed_before(answer).values()),
         findings=conclusion.findings,
         next_checks=conclusion.next_checks,
@@ -56,17 +59,13 @@ def one_pager(case: Dossier, conclusion: Conclusion, stages: Stages, now: dateti
     )
 
 
-def runbook_to_try(answer: Answer) -> Recommendation | None:
-    return next((runbook for runbook in answer.runbooks if not runbook.avoid), None)
-
-
 def _summary(answer: Answer) -> str:
     if answer.verdict is Verdict.EMPTY:
         return "There is no history to compare it with yet."
-    if not (precedents := answer.precedents):
+    if not (match := answer.lead_match):
         return "Nothing in the history looks like this; treat it as new."
-    best, runbook = precedents[0].incident, runbook_to_try(answer)
-    likeness = "This looks like" if answer.verdict is Verdict.SEEN_BEFORE else "This may be like"
+    best, runbook = match.incident, answer.runbook_to_try
+    likeness = "This looks like" if match.is_sure else "This may be like"
     advice = f" Try {runbook.id} first." if runbook else ""
     return f'{likeness} {best.id}, "{shortened(best.title, 120)}".{advice}'
 

@@ -21,7 +21,6 @@ def incident_page(request: Request, memory: IncidentMemory, reference: str, **co
         "outcomes": memory.runbooks.outcomes_on(incident.id),
         "versions": memory.postmortems.versions(incident.id),
         "has_model": memory.postmortems.why_no_model() is None,
-        "marked": ("", False),
         "failed": "",
         "form": Fields(),
     }

@@ -87,7 +87,14 @@ def retract_outcome(id: str, outcome: int, memory: Memory, who: Who) -> Response
 def mark_match(id: str, memory: Memory, who: Who, form: Posted) -> Response:
     precedent, same = mark_in(form)
     mark = memory.searches.mark(precedent, same, actor=who.name, incident_id=id)
-    return see(f"/incidents/{mark.incident_id}", "precedents", **{"same" if same else "different": mark.precedent_id})
+    return see(f"/incidents/{mark.incident_id}")
+
+
+@router.post("/marks/{uid}/remove")
+def unmark_match(id: str, uid: str, memory: Memory) -> Response:
+    incident = memory.incidents.get(id)
+    memory.searches.unmark(uid)
+    return see(f"/incidents/{incident.id}")
 
 
 def record_clicked(memory: IncidentMemory, who: Caller, incident: str, form: Fields) -> RecordedOutcome:

@@ -23,7 +23,7 @@ _RECENT = 6
 @router.get("/")
 def search_page(request: Request, memory: Memory, asked: Asked) -> Response:
     if asked.keys() & {"s", "q", "z"}:
-        return _answered(request, memory, Search.at_address(memory, asked), **asked.only("same", "different"))
+        return _answered(request, memory, Search.at_address(memory, asked))
     return _start(request, memory, Search.of(asked))
 
 
@@ -52,8 +52,25 @@ def retract_outcome(request: Request, outcome: int, memory: Memory, who: Who, fo
 def mark_match(request: Request, memory: Memory, who: Who, form: Posted) -> Response:
     search, (precedent, same) = Search.of(form), mark_in(form)
     about = {"text": search.text, "service": search.service, "incident_id": search.incident}
-    mark = memory.searches.mark(precedent, same, actor=who.name, **about)
-    return _back_to(request, memory, search, **{"same" if same else "different": mark.precedent_id})
+    memory.searches.mark(precedent, same, actor=who.name, **about)
+    return _back_to(request, memory, search)
+
+
+@router.post("/search/marks/{uid}/remove")
+def unmark_match(request: Request, uid: str, memory: Memory, form: Posted) -> Response:
+    memory.searches.unmark(uid)
+    return _back_to(request, memory, Search.of(form))
+
+
+@router.get("/marks")
+def list_marks(request: Request, memory: Memory) -> Response:
+    return page(request, "marks", marks=memory.searches.marks())
+
+
+@router.post("/marks/{uid}/remove")
+def unmark_listed(uid: str, memory: Memory) -> Response:
+    memory.searches.unmark(uid)
+    return see("/marks")
 
 
 @router.post("/search/incident")
@@ -92,9 +109,7 @@ def _start(request: Request, memory: IncidentMemory, search: Search, **context: 
     return page(request, "search", search=search, answer=None, recent=recent, **context)
 
 
-def _answered(
-    request: Request, memory: IncidentMemory, search: Search, same: str = "", different: str = "", **flash: str
-) -> Response:
+def _answered(request: Request, memory: IncidentMemory, search: Search, **flash: str) -> Response:
     try:
         answer = memory.search(search.text, service=search.service, severity=search.severity, exclude=search.incident)
     except CORRECTABLE as error:
@@ -112,7 +127,6 @@ def _answered(
         outcomes=memory.runbooks.outcomes_on(worked_on.id) if worked_on else [],
         ongoing=next((each.id for each in answer.ongoing), None),
         named_service=_named_service(answer),
-        marked=(same or different, bool(same)),
         **flash,
     )
 

@@ -95,6 +95,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "clock": clock,
     "iso": iso,
     "zone": zone_abbreviation,
+    "with_code": with_code,
     "counted": counted,
     "shortened": shortened,
     "dollars": spoken_dollars,

@@ -46,7 +46,7 @@ ROUTES = {
     "POST /webhooks/pagerduty": {"json": PAGE},
     "POST /slack/command": {"data": {"text": f"outcome RB-1 INC-1 failed {LEAK}"}},
 }
-ROUTES_THAT_STORE_NO_TEXT = """search merge check accept feedback triage postmortem {number}"""
+ROUTES_THAT_STORE_NO_TEXT = """search merge check accept feedback triage postmortem {number} {uid}"""
 
 FLAGS = [word for name, text in TEXTS.items() for word in (f"--{name.replace('_', '-')}", text)]
 COMMANDS = {
@@ -140,6 +140,7 @@ def test_a_form_masks_what_it_stores_and_says_so(client, memory, path):
 @pytest.mark.parametrize(
     ("tool", "arguments"),
     [
+        ("mark", {"precedent": "INC-1", "same": True, "text": LEAK}),
         ("open_incident", {"title": LEAK, "description": LEAK}),
         ("record_outcome", {"runbook": "RB-1", "incident": "INC-1", "outcome": "failed", "note": LEAK}),
         ("step", {"incident": "INC-1", "event": "triage", "payload": {"note": LEAK}}),

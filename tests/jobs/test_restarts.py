@@ -33,4 +33,4 @@ def test_a_late_slack_reply_survives_a_restart(memory):
     with stand_in() as slack:
         memory.slack.reply_later(read_command(f"text=badge+readers+beep&response_url={slack.url}".encode()))
         with application():
-            assert eventually(lambda: slack.accepted)[0]["text"] == "Nothing stored yet."
+            assert eventually(lambda: slack.accepted)[0]["text"] == "No incidents stored yet."

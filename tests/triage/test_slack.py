@@ -237,3 +237,15 @@ def test_only_the_named_channels_and_users_are_answered(server):
     others = [{}, {"channel_name": "c0oncall"}, {"channel_name": "directmessage"}, {"user_name": "U0BO"}]
     answered = [asker for asker in named + others if server[2]("badge readers", **asker)["text"] == "No precedent."]
     assert answered == named
+
+
+def test_the_slash_command_marks_lists_and_takes_back(server):
+    memory, known, typed = server
+    alert_text = "parcel-api: connection pool exhausted"
+    typed(f"mark {known.precedent} different {alert_text}")
+    uid = memory.searches.marks()[0].uid[:8]
+    assert f"unmark {uid}" in json.dumps(typed(alert_text)["blocks"])
+    assert f"`{uid}` {known.precedent} is not the same" in typed("marks")["text"]
+    typed(f"unmark {uid}")
+    assert typed("marks")["text"] == "No marks."
+    assert "mark MATCH" in typed(f"mark {known.precedent} same")["text"]

@@ -185,4 +185,21 @@ def test_that_incident_is_found_behind_closer_precedents_too(search, memory):
 def test_not_the_same_changes_the_answer_and_can_be_taken_back(search):
     marked = search(ALERT).press("Not the same")
     assert (marked.text("h1"), "INC-1 is marked as not the same" in marked.text()) == ("No precedent", True)
-    assert marked.press("No, it is the same").text("h1") == "Seen before"
+    assert marked.press("Take back").text("h1") == "Seen before"
+
+
+def test_the_search_and_the_incident_opened_from_it_lead_with_cause_fix_and_steps(search):
+    page = search(ALERT)
+    for each in (page, page.press("Open an incident"), search(ALERT)):
+        assert all(words in each.text(".verdict .lead") for words in ("A batch job", "Ended the job", "End the idle"))
+
+
+def test_a_rejected_match_stays_hidden_on_the_incident_and_each_page_offers_the_way_back(search, visit):
+    paste = f"{ALERT}\nmost charges fail"
+    opened = search(paste).press("Not the same").press("Open an incident")
+    for page in (opened, search(paste)):
+        assert (page.text(".precedent"), "INC-1 is marked as not the same" in page.text(".verdict")) == ("", True)
+    assert "INC-1 is not the same as INC-3" in visit("/marks").text()
+    assert "INC-1" in opened.press("Take back").text(".precedent")
+    search(paste).press("Same")
+    assert "No match is marked" in visit("/marks").press("Take back").text()

@@ -28,6 +28,8 @@ class Question:
     """Hides what started later, without standing in for now."""
     about: Incident | None = None
     """The stored incident whose words these are."""
+    hidden: tuple[str, ...] = ()
+    """The records of this very event."""
 
     @classmethod
     def of(cls, query: Query, *, now: datetime, severity_words: Mapping[str, Severity]) -> "Question":

@@ -8,8 +8,13 @@ from incident_memory.errors import InvalidInputError
 from incident_memory.model.access import SlackAsker
 from incident_memory.model.base import MAX_KEYS, storable
 from incident_memory.model.imports import digest_of
+from incident_memory.model.search import NewMark
 
 _OUTCOME = re.compile(r"outcome\s+(\S+)\s+(\S+)\s+(\S+)(\s+(?:--|—)again\b)?(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
+_MARK = re.compile(r"mark\s+(\S+)\s+(same|different)\s+(?:(INC-\d+)|(.+))", re.IGNORECASE | re.DOTALL)
+_MARKS = re.compile(r"marks(?:\s+(\S+\d))?", re.IGNORECASE)
+_UNMARK = re.compile(r"unmark\s+(\S+)", re.IGNORECASE)
+_HALF_A_MARK = re.compile(r"unmark|mark(?:\s+\S+\d(?:\s+\w+)?)?", re.IGNORECASE)
 _LINK = re.compile(r"<(https?://[^|>]+)(?:\|[^>]*)?>")
 
 
@@ -38,9 +43,28 @@ class SlashCommand:
         return OutcomeWords(found[1], found[2], found[3], bool(found[4]), found[5]) if found else None
 
     @property
+    def mark(self) -> NewMark | None:
+        if not (found := _MARK.fullmatch(self.text)):
+            return None
+        same = found[2].lower() == "same"
+        return NewMark.checked(precedent_id=found[1], same=same, incident_id=found[3], text=found[4])
+
+    @property
+    def marks_of(self) -> str | None:
+        """The incident whose marks are asked for, or an empty text for all marks."""
+        found = _MARKS.fullmatch(self.text)
+        return found[1] or "" if found else None
+
+    @property
+    def unmark(self) -> str | None:
+        found = _UNMARK.fullmatch(self.text)
+        return found[1] if found else None
+
+    @property
     def asks_for_help(self) -> bool:
         first = self.text.lower().split()[:1]
-        return self.text.lower() in ("", "help") or (first == ["outcome"] and not self.outcome)
+        is_incomplete = (first == ["outcome"] and not self.outcome) or bool(_HALF_A_MARK.fullmatch(self.text))
+        return self.text.lower() in ("", "help") or is_incomplete
 
 
 def read_command(body: bytes) -> SlashCommand:

@@ -1,0 +1,116 @@
+"""What the search recalls of earlier events: this one's own records set apart, marks applied, write-ups first."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from sqlmodel import Session, col, func, select
+
+from incident_memory.answer.this_time import ongoing_among
+from incident_memory.incidents.records import get_incidents
+from incident_memory.model.incident import Incident
+from incident_memory.model.search import Mark, Verdict
+from incident_memory.runbooks.outcomes import runbooks_used
+from incident_memory.search.engine import PRECEDENT_HITS, Engine, Recall
+from incident_memory.search.marks import marks_for
+from incident_memory.search.ranking.question import Hit, Question
+from incident_memory.store.database import Database
+from incident_memory.store.tables.incidents import IncidentRow
+from incident_memory.store.tables.live import AlertRow
+
+_MOST_PASSES = 4
+_LONGEST_PAGE = 1_000
+"""Characters. A longer description that no webhook sent is somebody's account."""
+_DEEPER = 100
+
+
+@dataclass(frozen=True)
+class EarlierEvents(Recall):
+    written_up: frozenset[str] = frozenset()
+    unworked: frozenset[str] = frozenset()
+    """Alerts that nobody worked on. They count, and teach nothing."""
+    ongoing: list[Incident] = field(default_factory=list)
+    ongoing_hits: list[Hit] = field(default_factory=list)
+    marks: list[Mark] = field(default_factory=list)
+
+    @cached_property
+    def precedents(self) -> list[Hit]:
+        """A write-up is judged as if the bare alerts, whose words are the question's own, were not there."""
+        if self.verdict is Verdict.NO_PRECEDENT:
+            return []
+        worked_on = [hit for hit in self.hits if hit.id not in self.unworked]
+        ids = {hit.id for hit in self._precedents_among(self.hits)}
+        ids |= {hit.id for hit in self._precedents_among(worked_on)} & self.written_up
+        found = [hit for hit in self.hits if hit.id in ids]
+        end = max((at + 1 for at, hit in enumerate(found) if hit.id in self.written_up), default=0)
+        return [*sorted(found[:end], key=lambda hit: hit.id in self.unworked), *found[end:]]
+
+    @cached_property
+    def in_order(self) -> list[Hit]:
+        """The precedents, then this very event, then what is merely nearest."""
+        ids = {hit.id for hit in self.precedents}
+        return [*self.precedents, *self.ongoing_hits, *(hit for hit in self.hits if hit.id not in ids)]
+
+    def _precedents_among(self, hits: list[Hit]) -> list[Hit]:
+        return Recall(hits, self.cutoffs, self.mode, self.store_is_empty, []).precedents
+
+
+def earlier_events(database: Database, engine: Engine, question: Question) -> EarlierEvents:
+    """Each open record that turns out to be this event is hidden, and the search is run again without it."""
+    ongoing: dict[str, tuple[Incident, Hit]] = {}
+    words: dict[str, bool] = {}
+    with database.read() as session:
+        own = list(get_incidents(session, [question.exclude]).values()) if question.exclude else []
+        marks = marks_for(session, question, own)
+    # At first without marks: one on an earlier page would also hide the identical page that is open now.
+    recall = engine.recall(question, words)
+    for _ in range(_MOST_PASSES):
+        with database.read() as session:
+            found = _new_ongoing(session, question, recall, marks)
+            if found:
+                ongoing |= found
+                marks = marks_for(session, question, [*own, *(incident for incident, _ in ongoing.values())])
+        if not found and len(words) == len(marks):
+            break
+        words = {each: mark.same for each, mark in marks.items()}
+        question = replace(question, hidden=tuple(ongoing))
+        recall = engine.recall(question, words)
+    written_up, unworked = _by_effort(database, recall)
+    if len(unworked) >= PRECEDENT_HITS and question.query.limit < _DEEPER:
+        recall = engine.recall(replace(question, query=question.query.model_copy(update={"limit": _DEEPER})), words)
+        written_up, unworked = _by_effort(database, recall)
+    return EarlierEvents(
+        **{name: getattr(recall, name) for name in Recall.__dataclass_fields__},
+        written_up=written_up,
+        unworked=unworked,
+        ongoing=[incident for incident, _ in ongoing.values()],
+        ongoing_hits=[hit for _, hit in ongoing.values()],
+        marks=list(marks.values()),
+    )
+
+
+def _new_ongoing(
+    session: Session, question: Question, recall: Recall, marks: dict[str, Mark]
+) -> dict[str, tuple[Incident, Hit]]:
+    hits = {each: hit for hit in recall.hits for each in (*hit.twins, hit.id)}
+    return {
+        each.id: (each, replace(hits[each.id], id=each.id, count=1, twins=[]))
+        for each in ongoing_among(session, question, recall)
+        if each.id not in marks or marks[each.id].same
+    }
+
+
+def _by_effort(database: Database, recall: Recall) -> tuple[frozenset[str], frozenset[str]]:
+    """Of the likely hits, those with a cause or a fix, and the alerts with neither and no runbook tried."""
+    likely = {hit.id: hit for hit in recall.hits if hit.confidence >= recall.cutoffs.possibly}
+    if len(likely) < 2:
+        return frozenset(), frozenset()
+    is_page = func.length(IncidentRow.description) <= _LONGEST_PAGE
+    was_sent = select(AlertRow.uid).where(AlertRow.incident_id == IncidentRow.id).exists()
+    wanted = select(IncidentRow.id, IncidentRow.root_causes, IncidentRow.fix, is_page | was_sent)
+    with database.read() as session:
+        rows = session.exec(wanted.where(col(IncidentRow.id).in_(likely))).all()
+        written_up = frozenset(each for each, causes, fix, _ in rows if causes or fix)
+        pages = [likely[each] for each, _, _, is_alert in rows if is_alert and each not in written_up]
+        used = runbooks_used(session, [each for hit in pages for each in (hit.id, *hit.twins)])
+    untouched = (hit for hit in pages if not (hit.marked_same or any(used[each] for each in (hit.id, *hit.twins))))
+    return written_up, frozenset(hit.id for hit in untouched)
