@@ -8,7 +8,7 @@ from sqlmodel import Session, col, func, select
 from incident_memory.answer.this_time import ongoing_among
 from incident_memory.incidents.records import get_incidents
 from incident_memory.model.incident import Incident
-from incident_memory.model.search import Mark, Verdict
+from incident_memory.model.search import Mark, Profile, Verdict
 from incident_memory.runbooks.outcomes import runbooks_used
 from incident_memory.search.engine import PRECEDENT_HITS, Engine, Recall
 from incident_memory.search.marks import marks_for
@@ -25,6 +25,8 @@ _DEEPER = 100
 
 @dataclass(frozen=True)
 class EarlierEvents(Recall):
+    keeps_order: bool = False
+    """For the classic profile, whose order is the published formula's."""
     written_up: frozenset[str] = frozenset()
     unworked: frozenset[str] = frozenset()
     """Alerts that nobody worked on. They count, and teach nothing."""
@@ -47,6 +49,8 @@ class EarlierEvents(Recall):
     @cached_property
     def in_order(self) -> list[Hit]:
         """The precedents, then this very event, then what is merely nearest."""
+        if self.keeps_order:
+            return self.hits
         ids = {hit.id for hit in self.precedents}
         return [*self.precedents, *self.ongoing_hits, *(hit for hit in self.hits if hit.id not in ids)]
 
@@ -74,12 +78,14 @@ def earlier_events(database: Database, engine: Engine, question: Question) -> Ea
         words = {each: mark.same for each, mark in marks.items()}
         question = replace(question, hidden=tuple(ongoing))
         recall = engine.recall(question, words)
+    is_classic = question.query.profile is Profile.CLASSIC
     written_up, unworked = _by_effort(database, recall)
-    if len(unworked) >= PRECEDENT_HITS and question.query.limit < _DEEPER:
+    if not is_classic and len(unworked) >= PRECEDENT_HITS and question.query.limit < _DEEPER:
         recall = engine.recall(replace(question, query=question.query.model_copy(update={"limit": _DEEPER})), words)
         written_up, unworked = _by_effort(database, recall)
     return EarlierEvents(
         **{name: getattr(recall, name) for name in Recall.__dataclass_fields__},
+        keeps_order=is_classic,
         written_up=written_up,
         unworked=unworked,
         ongoing=[incident for incident, _ in ongoing.values()],

@@ -91,7 +91,11 @@ def test_a_failing_runbook_is_not_offered_for_its_text(memory, happened):
 def test_a_store_of_runbooks_alone_is_not_called_empty(memory, run, client):
     memory.runbooks.add("Consumer lag", f"When {LAG}:\n\n1. Pause the producers.")
     for shown in (run("search", LAG).stdout, client.get("http://127.0.0.1/", params={"q": LAG}).text):
-        assert ("Pause the producers." in shown, "Nothing" in shown, "stored yet" in shown) == (True, False, True)
+        assert ("Pause the producers." in shown, "Nothing" in shown, "no incidents stored yet" in shown.lower()) == (
+            True,
+            False,
+            True,
+        )
 
 
 def test_with_no_precedent_the_nearest_records_are_folded_away(run, happened):

@@ -36,7 +36,7 @@ def test_the_command_names_a_hidden_match_with_the_way_back(run, earlier):
     assert f"unmark {mark['uid'][:8]}" in run("search", LAG).stdout
     run("unmark", mark["uid"][:8])
     assert (run.json("marks")["marks"], run.json("search", LAG)["verdict"]) == ([], "seen_before")
-    assert "there is no mark" in run("unmark", "%" * 8, status=1).output
+    assert "there is no mark" in run("unmark", "%" * 8, status=2).output
 
 
 def test_the_groups_notice_a_mark_taken_back(client, happened, earlier, groups):

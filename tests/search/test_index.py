@@ -29,7 +29,7 @@ def test_another_writers_changes_show_in_the_very_next_search_and_only_they_are_
     assert best_title(history) is None
     indexed.clear()
     with IncidentMemory() as other:
-        incident = other.incidents.add("ZooKeeper quorum lost").id
+        incident = other.incidents.add("ZooKeeper quorum lost", status="resolved").id
         assert best_title(history) == "ZooKeeper quorum lost"
         other.incidents.edit(incident, title="Printer jam")
         assert best_title(history) is None
@@ -42,7 +42,7 @@ def test_another_writers_changes_show_in_the_very_next_search_and_only_they_are_
 
 def test_a_start_loads_the_stored_index_and_reads_only_what_came_later(history, indexed):
     history.searches.prepare()
-    later = history.incidents.add("ZooKeeper quorum lost").id
+    later = history.incidents.add("ZooKeeper quorum lost", status="resolved").id
     indexed.clear()
     with IncidentMemory() as restarted:
         assert best_title(restarted) == "ZooKeeper quorum lost"
@@ -62,7 +62,7 @@ def test_an_index_kept_current_scores_like_one_built_anew(history, tmp_path):
 
 
 def test_a_damaged_index_file_is_built_again(history):
-    history.incidents.add("ZooKeeper quorum lost")
+    history.incidents.add("ZooKeeper quorum lost", status="resolved")
     history.searches.prepare()
     (file,) = history.settings.cache_dir.glob("incidents-*.npz")
     file.write_bytes(file.read_bytes()[:300])
@@ -79,5 +79,5 @@ def test_a_store_put_back_from_a_copy_does_not_use_the_index_of_its_other_future
         memory.searches.prepare()
     shutil.copy(copy, store)
     with IncidentMemory(store) as memory:
-        memory.incidents.add("ZooKeeper quorum lost")
+        memory.incidents.add("ZooKeeper quorum lost", status="resolved")
         assert best_title(memory) == "ZooKeeper quorum lost"

@@ -13,6 +13,7 @@ def test_a_repeat_is_seen_before_and_says_why(history):
     wanted = history.incidents.add(
         "Ledger writes fail",
         description="Backups ran as usual. Postgres reports no space left on device for the WAL volume. Nothing else.",
+        status="resolved",
     )
     answer = history.search("postgres: no space left on device, WAL volume")
     match = answer.matches[0]
@@ -36,7 +37,10 @@ def test_metadata_alone_makes_no_precedent(history, profile):
 
 
 def test_context_breaks_a_tie_between_look_alikes(history):
-    ours, _ = (history.incidents.add("Connection pool exhausted", service=name).id for name in ("billing", "search"))
+    ours, _ = (
+        history.incidents.add("Connection pool exhausted", service=name, status="resolved").id
+        for name in ("billing", "search")
+    )
     first, second = history.search("connection pool exhausted", service="billing").matches[:2]
     assert first.incident.id == ours
     assert "different service (search)" in second.differences
@@ -44,8 +48,10 @@ def test_context_breaks_a_tie_between_look_alikes(history):
 
 def test_identical_pages_fold_and_leave_room_for_the_postmortem(history):
     for n in range(1, 8):
-        history.incidents.add(PAGE.format(n=n), service="ledger")
-    cause = history.incidents.add("DiskFull on the ledger volume", root_causes=["WAL archiving had stalled."])
+        history.incidents.add(PAGE.format(n=n), service="ledger", status="resolved")
+    cause = history.incidents.add(
+        "DiskFull on the ledger volume", root_causes=["WAL archiving had stalled."], status="resolved"
+    )
     matches = history.search(PAGE.format(n=9), limit=2).matches
     assert {(match.count, match.incident.id == cause.id) for match in matches} == {(7, False), (1, True)}
 
@@ -53,14 +59,16 @@ def test_identical_pages_fold_and_leave_room_for_the_postmortem(history):
 def test_a_failure_that_recurs_in_many_wordings_is_still_seen_before(history):
     for n in range(80):
         history.incidents.add(
-            "Redis evictions spike on the cart cache", description=f"Reported by shop{chr(97 + n % 26)}x{n}."
+            "Redis evictions spike on the cart cache",
+            description=f"Reported by shop{chr(97 + n % 26)}x{n}.",
+            status="resolved",
         )
     assert history.search("redis evictions spike, cart cache").verdict == "seen_before"
 
 
 def test_look_alikes_with_different_causes_are_called_out(history):
     for cause in ("A migration locked the orders table.", "The NAT gateway ran out of ports."):
-        history.incidents.add("Checkout 502 upstream timeout", root_causes=[cause])
+        history.incidents.add("Checkout 502 upstream timeout", root_causes=[cause], status="resolved")
     assert "different causes" in history.search("checkout 502 upstream timeout").warnings[0]
 
 
@@ -82,7 +90,7 @@ def test_before_hides_what_started_at_or_after_it(history):
     ],
 )
 def test_other_scripts_and_identifiers_are_searchable(history, title, asked):
-    wanted = history.incidents.add(title).id
+    wanted = history.incidents.add(title, status="resolved").id
     best = history.search(asked).matches[0]
     assert (best.incident.id, best.is_precedent) == (wanted, True)
 

@@ -129,7 +129,7 @@ def test_lokis_lines_are_evidence_and_its_failure_is_only_a_notice(status):
 
 def test_the_command_prints_the_page_and_each_stages_time(run, memory, known):
     result = run("triage", opened(memory, "Parcel API error rate above 5% [red]\x1b[2J"))
-    assert all(words in result.stdout for words in ("SEEN BEFORE", "[red]", "Runbooks to try", "Failed before", "P1"))
+    assert all(words in result.stdout for words in ("SEEN BEFORE", "[red]", "Runbook to try", "Failed before", "P1"))
     assert "\x1b" not in result.stdout
     assert "dependency failures  done  0." in result.stderr
 

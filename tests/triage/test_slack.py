@@ -141,7 +141,7 @@ def test_long_hostile_text_stays_within_the_limits_and_pings_nobody():
             notice(alert(0, annotations={"summary": hostile, "description": hostile})),
         )
         drained(memory)
-    assert "Precedents" in json.dumps(slack.accepted)
+    assert "Likeliest precedent" in json.dumps(slack.accepted)
     assert len(slack.accepted) == 2
     for message in slack.accepted:
         assert_safe(message)

@@ -112,7 +112,7 @@ def test_a_documents_tables_and_contents_work_under_the_policy():
 
 
 def test_highlighting_marks_other_endings_and_never_cuts_markup(memory, site):
-    memory.incidents.add("Amp pods time out", description="Pods <amp> & timeouts, retries")
+    memory.incidents.add("Amp pods time out", description="Pods <amp> & timeouts, retries", status="resolved")
     page = site.get("/", params={"q": "pod amp timeout retry"}).text
     assert "<mark>Pods</mark> &lt;<mark>amp</mark>&gt; &amp; <mark>timeouts</mark>, <mark>retries</mark>" in page
 
