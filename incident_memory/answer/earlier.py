@@ -118,5 +118,6 @@ def _by_effort(database: Database, recall: Recall) -> tuple[frozenset[str], froz
         written_up = frozenset(each for each, causes, fix, _ in rows if causes or fix)
         pages = [likely[each] for each, _, _, is_alert in rows if is_alert and each not in written_up]
         used = runbooks_used(session, [each for hit in pages for each in (hit.id, *hit.twins)])
-    untouched = (hit for hit in pages if not (hit.marked_same or any(used[each] for each in (hit.id, *hit.twins))))
+    unchosen = (hit for hit in pages if not (hit.marked_same or hit.is_named))
+    untouched = (hit for hit in unchosen if not (any(used[each] for each in (hit.id, *hit.twins))))
     return written_up, frozenset(hit.id for hit in untouched)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from incident_memory.model.clock import local_date
-from incident_memory.model.incident import IncidentBrief
 from incident_memory.model.phrasing import counted, shortened, spoken_duration
 from incident_memory.model.runbook import Result
 from incident_memory.model.search import SHORT_UID, Answer, MarkedMatch, Match, Recommendation, Verdict
@@ -19,7 +18,7 @@ VERDICTS = {
 }
 LEAD, TO_TRY = "Likeliest precedent", "Runbook to try"
 _WIDTH = 200
-_MOST_ONGOING = 3
+_FEW = 4
 _IN_BRIEF = ("Cause", "Fix", "Differs")
 
 
@@ -47,6 +46,7 @@ def answer_outline(answer: Answer, *, brief: bool = False, unfolded: bool = Fals
         "Other runbooks": [_runbook(each) for each in usable if each.fits and each is not first],
         "Nearest runbooks, no clear fit": [Item(_runbook(each).text) for each in usable if not each.fits],
         "Nearest, not a precedent": nearest,
+        "Searched for": _first_few([shortened(line, _WIDTH) for line in answer.used_lines]),
     }
     return _filled(_opening(answer, first, failed_before(answer).values(), other_warnings(answer), brief) | rest)
 
@@ -94,7 +94,9 @@ def _opening(
         TO_TRY: [_runbook(runbook)] if runbook else [],
         "Failed before": list(map(Item, failed)),
         "Take care": list(map(Item, warnings)),
-        "Open now, and looks like this very event": _first_few(source.ongoing),
+        "Open now, and looks like this very event": _first_few(
+            [f"{i.id} {shortened(i.title, 160)}" for i in source.ongoing]
+        ),
         "Hidden by a mark": [_hidden(mark) for mark in source.marks if not mark.same],
         "Other precedents": [_precedent(match, brief) for match in source.precedents if match.incident.id != lead_id],
     }
@@ -104,9 +106,9 @@ def _filled(sections: Outline) -> Outline:
     return {heading: items for heading, items in sections.items() if items}
 
 
-def _first_few(ongoing: list[IncidentBrief]) -> list[Item]:
-    more = [Item(f"and {len(ongoing) - _MOST_ONGOING} more")] if len(ongoing) > _MOST_ONGOING else []
-    return [*(Item(f"{each.id} {shortened(each.title, 160)}") for each in ongoing[:_MOST_ONGOING]), *more]
+def _first_few(lines: list[str]) -> list[Item]:
+    more = [f"and {len(lines) - _FEW} more"] if len(lines) > _FEW else []
+    return list(map(Item, [*lines[:_FEW], *more]))
 
 
 def _hidden(mark: MarkedMatch) -> Item:

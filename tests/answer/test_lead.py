@@ -114,3 +114,10 @@ def test_with_no_precedent_the_nearest_records_are_folded_away(run, happened):
 )
 def test_a_runbooks_steps_are_its_first_numbered_list(body, steps):
     assert first_steps(body) == steps
+
+
+def test_the_faces_show_which_lines_of_a_log_were_used(run, client, happened):
+    happened(LAG)
+    log = "2026-03-02 10:00:00 INFO served the page\n" * 9 + f"2026-03-02 10:00:01 ERROR {LAG}"
+    for shown in (run("search", log).stdout, client.get("http://127.0.0.1/", params={"q": log}).text):
+        assert LAG in shown.partition("Searched for")[2][:300]
