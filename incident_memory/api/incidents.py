@@ -7,6 +7,7 @@ from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from incident_memory.model.incident import Incident, IncidentChanges, IncidentFilter, IncidentPage, NewIncident
+from incident_memory.model.merge import Merge, MergePreview, Unmerge
 from incident_memory.serving.context import Memory, Who, refusals
 
 router = APIRouter(prefix="/incidents", tags=["incidents"])
@@ -55,3 +56,21 @@ def delete_incident(id: str, memory: Memory, who: Who, response: Response) -> No
     ledger = memory.incidents.delete_with_report(id, actor=who.name).ledger
     if ledger.left or ledger.rechained:
         response.headers["X-Ledger"] = "broken" if ledger.left else "rechained"
+
+
+@router.get("/{id}/merge", responses=refusals(404, 409))
+def preview_merge(id: str, absorbed: Annotated[list[str], Query()], memory: Memory) -> MergePreview:
+    """The records, what merging would make of them, and the values that would move to the timeline."""
+    return memory.incidents.preview_merge(id, absorbed)
+
+
+@router.post("/{id}/merge", responses=refusals(404, 409))
+def merge_incidents(id: str, merge: Merge, memory: Memory, who: Who) -> Incident:
+    """Fold `absorbed` into this incident, with its timeline, outcomes and drafts. Its id leads here afterwards."""
+    return memory.incidents.merge(id, merge.absorbed, actor=who.name)
+
+
+@router.post("/{id}/unmerge", responses=refusals(404, 409))
+def unmerge_incident(id: str, merge: Unmerge, memory: Memory, who: Who) -> Incident:
+    """Undo the merge of `absorbed` into this incident, and return it."""
+    return memory.incidents.unmerge(merge.absorbed, kept=id, actor=who.name)

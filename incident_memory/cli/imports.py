@@ -1,4 +1,4 @@
-"""`import`, `export`, `runbook import` and `incident merge`."""
+"""`import`, `export` and `runbook import`."""
 
 import sys
 from collections.abc import Callable
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from incident_memory.cli.options import Db, IncidentId, Json, open_memory
+from incident_memory.cli.options import Db, Json, open_memory
 from incident_memory.cli.terminal import notice, progress_bars, show, show_json
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.base import Progress
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 runbook_commands = typer.Typer()
-incident_commands = typer.Typer()
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the report and write nothing.")]
 MOST_SHOWN = 20
@@ -93,22 +92,6 @@ def export(
 ) -> None:
     """Print the whole store as JSON Lines, which `import` reads back."""
     sys.stdout.writelines(f"{line}\n" for line in open_memory(ctx, db, IfMissing.REFUSE).imports.export())
-
-
-@incident_commands.command()
-def merge(
-    ctx: typer.Context,
-    kept: IncidentId,
-    absorbed: Annotated[str, typer.Argument(metavar="OTHER", help="The one that is folded into it.")],
-    as_json: Json = False,
-    db: Db = None,
-) -> None:
-    """Make one incident of two, with both sides' timelines, outcomes and drafts. It cannot be undone."""
-    merged = open_memory(ctx, db).incidents.merge(kept, absorbed)
-    if as_json:
-        show_json(merged)
-    else:
-        show(f"Merged {absorbed} into {merged.id}: {merged.title}")
 
 
 def _run(work: Callable[[Progress], "ImportReport"], as_json: bool) -> None:

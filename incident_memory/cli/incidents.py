@@ -163,7 +163,7 @@ def delete(
 ) -> None:
     """Delete an incident and its text everywhere. Its outcomes still count toward ratings."""
     memory = open_memory(ctx, db)
-    found = memory.incidents.get(incident)
+    found = memory.incidents.get_unmerged(incident)
     if not yes:
         typer.confirm(f"Delete {found.id} ({plain(shortened(found.title, 60))}) for good?", abort=True, err=True)
     deletion = memory.incidents.delete_with_report(found.id)

@@ -6,6 +6,7 @@ from incident_memory.cli import (
     imports,
     incidents,
     ledger,
+    merging,
     operations,
     postmortems,
     review,
@@ -21,7 +22,7 @@ from incident_memory.cli.frame import empty_app
 app = empty_app()
 for subject in (search, runbooks, imports, postmortems, triage, steps, agents, review, backtest, server, operations):
     app.add_typer(subject.commands)
-incidents.commands.add_typer(imports.incident_commands)
+incidents.commands.add_typer(merging.incident_commands)
 runbooks.runbook_commands.add_typer(imports.runbook_commands)
 app.add_typer(incidents.commands, name="incident")
 app.add_typer(runbooks.runbook_commands, name="runbook")

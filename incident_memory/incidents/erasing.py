@@ -8,13 +8,12 @@ from sqlmodel import Session, col, delete, or_, select, update
 
 from incident_memory.incidents.quotes import Quotes
 from incident_memory.incidents.records import get_incident, ids_leading_to
-from incident_memory.ledger.chains import LedgerWriter, entries_of, family_of, find_entries, read_chains
+from incident_memory.ledger.chains import LedgerWriter, family_of, find_entries, read_chains
 from incident_memory.ledger.redaction import DELETION, Redactor, without_text
 from incident_memory.model.incident import Incident
-from incident_memory.model.ledger import EntryKind, Redactions
+from incident_memory.model.ledger import Redactions
 from incident_memory.model.postmortem import DraftOrigin
 from incident_memory.store.tables.imports import OriginNameRow, OriginRow
-from incident_memory.store.tables.incidents import IncidentRow
 from incident_memory.store.tables.ledger import LedgerEntryRow
 from incident_memory.store.tables.live import HeldNoteRow, JobRow, OnePagerRow
 from incident_memory.store.tables.postmortems import DraftRow
@@ -41,13 +40,8 @@ def erase(session: Session, ledger: LedgerWriter, incident: Incident) -> Redacti
 
 
 def _from_ledger(session: Session, ledger: LedgerWriter, incident: Incident, outcome_uids: set[str]) -> Redactions:
-    """Its own chains, and its outcomes' entries in any other, where an undone merge may have left them."""
-    family = family_of(session, incident.uid)
-    own = {incident.uid}
-    for chain in family[1:]:
-        merges = entries_of(session, chain, [EntryKind.MERGED_INTO])
-        is_alive = session.exec(select(IncidentRow.id).where(IncidentRow.uid == chain)).first()
-        own |= {chain} if merges and merges[-1].subject in own and not is_alive else set()
+    """Its own chains, and its outcomes' entries in any other."""
+    own = set(family_of(session, incident.uid))
     others = {chain for chain, _ in find_entries(session, col(LedgerEntryRow.subject).in_(outcome_uids))} - own
     whole = Redactor(ledger, DELETION, without_text)
     partly = Redactor(ledger, DELETION, lambda entry: without_text(entry) if entry.subject in outcome_uids else entry)

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Select
 from sqlmodel import Session, col, select
 
-from incident_memory.errors import InvalidInputError, NotFoundError
+from incident_memory.errors import ConflictError, InvalidInputError, NotFoundError
 from incident_memory.incidents.action_items import action_items_of
 from incident_memory.model.base import storable
 from incident_memory.model.incident import Incident
@@ -14,7 +14,7 @@ from incident_memory.model.phrasing import shortened
 from incident_memory.store import bookkeeping
 from incident_memory.store.masking import as_read
 from incident_memory.store.tables.bookkeeping import TombstoneRow
-from incident_memory.store.tables.incidents import IncidentRow
+from incident_memory.store.tables.incidents import IncidentRow, MergeRow
 
 SERIES = "INC"
 _COLUMNS = (Incident.model_fields | Incident.model_computed_fields).keys() - {"action_items"}
@@ -29,7 +29,11 @@ def get_incident(session: Session, reference: str) -> Incident:
             return _with_items(session, [row])[0]
         tombstone = session.get(TombstoneRow, own)
         own = tombstone.merged_into if tombstone else None
-    rows = session.exec(select(IncidentRow).where(IncidentRow.external_id == reference).limit(5)).all()
+    absorbing = col(IncidentRow.id).in_(select(MergeRow.incident_id).where(MergeRow.external_id == reference))
+    rows = (
+        session.exec(select(IncidentRow).where(IncidentRow.external_id == reference).limit(5)).all()
+        or session.exec(select(IncidentRow).where(absorbing).limit(5)).all()
+    )
     if len(rows) > 1:
         raise InvalidInputError(
             f'"{reference}" is the external id of {", ".join(r.id for r in rows)}; name one of those'
@@ -37,6 +41,21 @@ def get_incident(session: Session, reference: str) -> Incident:
     if not rows:
         raise NotFoundError(f'there is no incident "{shortened(reference, 80)}"; `incident list` shows the ids')
     return _with_items(session, rows)[0]
+
+
+def get_unmerged(session: Session, reference: str) -> Incident:
+    """For a call that destroys something, which must not reach the incident that this one was merged into."""
+    found = get_incident(session, reference)
+    if was_merged(found, reference):
+        raise ConflictError(
+            f"{shortened(reference.strip(), 80)} was merged into {found.id}, so nothing was changed. "
+            f"Name {found.id} if you mean both"
+        )
+    return found
+
+
+def was_merged(found: Incident, reference: str) -> bool:
+    return found.id != reference.strip().upper() and found.external_id != reference.strip()
 
 
 def get_incidents(session: Session, incident_ids: Collection[str]) -> dict[str, Incident]:

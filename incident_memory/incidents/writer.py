@@ -1,6 +1,6 @@
 """The only code that writes an incident. It masks and normalises whatever it is given."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from hashlib import blake2b
@@ -14,19 +14,21 @@ from incident_memory.errors import ConflictError, InvalidInputError
 from incident_memory.incidents.action_items import save_action_items, with_uids
 from incident_memory.incidents.changes import appended, edited, resolving, with_end
 from incident_memory.incidents.erasing import erase
-from incident_memory.incidents.merging import combined, move_references
+from incident_memory.incidents.merge_rows import move_back, move_references, snapshot
+from incident_memory.incidents.merging import joined, parted
 from incident_memory.incidents.provenance import FIELDS, assumed_log, basis_after, edit_log_of, logged, reconciled
-from incident_memory.incidents.records import free_id, load_incidents
+from incident_memory.incidents.records import free_id, get_incident, ids_leading_to, load_incidents
 from incident_memory.incidents.remasking import mask_origins
 from incident_memory.incidents.three_way import in_time_order
 from incident_memory.ledger.chains import LedgerWriter, entries_of
-from incident_memory.ledger.events import enter_deletion, enter_merge
+from incident_memory.ledger.events import enter_deletion, enter_merge, enter_unmerge
 from incident_memory.model.incident import (
     BASED_FIELDS,
     ActionItem,
     BasedField,
     Basis,
     EditLog,
+    ExportedIncident,
     How,
     Incident,
     IncidentChanges,
@@ -41,7 +43,7 @@ from incident_memory.settings.loading import Settings
 from incident_memory.store.database import writing_revision
 from incident_memory.store.masking import is_unscrubbed
 from incident_memory.store.tables.bookkeeping import TombstoneRow
-from incident_memory.store.tables.incidents import IncidentRow
+from incident_memory.store.tables.incidents import IncidentRow, MergeRow
 from incident_memory.store.tables.search import EmbeddingRow
 
 UNSTORED = "FILE"
@@ -95,7 +97,9 @@ class IncidentWriter:
         if uid and (same := self._opened_before(uid)):
             return same
         if not (new.started_at or new.resolved_at or new.status is Status.RESOLVED):
-            new = new.model_copy(update={"started_at": self.now})
+            new = new.model_copy(
+                update={"started_at": self.now, "basis": {"started_at": Basis(how=How.STATED)} | new.basis}
+            )
         return self.create(new, uid)
 
     def edit(self, incident: Incident, changes: IncidentChanges) -> Incident:
@@ -143,14 +147,39 @@ class IncidentWriter:
 
     def merge(self, kept: Incident, gone: Incident) -> Incident:
         """Everything that referred to `gone` refers to `kept` afterwards, and its id leads there."""
-        if kept.id == gone.id:
-            raise InvalidInputError(f"both name {kept.id}; merging takes two incidents")
+        ours, theirs = edit_log_of(self.session, kept), edit_log_of(self.session, gone)
+        entered = {*ours.by_person, *theirs.by_person}
+        both = joined(kept, gone, FIELDS if self.by_person else entered).incident
         save_action_items(self.session, gone.id, [])
-        merged = self.replace(kept, combined(kept.as_input(), gone.as_input()))
+        result = self._rewrite(kept, both, entered)
         enter_merge(self.session, self.ledger, kept=kept, gone=gone)
-        move_references(self.session, gone.id, kept.id)
+        records = {"kept": snapshot(kept, ours), "absorbed": snapshot(gone, theirs), "result": snapshot(result, ours)}
+        move_references(self.session, kept.id, gone, self.now, **records)
         self._remove(gone.id, merged_into=kept.id)
-        return merged
+        return result
+
+    def unmerge(self, merge: MergeRow) -> Incident:
+        """Returns the absorbed incident, with what it brought. What was entered since stays with the kept one."""
+        now = get_incident(self.session, merge.incident_id)
+        kept, absorbed, result = (ExportedIncident(**each) for each in (merge.kept, merge.absorbed, merge.result))
+        ours, theirs = parted(now, kept, absorbed, result)
+        self._rewrite(now, ours, edit_log_of(self.session, now).by_person)
+        leads_here = absorbed.id in ids_leading_to(self.session, now.id)[1:]
+        own_id = absorbed.id if leads_here else free_id(self.session, None)
+        self.session.exec(delete(TombstoneRow).where(col(TombstoneRow.id) == own_id))
+        fields = {name: getattr(theirs, name) for name in Incident.model_fields} | {"id": own_id}
+        restored = self.restore(Incident(**fields), absorbed.edit_log)
+        self.session.flush()
+        move_back(self.session, merge, restored.id)
+        enter_unmerge(self.session, self.ledger, kept=now, restored=restored)
+        return restored
+
+    def _rewrite(self, incident: Incident, new: NewIncident, entered: Collection[str]) -> Incident:
+        """As `replace`, where values only move between records, and so stay whose they were."""
+        before = incident.as_input()
+        changed = [name for name in FIELDS if getattr(new, name) != getattr(before, name)]
+        log = logged(edit_log_of(self.session, incident), changed, by_person=False)
+        return self.replace(incident, new, log.model_copy(update={"by_person": sorted(entered)}))
 
     def delete(self, incident: Incident) -> Redactions:
         """Its text goes from everywhere. Its outcomes stay, without notes, because they are the runbooks' history."""

@@ -153,7 +153,7 @@ class Storing:
         return Stored(current.id, Change.UNCHANGED if after is current else Change.UPDATED)
 
     def _suggest_merge(self, current: Incident, reading: Reading) -> None:
-        """Both may have a history here by now, and a merge cannot be undone, so that is left to a person."""
+        """Both may have a history here by now, so merging them is left to a person."""
         partner = (
             ties.partner_of(self.writer.session, self._origins, reading) if reading.about or reading.mentions else None
         )

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from sqlmodel import Session, col, or_, select
 
-from incident_memory.incidents.merging import combined
+from incident_memory.incidents.merging import combined, with_basis
 from incident_memory.incidents.records import get_incident, load_incidents
 from incident_memory.ingest.origins import Origins
 from incident_memory.model.imports import Reading
@@ -46,7 +46,7 @@ def partner_of(session: Session, origins: Origins, reading: Reading) -> Incident
 
 def tied(current: Incident, incoming: NewIncident, *, is_document: bool, is_untouched: bool) -> NewIncident:
     """The postmortem's word stands over the page's, but not over what a person wrote here."""
-    first, second = (incoming, current.as_input()) if is_document and is_untouched else (current.as_input(), incoming)
+    first, second = (incoming, with_basis(current)) if is_document and is_untouched else (with_basis(current), incoming)
     status = Status.RESOLVED if Status.RESOLVED in (first.status, second.status) else Status.OPEN
     page, document = (current, incoming) if is_document else (incoming, current)
     names = {"source": document.source, "external_id": page.external_id or document.external_id}

@@ -27,6 +27,8 @@ class Claims:
                 self._entries[entry.kind, entry.subject] = chain.chain, entry
             elif entry.kind in (EntryKind.MERGED_INTO, EntryKind.DELETED):
                 self._merged_into[chain.chain] = entry.subject
+            elif entry.kind == EntryKind.UNMERGED:
+                self._merged_into.pop(chain.chain, None)
 
     def disagreements(self, session: Session, living: set[str], *outcomes: ColumnElement[bool]) -> Iterator[Break]:
         """`living` are the chains whose incidents exist; `outcomes` narrows which stored outcomes are looked at."""

@@ -123,12 +123,16 @@ def read_chains(session: Session, chains: Collection[str] | None = None) -> Iter
 
 
 def family_of(session: Session, chain: str) -> list[str]:
-    """The chain, and those of the incidents that were ever merged into it."""
+    """The chain, and those of the incidents that are merged into it."""
     family = [chain]
     for each in family:
-        merges = entries_of(session, each, [EntryKind.MERGED])
-        family += [entry.subject for entry in merges if entry.subject and entry.subject not in family]
+        family += [absorbed for absorbed in absorbed_chains(session, each) if absorbed not in family]
     return family
+
+
+def absorbed_chains(session: Session, chain: str) -> list[str]:
+    last = {entry.subject: entry.kind for entry in entries_of(session, chain, [EntryKind.MERGED, EntryKind.UNMERGED])}
+    return [subject for subject, kind in last.items() if subject and kind == EntryKind.MERGED]
 
 
 def read_heads(session: Session) -> list[Head]:

@@ -31,6 +31,11 @@ def enter_merge(session: Session, ledger: LedgerWriter, *, kept: Incident, gone:
     append(session, ledger, kept.uid, kept.id, EntryKind.MERGED, {"incident_id": gone.id}, gone.uid)
 
 
+def enter_unmerge(session: Session, ledger: LedgerWriter, *, kept: Incident, restored: Incident) -> None:
+    for one, other in ((restored, kept), (kept, restored)):
+        append(session, ledger, one.uid, one.id, EntryKind.UNMERGED, {"incident_id": other.id}, other.uid)
+
+
 def enter_deletion(session: Session, ledger: LedgerWriter, incident: Incident) -> None:
     append(session, ledger, incident.uid, incident.id, EntryKind.DELETED, {"incident_id": incident.id})
 
@@ -46,12 +51,12 @@ def retraction_facts(retraction: RetractionRow) -> dict[str, Any]:
 
 
 def _chain_of(session: Session, outcome: OutcomeRow) -> tuple[str, str]:
-    """Its incident's chain, also after that incident was deleted."""
-    if outcome.incident_id:
-        return session.get_one(IncidentRow, outcome.incident_id).uid, outcome.incident_id
+    """A retraction goes where the outcome was entered, whether that incident was merged or deleted since."""
     for chain, _ in find_entries(session, col(LedgerEntryRow.subject) == outcome.uid):
         head = session.get(LedgerHeadRow, chain)
         return chain, head.incident_id if head else chain
+    if outcome.incident_id:
+        return session.get_one(IncidentRow, outcome.incident_id).uid, outcome.incident_id
     return outcome.uid, f"outcome {outcome.id}"
 
 

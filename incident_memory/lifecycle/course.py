@@ -6,7 +6,7 @@ from pydantic import ValidationError
 from sqlmodel import Session
 
 from incident_memory.errors import ConflictError
-from incident_memory.ledger.chains import entries_of
+from incident_memory.ledger.chains import absorbed_chains, entries_of
 from incident_memory.lifecycle.graph import leaving, ways_to_events
 from incident_memory.lifecycle.payloads import ENDINGS, fields_of, meaning_of
 from incident_memory.model.incident import Incident, Status
@@ -86,7 +86,7 @@ def _entries(session: Session, chain: str, seen: set[str]) -> list[Entry]:
     for entry in entries_of(session, chain, _KINDS):
         if entry.kind != EntryKind.MERGED:
             found.append(entry)
-        elif not found and entry.subject and entry.subject not in seen:
+        elif not found and entry.subject and entry.subject in set(absorbed_chains(session, chain)) - seen:
             found = _entries(session, entry.subject, seen | {chain})
     return found
 

@@ -1,19 +1,25 @@
 """`memory.incidents`. An incident is named by its id, or by the id its source gave it."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from incident_memory.errors import ConflictError
+from sqlmodel import Session
+
+from incident_memory.errors import ConflictError, InvalidInputError
 from incident_memory.incidents.action_items import get_follow_up, meant_item
 from incident_memory.incidents.listing import list_incidents
-from incident_memory.incidents.records import get_incident, ids_leading_to
-from incident_memory.incidents.writer import IncidentWriter
+from incident_memory.incidents.merge_rows import absorbed_by, merge_to_undo
+from incident_memory.incidents.merging import joined
+from incident_memory.incidents.records import get_incident, get_unmerged, ids_leading_to
+from incident_memory.incidents.writer import IncidentWriter, unstored_incident
 from incident_memory.memory.subject import Subject
 from incident_memory.model.base import utc_now
 from incident_memory.model.bounds import refuse_long_lists
 from incident_memory.model.clock import local_date
 from incident_memory.model.incident import Incident, IncidentChanges, IncidentFilter, IncidentPage, NewIncident, Status
 from incident_memory.model.ledger import Deletion
+from incident_memory.model.merge import Absorbed, Merge, MergePreview, Unmerge
 from incident_memory.model.review import FollowUp, Tick
 from incident_memory.search.marks import pass_marks_to
 
@@ -41,6 +47,11 @@ class Incidents(Subject):
         with self._database.read() as session:
             return get_incident(session, incident)
 
+    def get_unmerged(self, incident: str) -> Incident:
+        """As `get`, but a `ConflictError` if it was merged into another."""
+        with self._database.read() as session:
+            return get_unmerged(session, incident)
+
     def list(self, **filters: Any) -> IncidentPage:
         wanted = IncidentFilter.checked(**filters)
         with self._database.read() as session:
@@ -51,7 +62,7 @@ class Incidents(Subject):
         self.refuse_long_lists(fields, incident)
         changes = IncidentChanges.checked(**fields)
         with self._writing(agent=agent) as writer:
-            return writer.edit(get_incident(writer.session, incident), changes)
+            return writer.edit(_to_change(writer.session, incident, changes, lists=True), changes)
 
     def edit_as_seen(self, seen: Incident, **fields: Any) -> Incident:
         """As `edit`, unless the incident has changed since it was read."""
@@ -67,14 +78,14 @@ class Incidents(Subject):
         refuse_long_lists(fields)
         changes = IncidentChanges.checked(**fields)
         with self._writing() as writer:
-            return writer.append(get_incident(writer.session, incident), changes)
+            return writer.append(_to_change(writer.session, incident, changes), changes)
 
     def resolve(self, incident: str, *, at: datetime | str | None = None, **fields: Any) -> Incident:
         """As `append`, and end it: at the time given, or now if it has no end yet."""
         refuse_long_lists(fields)
         changes = IncidentChanges.checked(resolved_at=at, **fields)
         with self._writing() as writer:
-            return writer.resolve(get_incident(writer.session, incident), changes)
+            return writer.resolve(_to_change(writer.session, incident, changes), changes)
 
     def refuse_long_lists(self, fields: dict[str, Any], incident: str | None = None) -> None:
         """For a face that would otherwise validate every item first. `incident` is the one whose lists they replace."""
@@ -85,7 +96,8 @@ class Incidents(Subject):
         """Set one action item and nothing else, so that two people can tick at once. `item` is a uid or a number."""
         tick = Tick.checked(text=text, done=done)
         with self._writing() as writer:
-            found = get_incident(writer.session, incident)
+            is_by_place = str(item).isdecimal() and tick.text is None
+            found = (get_unmerged if is_by_place else get_incident)(writer.session, incident)
             meant = meant_item(found, item, tick.text)
             writer.tick(found, meant, done=tick.done)
             return get_follow_up(writer.session, meant.uid or "", local_date(writer.now))
@@ -94,10 +106,34 @@ class Incidents(Subject):
         with self._database.read() as session:
             return get_follow_up(session, uid, local_date(utc_now()))
 
-    def merge(self, kept: str, absorbed: str, *, actor: str | None = None) -> Incident:
-        """Fold `absorbed` into `kept`, with its timeline, outcomes and drafts."""
+    def merge(self, kept: str, absorbed: str | Sequence[str], *, actor: str | None = None) -> Incident:
+        """Fold one incident or several into `kept`, with their timelines, outcomes and drafts."""
         with self._writing(actor) as writer:
-            return writer.merge(get_incident(writer.session, kept), get_incident(writer.session, absorbed))
+            result, others = _to_merge(writer.session, kept, absorbed)
+            for other in others:
+                result = writer.merge(result, other)
+            return result
+
+    def preview_merge(self, kept: str, absorbed: str | Sequence[str]) -> MergePreview:
+        with self._database.read() as session:
+            first, others = _to_merge(session, kept, absorbed)
+        result, displaced = first, []
+        for other in others:
+            both = joined(result, other)
+            unstored = unstored_incident(both.incident, now=utc_now(), severity_words=self._settings.severity_words)
+            result = unstored.model_copy(update={name: getattr(first, name) for name in ("id", "uid", "created_at")})
+            displaced += both.displaced
+        return MergePreview(kept=first, absorbed=others, result=result, displaced=displaced)
+
+    def absorbed(self, incident: str) -> Sequence[Absorbed]:
+        """Its merges that can be undone, the latest first."""
+        with self._database.read() as session:
+            return absorbed_by(session, get_incident(session, incident))
+
+    def unmerge(self, absorbed: str, *, kept: str | None = None, actor: str | None = None) -> Incident:
+        """Give `absorbed` back its record, outcomes and drafts. What was entered since stays with the kept one."""
+        with self._writing(actor) as writer:
+            return writer.unmerge(merge_to_undo(writer.session, Unmerge.checked(absorbed=absorbed).absorbed, kept))
 
     def delete(self, incident: str, *, actor: str | None = None) -> Incident:
         return self.delete_with_report(incident, actor=actor).incident
@@ -105,7 +141,7 @@ class Incidents(Subject):
     def delete_with_report(self, incident: str, *, actor: str | None = None) -> Deletion:
         """As `delete`, and says what removing its text did to the ledger."""
         with self._writing(actor) as writer:
-            found = get_incident(writer.session, incident)
+            found = get_unmerged(writer.session, incident)
             ids, redactions = ids_leading_to(writer.session, found.id), writer.delete(found)
         self._engine.forget(ids)
         self._database.empty_log(patient=False)
@@ -117,3 +153,25 @@ def _opened(writer: IncidentWriter, new: NewIncident, key: str | None, sent: str
     if incident.status is Status.OPEN:
         pass_marks_to(writer.session, incident, now=writer.now)
     return incident
+
+
+def _to_change(session: Session, reference: str, changes: IncidentChanges, *, lists: bool = False) -> Incident:
+    """Changes follow a merge only if they overwrite nothing. `lists` says whether a list replaces the stored one."""
+    found = get_incident(session, reference)
+    held = found.as_input()
+    overwrites = any(
+        getattr(held, name) and getattr(held, name) != value and (lists or not isinstance(value, list))
+        for name, value in changes.given().items()
+        if value is not None or lists
+    )
+    return get_unmerged(session, reference) if overwrites else found
+
+
+def _to_merge(session: Session, kept: str, absorbed: str | Sequence[str]) -> tuple[Incident, list[Incident]]:
+    first, others = get_unmerged(session, kept), {}
+    for reference in Merge.checked(absorbed=absorbed).absorbed:
+        if get_incident(session, reference).id == first.id:
+            raise InvalidInputError(f"both name {first.id}; merging takes two incidents")
+        found = get_unmerged(session, reference)
+        others[found.id] = found
+    return first, list(others.values())

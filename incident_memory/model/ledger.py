@@ -23,6 +23,7 @@ class EntryKind(StrEnum):
     SIGNAL = "signal"
     MERGED = "merged"
     MERGED_INTO = "merged_into"
+    UNMERGED = "unmerged"
     DELETED = "deleted"
     SEALED = "sealed"
     REDACTED = "redacted"

@@ -20,6 +20,7 @@ def incident_page(request: Request, memory: IncidentMemory, reference: str, **co
         "one_pager": memory.triage.latest(incident.id),
         "outcomes": memory.runbooks.outcomes_on(incident.id),
         "versions": memory.postmortems.versions(incident.id),
+        "absorbed": memory.incidents.absorbed(incident.id),
         "has_model": memory.postmortems.why_no_model() is None,
         "failed": "",
         "form": Fields(),

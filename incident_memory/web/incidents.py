@@ -77,22 +77,10 @@ def save_incident(request: Request, id: str, memory: Memory, form: Posted) -> Re
 @router.get("/{id}/delete")
 def confirm_deletion(request: Request, id: str, memory: Memory, who: Who) -> Response:
     who.require(Role.ADMIN)
-    return page(request, "incident_removal", incident=memory.incidents.get(id), into="")
+    return page(request, "incident_removal", incident=memory.incidents.get_unmerged(id), into="", also="")
 
 
 @router.post("/{id}/delete")
 def delete_incident(id: str, memory: Memory, who: Who) -> Response:
     ledger = memory.incidents.delete_with_report(id, actor=who.name).ledger
     return see("/incidents", done="deleted-broken" if ledger.left else "rechained" if ledger.rechained else "deleted")
-
-
-@router.post("/{id}/merge")
-def merge_incident(request: Request, id: str, memory: Memory, who: Who, form: Posted) -> Response:
-    incident = memory.incidents.get(id)
-    try:
-        memory.incidents.merge(form.text("into"), incident.id, actor=who.name)
-    except CORRECTABLE as error:
-        return page(
-            request, "incident_removal", incident=incident, into=form.text("into"), complaint=Complaint.of(error)
-        )
-    return see(f"/incidents/{memory.incidents.get(incident.id).id}", done="merged")

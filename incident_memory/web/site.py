@@ -8,6 +8,7 @@ from incident_memory.web import (
     imports,
     incidents,
     live,
+    merging,
     postmortems,
     review,
     runbooks,
@@ -31,7 +32,7 @@ _HEADINGS = {
 
 
 def add_pages(app: FastAPI) -> None:
-    for subject in (search, incidents, live, postmortems, runbooks, review, imports, sign_in, assets):
+    for subject in (search, incidents, merging, live, postmortems, runbooks, review, imports, sign_in, assets):
         app.include_router(subject.router, include_in_schema=False, dependencies=[Depends(in_browser_zone)])
     app.state.failure_page = _failure_page
 

@@ -115,7 +115,17 @@ def test_a_ledger_that_does_not_verify_says_so(visit, memory):
 
 def test_merging_and_deleting(visit, memory):
     page = visit("/incidents/INC-2/delete")
-    assert page.press("Merge", {"into": "INC-9"}).value("into") == "INC-9"
-    assert page.press("Merge", {"into": "INC-1"}).url.path == "/incidents/INC-1"
+    assert page.press("Preview", {"into": "INC-9"}).value("into") == "INC-9"
+    assert page.press("Preview", {"into": "INC-1"}).press("Merge").url.path == "/incidents/INC-1"
     assert "is deleted" in visit("/incidents/INC-1/delete").press("Delete").text()
     assert memory.incidents.list().total == 0
+
+
+def test_an_old_tab_cannot_delete_the_kept_incident_and_a_merge_is_undone(visit, memory):
+    old_tab = visit("/incidents/INC-2/delete")
+    preview = old_tab.press("Preview", {"into": "INC-1"})
+    assert "INC-2’s service: search-api" in preview.text()
+    merged = preview.press("Merge")
+    assert "INC-2 was merged into INC-1" in old_tab.press("Delete").text()
+    assert merged.press("Undo the merge").url.path == "/incidents/INC-2"
+    assert memory.incidents.list().total == 2

@@ -17,7 +17,7 @@ from incident_memory.incidents.writer import IncidentWriter
 from incident_memory.ingest.archive.lines import ArchiveLine, Header
 from incident_memory.ingest.archive.tables import CARRIED, HEADER, LEDGER, RECORDS, Carried, Fields
 from incident_memory.ingest.tally import Tally
-from incident_memory.ledger.chains import LedgerWriter, find_entries
+from incident_memory.ledger.chains import LedgerWriter, absorbed_chains, find_entries
 from incident_memory.ledger.redaction import keep_redacted
 from incident_memory.ledger.transfer import enter_unrecorded, restore_chain
 from incident_memory.model.imports import Change
@@ -178,6 +178,9 @@ class Restoring:
         if carried.kind == "tombstone":
             row |= {"merged_into": self._heir_of(row["merged_into"]), "revision": writing_revision(session)}
             return not session.get(IncidentRow, row["id"]) and incidents.free_id(session, row["id"]) == row["id"]
+        if carried.kind == "merge":
+            is_alive = session.scalar(select(col(IncidentRow.id)).where(col(IncidentRow.uid) == row["uid"]))
+            return not is_alive and row["uid"] in absorbed_chains(session, row["kept"]["uid"])
         if carried.kind == "outcome":
             if session.get(OutcomeRow, row["id"]) or any(other["id"] == row["id"] for other in new):
                 row["id"] = bookkeeping.next_number(session, outcomes.SERIES)

@@ -18,7 +18,7 @@ from incident_memory.model.runbook import Outcome, Runbook
 from incident_memory.store.masking import UNSCRUBBED
 from incident_memory.store.tables.bookkeeping import CounterRow, StateRow, TombstoneRow
 from incident_memory.store.tables.imports import OriginNameRow, OriginRow
-from incident_memory.store.tables.incidents import IncidentRow
+from incident_memory.store.tables.incidents import IncidentRow, MergeRow
 from incident_memory.store.tables.live import AlertRow, OnePagerRow
 from incident_memory.store.tables.postmortems import DraftRow
 from incident_memory.store.tables.runbooks import OutcomeRow, RetractionRow, RunbookRow
@@ -72,6 +72,12 @@ def _is_outcome(fields: Fields) -> Outcome:
     return Outcome.checked(**{name: fields[name] for name in fields.keys() - {"idempotency_key"}}, delta=0)
 
 
+def _is_merge(fields: Fields) -> list[ExportedIncident]:
+    for mark in fields["marks"]:
+        CARRIED["mark"].line.checked(**mark)
+    return [ExportedIncident.checked(**fields[name]) for name in ("kept", "absorbed", "result")]
+
+
 RECORDS = (Carried(IncidentRow, value=ExportedIncident), Carried(RunbookRow, value=Runbook))
 ROWS = (
     Carried(TombstoneRow, ("id",)),
@@ -81,6 +87,7 @@ ROWS = (
     Carried(DraftRow),
     Carried(AlertRow),
     Carried(OnePagerRow, ("incident_id",)),
+    Carried(MergeRow, check=_is_merge),
     Carried(OriginRow),
     Carried(OriginNameRow, ("origin_uid", "name")),
     Carried(StateRow, ("name",), local=(GUARD_STATE, "ledger", "recurrence", UNSCRUBBED)),

@@ -67,3 +67,23 @@ class GroupMemberRow(SQLModel, table=True):
     incident_id: str = Field(primary_key=True, foreign_key="incident.id", ondelete="CASCADE")
     group_id: str | None = Field(index=True)
     """The id of one of its members. Null for what is never counted: maintenance, and records that say nothing."""
+
+
+class MergeRow(SQLModel, table=True):
+    """What undoing a merge needs. It follows the kept incident, and goes with it."""
+
+    __tablename__ = "merge"
+
+    uid: str = Field(primary_key=True)
+    """That of the absorbed incident."""
+    incident_id: str = Field(foreign_key="incident.id", ondelete="CASCADE", index=True)
+    absorbed_id: str
+    external_id: str | None
+    absorbed: dict[str, Any] = Field(sa_type=JSON)
+    kept: dict[str, Any] = Field(sa_type=JSON)
+    result: dict[str, Any] = Field(sa_type=JSON)
+    moved: dict[str, list[str]] = Field(sa_type=JSON)
+    """For each `table.column`, the uids of the rows that referred to the absorbed incident."""
+    marks: list[dict[str, Any]] = Field(sa_type=JSON)
+    """Those between the two, which mean nothing while they are one."""
+    merged_at: datetime
