@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 
+from incident_memory.documents.action_words import Owners, actions_of_paragraph, is_no_action, reads_as_done
 from incident_memory.documents.blocks import Block, Shape, paragraphs, sentences
 from incident_memory.documents.cleaning import is_placeholder
 from incident_memory.documents.clocks import days_in
@@ -75,7 +76,8 @@ def actions_in(blocks: list[Block], dated: Dating) -> list[ActionItem]:
     """Those of the action section. A document without one may still have tick boxes, or promises among its lessons."""
     joined = paragraphs(blocks)
     if any(block.opens is SectionRole.ACTIONS for block in blocks):
-        found = [one.item for one in listed_actions([b for b in joined if b.role is SectionRole.ACTIONS], dated)]
+        section = paragraphs(_with_lines_apart([block for block in blocks if block.role is SectionRole.ACTIONS]))
+        found = [one.item for one in listed_actions(section, dated, owners=Owners(blocks))]
     else:
         boxes = [
             block
@@ -83,7 +85,11 @@ def actions_in(blocks: list[Block], dated: Dating) -> list[ActionItem]:
             if (block.is_task or _BOX.match(block.text)) and block.role is not SectionRole.OTHER
         ]
         found = [one.item for one in listed_actions(boxes, dated)] or list(_promised(joined, dated))
-    return list({action.text: action for action in found if not is_placeholder(action.text)}.values())
+    return list(
+        {
+            action.text: action for action in found if not (is_placeholder(action.text) or is_no_action(action.text))
+        }.values()
+    )
 
 
 def is_done(state: str) -> bool:
@@ -121,13 +127,15 @@ def action_in(text: str, dated: Dating = _plainly_dated, *, terse: bool = False)
     return action.model_copy(update={"done": True}) if box and (box[3] or (box[1] or "").strip()) else action
 
 
-def listed_actions(blocks: list[Block], dated: Dating, *, terse: bool = False) -> list[StatedAction]:
+def listed_actions(
+    blocks: list[Block], dated: Dating, *, terse: bool = False, owners: Owners | None = None
+) -> list[StatedAction]:
     """Of one section's paragraphs, items and rows. Prose counts only where nothing is listed."""
     rows = [block for block in blocks if block.headers]
     stated = [StatedAction(action, row.line) for row in rows if (action := _row_action(row, dated, terse=terse))]
-    items = list(_items(blocks))
+    items = list(_items(blocks, owners))
     if not (items or rows):
-        items = list(_unlisted([line for block in blocks for line in _lines(block)] if terse else blocks))
+        items = list(_unlisted([line for block in blocks for line in _lines(block)] if terse else blocks, terse=terse))
     actions = [action_in(text, dated, terse=terse) for _, text in items]
     if not terse:
         # In "Add an alert (platform)" the brackets hold the owner only if that is how the list is written.
@@ -136,7 +144,9 @@ def listed_actions(blocks: list[Block], dated: Dating, *, terse: bool = False) -
             action if _in_our_form(text, dated, terse=False) else _with_bracketed_owner(action, dated, is_habit)
             for action, (_, text) in zip(actions, items, strict=True)
         ]
-    for (block, _), action in zip(items, actions, strict=True):
+    for (block, text), action in zip(items, actions, strict=True):
+        if owners and not _in_our_form(text, dated, terse=False):
+            action = _as_its_document_tells(action, block, blocks, owners)
         done = action.done or block.struck or _under_done(block)
         stated.append(StatedAction(action.model_copy(update={"done": done}), block.line))
     return stated
@@ -189,12 +199,33 @@ def _with_terse_owner(action: ActionItem, dated: Dating) -> ActionItem:
     return action.model_copy(update={"text": text, "owner": owner, "due": due})
 
 
-def _items(blocks: list[Block]) -> Iterator[tuple[Block, str]]:
+def _as_its_document_tells(action: ActionItem, item: Block, section: list[Block], owners: Owners) -> ActionItem:
+    """With the owner whose name it opens with or stands under, and done if it is told as done."""
+    owner, text = (action.owner, action.text) if action.owner else owners.leading(action.text)
+    above = (b for b in reversed(section) if b.line < item.line and (b.shape is Shape.HEADING or b.depth < item.depth))
+    if not owner and (group := next(above, None)) and owners.is_one(name := group.text.strip(":@ ")):
+        owner = name
+    is_done = action.done or (reads_as_done(text) and not item.is_task)
+    return action.model_copy(update={"text": text, "owner": owner, "done": is_done})
+
+
+def _with_lines_apart(blocks: list[Block]) -> list[Block]:
+    """After a lead-in, plain text lists one action a line."""
+    apart, is_listing = [], False
+    for block in blocks:
+        is_listing = is_listing and block.wrapped
+        apart.append(replace(block, wrapped=False) if is_listing and block.text[:1].isupper() else block)
+        is_listing = is_listing or (not block.depth and block.whole.endswith(":"))
+    return apart
+
+
+def _items(blocks: list[Block], owners: Owners | None) -> Iterator[tuple[Block, str]]:
     """What is nested under an item is its detail, unless the item only names a group."""
     listed = [block for block in blocks if block.depth and block.shape in (Shape.ITEM, Shape.TEXT)]
     item: tuple[Block, str] | None = None
     for block, following in zip(listed, [*listed[1:], None], strict=False):
-        if item and (block.shape is Shape.TEXT or (block.depth > item[0].depth and not _BOX.match(block.text))):
+        is_its_own = _BOX.match(block.text) or (owners and owners.leading(block.text)[0])
+        if item and (block.shape is Shape.TEXT or (block.depth > item[0].depth and not is_its_own)):
             item = item[0], f"{item[1]}{' ' if item[1][-1] in '.:;?!' else '; '}{block.text}"
             continue
         yield from [item] if item else []
@@ -217,11 +248,11 @@ def _lines(paragraph: Block) -> list[Block]:
     return [replace(paragraph, text=text, line=line) for line, text in lines] if is_a_list else [paragraph]
 
 
-def _unlisted(blocks: list[Block]) -> Iterator[tuple[Block, str]]:
+def _unlisted(blocks: list[Block], *, terse: bool) -> Iterator[tuple[Block, str]]:
     prose = [block for block in blocks if block.shape is not Shape.ROW and not block.text.endswith(":")]
     prose = [block for block in prose if not (block.quoted and "?" in block.text)]
     if not any(block.shape is Shape.HEADING and not block.opens for block in prose):
-        yield from ((block, block.text) for block in prose)
+        yield from ((b, text) for b in prose for text in ([b.text] if terse else actions_of_paragraph(b.text)))
         return
     for at, heading in enumerate(prose):
         if heading.shape is Shape.HEADING and (
@@ -293,7 +324,7 @@ def _without_owner(words: str) -> tuple[str, str | None]:
 
 
 def _person(name: str) -> str | None:
-    name = name.replace("\u2060", " ").strip(" @*")
+    name = re.sub(r"(?<=[a-z]{3})\.$", "", name.replace("\u2060", " ").strip(" @*"))
     return None if is_placeholder(name) or _NOBODY.fullmatch(name[:200]) else shortened(name, 200)
 
 

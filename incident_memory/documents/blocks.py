@@ -13,6 +13,7 @@ from incident_memory.model.imports import SectionRole
 
 LONGEST_LINE = 5_000
 _TYPED_BULLET = re.compile(r"^(?:[•◦▪‣·–] |\(?[a-z]\) |(?=\[[ xX]\] |[☐☑☒✅]))")
+_PIPE = re.compile(r"(?<!\\)\|")
 _SPACES = re.compile(r"(?!(?<=\d)[\xa0\u2009\u202f]\d{3}(?!\d))\s+")
 """All but the space that groups a number's digits."""
 _TAG = re.compile(
@@ -84,9 +85,29 @@ class Block:
 
 def tokens_of(markdown: str) -> list[Token]:
     """Parsing time grows faster than a line's length, and a line so long is a pasted log or an image."""
-    cut = "\n".join(line[:LONGEST_LINE] for line in markdown.split("\n"))
+    cut = "\n".join(_with_whole_rows(line[:LONGEST_LINE] for line in markdown.split("\n")))
     # People indent prose, above all in plain text, far more often than they mean it as code.
     return parser(raw_html=True, indented_code=False).parse(cut)
+
+
+def _with_whole_rows(lines: Iterator[str]) -> Iterator[str]:
+    """Markdown drops the cells that a row has too many. They come from a pipe in its code, or in its last cell."""
+    columns = 0
+    for line in lines:
+        if "|" not in line:
+            columns = 0
+        elif re.fullmatch(r"[ |:-]*-[ |:-]*", line):
+            columns = len(_cells(line))
+        elif 0 < columns < len(_cells(line)):
+            cells = _cells(re.sub(r"`[^`]+`", lambda code: _PIPE.sub(r"\\|", code[0]), line))
+            last = "\\|".join(filter(str.strip, cells[columns - 1 :]))
+            yield f"{line[: len(line) - len(line.lstrip())]}|{'|'.join([*cells[: columns - 1], last])}|"
+            continue
+        yield line
+
+
+def _cells(row: str) -> list[str]:
+    return _PIPE.split(row.strip().removeprefix("|").removesuffix("|"))
 
 
 def blocks_of(markdown: str, *, as_rendered: bool = False) -> list[Block]:

@@ -57,7 +57,7 @@ def outlined(blocks: list[Block], names: Names) -> list[Block]:
     """The blocks, each with the roles of the sections that it lies in."""
     stack: list[_Section] = []
     result = []
-    for block in blocks:
+    for block in (block for block in blocks if not block.is_contents or block.shape is Shape.HEADING):
         is_whole = any(section.role in _ONE_POINT_A_BLOCK and not section.is_inline for section in stack)
         result += [_entered(piece, stack, names) for piece in ([block] if is_whole else _unfolded(block, names))]
     return result
@@ -150,10 +150,21 @@ def _is_form(row: Block, names: Names) -> bool:
     )
 
 
+def _has_two_facts(row: Block, names: Names) -> bool:
+    """Whether it is a row of a form that reads name, value, name, value. No column of such a table has a name."""
+    if row.shape is not Shape.ROW or len(row.cells) != 4:
+        return False
+    headers = row.headers or row.cells
+    is_form = not headers[1] or any(re.search(r"\d", header) for header in headers[1::2])
+    return is_form and any(names.exactly(name) for name in row.cells[::2])
+
+
 def _unfolded(block: Block, names: Names) -> list[Block]:
     """Several facts in one line or one table row become a block each."""
     pairs: list[tuple[str, str]] = []
-    if block.shape is Shape.ROW and block.headers and len(block.cells) > 1:
+    if _has_two_facts(block, names):
+        pairs = [(name, value) for name, value in (block.cells[:2], block.cells[2:]) if name and value]
+    elif block.shape is Shape.ROW and block.headers and len(block.cells) > 1:
         roles = {names.exactly(header) for header in block.headers}
         if (
             roles & {SectionRole.SEVERITY, SectionRole.SERVICE, SectionRole.DURATION}

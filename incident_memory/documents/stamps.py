@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import date, time, timedelta
 from typing import NamedTuple
 
-from incident_memory.documents.zones import ZONE
+from incident_memory.documents.zones import ZONE, zone_in
 
 _MONTHS = {
     name: number
@@ -50,7 +50,11 @@ _CLOCK = re.compile(
     r"|(?P<packed>(?<=\d\d)\d\d)(?= ?(?:Z|UTC|GMT|hrs)\b)|(?= ?[AaPp]\.?[Mm]\b))"
     rf"(?:\s?{_HALF}| ?(?:Uhr|hrs|h)\b)?"
 )
-_UNTIL = re.compile(r" ?(?:[-–—]|to) ?~?\d\d?:\d\d(?::\d\d)?(?!\d)(?: ?(?P<half>[AaPp])\.?[Mm]\b\.?)?")
+_UNTIL = re.compile(rf" ?(?:[-–—]|to) ?~?(?P<hour>\d\d?):(?P<minute>\d\d)(?::\d\d)?(?!\d)(?: ?{_HALF})?")
+_DOTTED = re.compile(
+    r"(?i)(^|\d{4}-\d\d-\d\d |\b(?:at|between|from|until|and|to) )([01]?\d|2[0-3])\.([0-5]\d)(?=[\s,)\]]|\.?$|\. )"
+    r"(?! ?(?:%|[kmgt]i?b\b|m?s\b|sec|min|hours|days|times|percent|million|per\b))"
+)
 _OFFSET = re.compile(r" ?[+−-]\d\d(?::?\d\d)?(?![\d:])")
 _ZONE = re.compile(rf" ?(?:\((?P<inside>{ZONE})\)|(?P<bare>{ZONE}))")
 _DAY_TO_CLOCK = re.compile(r"T|_|,?\s*(?:(?:at|um|à|@|from|between|[-–—|])\s*)?(?:(?:around|about|approx\w*\.?) )?")
@@ -95,6 +99,8 @@ class Stamp(NamedTuple):
     zone: str | None
     either_half: bool = False
     """A time like 1:05, which may be after noon."""
+    until: time | None = None
+    """The end of a span like 10:00-11:30."""
 
 
 def stamp_at(text: str, start: int = 0) -> Stamp | None:
@@ -119,6 +125,13 @@ def stamps_in(text: str) -> Iterator[Stamp]:
         if start.start() >= end and (stamp := stamp_at(text, start.start())):
             end = stamp.end
             yield stamp
+
+
+def with_colons(text: str, *, is_entry: bool = False) -> str:
+    """With 14.35 as 14:35 where it is a time: at the start of a log's entry, or in a sentence that names a zone."""
+    if is_entry:
+        return _DOTTED.sub(r"\1\2:\3", text, 1) if _DOTTED.match(text) else text
+    return _DOTTED.sub(r"\1\2:\3", text) if _DOTTED.search(text) and zone_in(text) else text
 
 
 def order_shown(days: Iterable[Day]) -> set[bool]:
@@ -156,19 +169,29 @@ def _clock_at(text: str, start: int, *, dated: bool) -> Stamp | None:
     if not (found := _CLOCK.match(text, start)):
         return None
     end, half, hour, zone = found.end(), found["half"], int(found["hour"]), None
-    offset = _OFFSET.match(text, end)
+    offset, until = _OFFSET.match(text, end), None
     # Without seconds or an ISO date before it, 10:00-11:00 is a span and not an offset.
     is_iso = dated and (found["second"] or text[start - 1] == "T")
     if offset and (is_iso or re.fullmatch(r" ?\+.*| -\d{4}", offset[0])):
         zone, end = offset[0].strip(), offset.end()
     elif until := _UNTIL.match(text, end):
-        end, half = until.end(), half or until["half"]
+        end = until.end()
     if named := _ZONE.match(text, end):
         zone, end = zone or named["inside"] or named["bare"], named.end()
-    if half and hour <= 12:
-        hour = hour % 12 + 12 * (half in "Pp")
+    last = until and _time(_hour(int(until["hour"]), until["half"] or half), int(until["minute"]))
+    if not half and until and last and (half := until["half"]) and _hour(hour, half) > last.hour:
+        half = "a" if half in "Pp" else "p"  # As in 11:30-1:15 pm.
+    hour = _hour(hour, half)
     minute, second = int(found["minute"] or found["packed"] or 0), int(found["second"] or 0)
     if hour > 23 or minute > 59 or second > 59:
         return None
     clock = time(hour, minute, second, int((found["fraction"] or "").ljust(6, "0")[:6]))
-    return Stamp(start, end, None, clock, zone, either_half=not half and len(found["hour"]) == 1)
+    return Stamp(start, end, None, clock, zone, either_half=not half and len(found["hour"]) == 1, until=last or None)
+
+
+def _hour(hour: int, half: str | None) -> int:
+    return hour % 12 + 12 * (half in "Pp") if half and hour <= 12 else hour
+
+
+def _time(hour: int, minute: int) -> time | None:
+    return time(hour, minute) if hour < 24 and minute < 60 else None

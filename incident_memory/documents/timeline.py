@@ -9,21 +9,21 @@ from incident_memory.documents.blocks import Block, Shape
 from incident_memory.documents.calendar import Calendar
 from incident_memory.documents.cleaning import is_placeholder
 from incident_memory.documents.kinds import kind_of
-from incident_memory.documents.stamps import WEEKDAY, Stamp, stamp_at, stamps_in
+from incident_memory.documents.sequence import moment_after, oldest_first
+from incident_memory.documents.stamps import WEEKDAY, Stamp, stamp_at, stamps_in, with_colons
 from incident_memory.documents.zones import zone_in
 from incident_memory.model.dates import DateOnly
 from incident_memory.model.imports import SectionRole
 from incident_memory.model.incident import TimelineEntry
 
 LONGEST_ENTRY = 2_000
-OUT_OF_ORDER = timedelta(hours=4)
-"""A time further back than this from the one before it is on the next day."""
 _LEAD_IN = re.compile(
     rf"(?i)[^\w~]*(?:(?:at|on|around|approx\w*\.?|about|by|from|ca?\.|date:)\s+)*(?:{WEEKDAY},? (?=\d\d?:))?"
 )
 _ZONE_NOTE = re.compile(r"(?i)\btimes?(?:stamps?)?\b.{0,30}\b(?:in|are)\b|\ball times|time ?zone|\bzeiten\b")
 _NEXT_DAY = re.compile(r"(?i)\W*(?:\+1(?: ?d(?:ay)?)?\b|(?:the )?(?:next|following) (?:day|morning))\W*")
 _PROSE = re.compile(r"(?:From|By|Between) ")
+_NARRATING = (None, SectionRole.SUMMARY, SectionRole.IMPACT)
 _FEWEST_UNHEADED = 3
 
 
@@ -53,34 +53,43 @@ class Event:
         return TimelineEntry(at=self.at, kind=kind_of(text), text=text)
 
 
-def events_in(blocks: list[Block]) -> list[list[Event]]:
+def zone_of(blocks: list[Block]) -> str | None:
+    """The zone that a document names for all its times: in a note, at its start, or as the only one in its prose."""
+    labelled = (b for b in blocks if b.role in (SectionRole.START, SectionRole.END, SectionRole.DATE))
+    if stated := _noted_zone(blocks) or next(filter(None, (zone_in(block.whole) for block in labelled)), None):
+        return stated
+    prose = [
+        b.text for b in blocks if b.shape is Shape.TEXT and b.role in _NARRATING and re.search(r"\d[:.]\d\d", b.text)
+    ]
+    zones = {stamp.zone for text in prose for stamp in stamps_in(text) if stamp.zone and stamp.start}
+    return zones.pop() if len(zones) == 1 else None
+
+
+def _noted_zone(blocks: list[Block]) -> str | None:
+    notes = (b for b in blocks if b.role is SectionRole.ZONE or _ZONE_NOTE.search(b.whole[:200]))
+    return next(filter(None, (zone_in(block.whole) for block in notes)), None)
+
+
+def events_in(blocks: list[Block], zone: str | None) -> list[list[Event]]:
     """One run of events for each timeline section, and for each other section that is a list of times."""
     runs = []
-    zone = next(
-        (
-            z
-            for b in blocks
-            if (b.role is SectionRole.ZONE or _ZONE_NOTE.search(b.whole[:200])) and (z := zone_in(b.whole))
-        ),
-        None,
-    )
+    is_declared = bool(zone and _noted_zone(blocks))
     for role, group in groupby(
         blocks, lambda block: SectionRole.TIMELINE if SectionRole.TIMELINE in block.roles else block.role
     ):
         section = list(group)
         if role is SectionRole.TIMELINE:
-            runs.append(_events(section, zone, is_headed=True) or _untimed(section))
+            runs.append(_events(section, zone, is_declared, is_headed=True) or _untimed(section))
         elif role not in (SectionRole.ACTIONS, SectionRole.OTHER):
-            events = _events([block for block in section if not _PROSE.match(block.text)], zone, is_headed=False)
+            events = _events(
+                [block for block in section if not _PROSE.match(block.text)], zone, is_declared, is_headed=False
+            )
             runs += [events] * (sum(event.is_timed for event in events) >= _FEWEST_UNHEADED)
-    return [run for run in runs if run]
+    return [oldest_first(run, lambda event: event.stamp) for run in runs if run]
 
 
 def place_events(events: list[Event], calendar: Calendar, day: date | None) -> None:
     """Give each event its moment. Those before the first date that is written fall on `day`."""
-    clocks = [event.stamp.clock for event in events if event.stamp and event.stamp.clock and not event.stamp.day]
-    if len(clocks) == len(events) > 2 and all(later < earlier for earlier, later in pairwise(clocks)):
-        events.reverse()
     last: datetime | None = None
     for event in events:
         if not (stamp := event.stamp):
@@ -88,28 +97,27 @@ def place_events(events: list[Event], calendar: Calendar, day: date | None) -> N
         if stamp.day:
             day, last = calendar.dated(stamp.day, day), None
         elif event.is_next_day and day:
-            day, last = day + timedelta(days=1), None
+            day, last = (last.date() if last else day) + timedelta(days=1), None
         if day and stamp.clock:
             event.at = last = _after(last, event, datetime.combine(day, stamp.clock), calendar)
-            day = last.date()
         elif day:
             event.at = DateOnly.of(day)
-        event.day = day
+        event.day = event.at.date() if day and event.at else None
 
 
 def _after(last: datetime | None, event: Event, wall: datetime, calendar: Calendar) -> datetime:
-    moment = calendar.context.moment(wall, event.zone, calendar.assumptions)
-    if not last or moment >= last - OUT_OF_ORDER:
-        return moment
-    afternoon = moment + timedelta(hours=12)
-    if event.stamp and event.stamp.either_half and last <= afternoon <= last + timedelta(hours=6):
-        return afternoon
-    return moment + timedelta(days=1)
+    written = calendar.context.moment(wall, event.zone, calendar.assumptions)
+    if last and event.stamp and event.stamp.either_half:
+        afternoon = moment_after(last, written + timedelta(hours=12))
+        if last <= afternoon <= last + timedelta(hours=6):
+            return afternoon
+    return moment_after(last, written)
 
 
-def _events(blocks: list[Block], zone: str | None, *, is_headed: bool) -> list[Event]:
+def _events(blocks: list[Block], zone: str | None, is_declared: bool, *, is_headed: bool) -> list[Event]:
+    """An entry's zone holds for those below it, unless the document has declared one for all."""
     events: list[Event] = []
-    is_declared, is_next_day = bool(zone), False
+    is_next_day = False
     for block in _with_code_as_lines(blocks) if is_headed else blocks:
         if block.shape is Shape.CODE or block.opens not in (
             None,
@@ -141,15 +149,16 @@ def _event(block: Block, last: Event | None, is_headed: bool) -> Event | None:
     # Under a heading that is a time, lines and items are that event's own text.
     opener = last.block if last and last.is_timed else None
     is_under_a_time = bool(opener and opener.shape is Shape.HEADING)
-    if not (block.wrapped and is_under_a_time) and (event := _led_by_time(block)):
+    if not (block.wrapped and is_under_a_time) and (event := _led_by_time(block, is_headed)):
         return event
     is_detail = is_under_a_time or bool(opener and opener.shape is Shape.ITEM and block.depth > opener.depth)
     stands_alone = block.shape is Shape.HEADING or block.opens or (block.shape is Shape.ITEM and not is_detail)
     return _holding_time(block) if is_headed and stands_alone else None
 
 
-def _led_by_time(block: Block) -> Event | None:
+def _led_by_time(block: Block, is_headed: bool) -> Event | None:
     text = block.text.replace("`", "", 2) if block.text.startswith("`") else block.text
+    text = with_colons(text, is_entry=is_headed)
     lead = _LEAD_IN.match(text)
     if not (stamp := stamp_at(text, lead.end() if lead else 0)):
         return None
@@ -176,6 +185,7 @@ def _holding_time(block: Block) -> Event | None:
 def _row_event(row: Block) -> Event | None:
     """The cells that hold only a date or a time say when, and the others what."""
     cells = [cell.strip("`") for cell in row.cells]
+    cells[0] = with_colons(cells[0], is_entry=SectionRole.TIMELINE in row.roles)
     timed = [at for at, cell in enumerate(cells) if (found := stamp_at(cell)) and len(cell) - found.end <= 12][:2]
     written = " ".join(cells[at] for at in timed)
     if not (stamp := stamp_at(written)):

@@ -4,21 +4,22 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, date, datetime, timedelta, tzinfo
+from datetime import UTC, date, datetime, tzinfo
 from functools import partial
 
 from incident_memory.documents.actions import action_in
+from incident_memory.documents.blocks import sentences
 from incident_memory.documents.clocks import clocks_in, days_in, nearest, readings
 from incident_memory.documents.kinds import kind_of
-from incident_memory.documents.stamps import Stamp, stamp_at
+from incident_memory.documents.sequence import moment_after, oldest_first
+from incident_memory.documents.span import Labels, Placing, Span, span_of
+from incident_memory.documents.stamps import Stamp, stamp_at, with_colons
 from incident_memory.documents.zones import zone_in, zone_named
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.base import utc_now
-from incident_memory.model.incident import ActionItem, ChatMessage, NewIncident, Responder, TimelineEntry, TimelineKind
+from incident_memory.model.incident import ActionItem, ChatMessage, NewIncident, Responder, TimelineEntry
 from incident_memory.model.phrasing import shortened
 
-_OUT_OF_ORDER = timedelta(hours=3)
-"""A time this little before the line above was written down late. One further back is on the next day."""
 _PARTS = {
     "log": r"(?:incident |event )?log|time ?line",
     "chat": r"(?:slack |team )?chat(?: log| excerpt| transcript)?|slack",
@@ -55,18 +56,17 @@ def read_notes(text: str, name: str, usual_zone: tzinfo = UTC) -> NewIncident:
     with _at(name, parts["zone"]):
         zone = _zone(fields["zone"] or zone_in(fields["date"]), usual_zone)
     timeline = _timeline(parts["log"], day, zone, name)
-    timed = [entry.at for entry in timeline if entry.at]
-    ends = [entry.at for entry in timeline if entry.at and entry.kind is TimelineKind.RESOLUTION]
+    description = "\n".join(line for _, line in parts["other"]).strip()
+    times = _span(fields["date"], f"{description}\n{fields['impact']}", timeline, day, zone).fields()
     return NewIncident.checked(
         title=shortened(fields["title"], 300),
         source=name,
-        description="\n".join(line for _, line in parts["other"]).strip(),
+        description=description,
         service=fields["service"],
         severity=fields["severity"],
         impact=fields["impact"],
         root_causes=[fields["cause"]] if fields["cause"] else [],
-        started_at=min(timed, default=day),
-        resolved_at=max(ends, default=None),
+        **times,
         timeline=timeline,
         responders=_people_in(timeline),
         chat=list(_chat(parts["chat"])),
@@ -132,11 +132,27 @@ def _day(text: str, near: date | None) -> date:
     return (written.dotted and written.on(0, True)) or days[0]
 
 
+def _span(stated: str, prose: str, timeline: list[TimelineEntry], day: date | None, zone: tzinfo) -> Span:
+    if not (day := next((entry.at.astimezone(zone).date() for entry in timeline if entry.at), day)):
+        return Span()
+    local = [entry.model_copy(update={"at": entry.at.astimezone(zone)}) for entry in timeline if entry.at]
+    placing = Placing(
+        day, nearest, lambda wall, named: wall.replace(tzinfo=(named and zone_named(named, None, wall)) or zone)
+    )
+    return span_of(
+        Labels(date=stated), [each for line in prose.splitlines() for each in sentences(line)], local, placing
+    )
+
+
+def _entry_text(line: str) -> str:
+    return with_colons(_unbulleted(line).lstrip("#|[(*_`~ "), is_entry=True)
+
+
 def _timeline(lines: Lines, day: date | None, zone: tzinfo, name: str) -> list[TimelineEntry]:
     entries: list[tuple[datetime | None, str]] = []
     last: datetime | None = None
-    for number, line in lines:
-        text = re.sub(r"^(\d\d?)\.(\d\d)(?=\s)", r"\1:\2", _unbulleted(line).lstrip("#|[(*_`~ "))
+    for number, line in oldest_first(lines, lambda numbered: stamp_at(_entry_text(numbered[1]))):
+        text = _entry_text(line)
         stamp, at = stamp_at(text), None
         with _at(name, [(number, line)]):
             if stamp and stamp.day:
@@ -156,9 +172,7 @@ def _timeline(lines: Lines, day: date | None, zone: tzinfo, name: str) -> list[T
 def _moment(stamp: Stamp, day: date | None, last: datetime | None, zone: tzinfo) -> datetime:
     if not (day and stamp.clock):
         raise InvalidInputError('the log has times but the notes have no day; add a line like "Date: 2026-03-02"')
-    at = datetime.combine(day, stamp.clock, zone)
-    while last and at < last - _OUT_OF_ORDER:
-        at += timedelta(days=1)
+    at = moment_after(last, datetime.combine(day, stamp.clock, zone))
     if last and stamp.either_half and last.hour in (10, 11, 12) and at.date() > last.date():
         raise InvalidInputError(f"{at.hour}:{at:%M} after {last:%H:%M} could be day or night; use the 24-hour clock")
     return at

@@ -75,13 +75,15 @@ def read_postmortem(document: str, name: str, context: Context, weights: Weights
     telling = [facts.get(SectionRole.START, ""), facts.get(SectionRole.DATE, ""), title, dates.file_name, published]
     calendar = Calendar([*filter(None, telling), *(b.whole for b in blocks if b.shape is not Shape.CODE)], context)
     course = chronology_of(blocks, facts, dates, calendar)
-    _refuse_if_no_incident(name, blocks, course.started_at)
-    is_open = bool(_ONGOING.match(facts.get(SectionRole.STATUS, ""))) and not course.resolved_at
+    times = course.span.fields()
+    _refuse_if_no_incident(name, blocks, times.get("started_at"))
+    is_open = bool(_ONGOING.match(facts.get(SectionRole.STATUS, ""))) and not course.span.end
     parts = _parts(blocks, _with_front_matter(findings_in(blocks, heading or "", weights), front), calendar)
     parts["impact"] = parts["impact"] or front.get(SectionRole.IMPACT)
     declared = f"{title} {facts.get(SectionRole.ID, '')}"
     incident = NewIncident.checked(
-        **course._asdict() | _described(facts, title) | parts,
+        **times | _described(facts, title) | parts | {"basis": times["basis"] | parts["basis"]},
+        timeline=course.timeline,
         title=title,
         source=name,
         description="\n\n".join(filter(None, [front.get(SectionRole.SUMMARY), text])),
@@ -155,7 +157,7 @@ def _facts(blocks: list[Block]) -> dict[SectionRole, str]:
 
 
 def _described(facts: dict[SectionRole, str], title: str) -> dict[str, Any]:
-    services = [name for name in _names(facts.get(SectionRole.SERVICE, "")) if len(name.split()) <= 4]
+    services = [name for name in _names(facts.get(SectionRole.SERVICE, "")) if _is_a_name(name)]
     own_id = facts.get(SectionRole.ID, "").strip()
     ids = (
         [own_id.lstrip("#")]
@@ -169,6 +171,12 @@ def _described(facts: dict[SectionRole, str], title: str) -> dict[str, Any]:
         "error_signature": shortened(facts.get(SectionRole.SIGNATURE, "").strip("`"), MAX_LINE),
         "labels": _names(facts.get(SectionRole.LABELS, "")) + [f"service:{name}" for name in services[1:]],
     }
+
+
+def _is_a_name(text: str) -> bool:
+    """A few words, or a product's name in capitals, and not a sentence about who was affected."""
+    words = text.split()
+    return len(words) <= 4 or (len(words) <= 8 and not any(word[0].islower() for word in words))
 
 
 def _names(text: str) -> list[str]:

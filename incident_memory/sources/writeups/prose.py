@@ -11,7 +11,7 @@ def section_text(blocks: list[Block]) -> str | None:
 
 
 def section(blocks: list[Block], role: SectionRole) -> list[Block]:
-    found = paragraphs([block for block in blocks if block.role is role and not (block.is_task or block.is_contents)])
+    found = paragraphs([block for block in blocks if block.role is role and not block.is_task])
     return [
         b for b in found if not is_placeholder(b.text) and not (b.shape is Shape.ROW and not (b.headers or b.opens))
     ]

@@ -86,7 +86,7 @@ def may_be_fix(text: str) -> bool:
 def _is_prose(block: Block) -> bool:
     is_form = block.role in FACTS and len(block.text) < 80
     is_header = block.shape is Shape.ROW and not (block.headers or block.opens)
-    return not (is_form or is_header or block.is_task or block.is_contents or is_placeholder(block.text))
+    return not (is_form or is_header or block.is_task or is_placeholder(block.text))
 
 
 def _with_entries_apart(blocks: list[Block]) -> list[Block]:
