@@ -44,6 +44,10 @@ def import_(
     private: Annotated[
         bool, typer.Option("--private", help="Also read private incidents and Slack conversations, for every reader.")
     ] = False,
+    read_with_model: Annotated[
+        bool,
+        typer.Option("--read-with-model", help="Send postmortems with no cause or no fix found to the language model."),
+    ] = False,
     pagerduty: Annotated[bool, typer.Option("--pagerduty", help="Pull what is new from PagerDuty's API.")] = False,
     dry_run: DryRun = False,
     as_json: Json = False,
@@ -60,6 +64,7 @@ def import_(
         "incident": incident,
         "channel": channel,
         "private": private,
+        "read_with_model": read_with_model,
     }
     mapped = columns_of(columns or [])
     imports = open_memory(ctx, db, IfMissing.EMPTY if dry_run else IfMissing.CREATE).imports

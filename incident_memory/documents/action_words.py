@@ -38,7 +38,10 @@ _TOPIC = re.compile(
     r"|recovery|response|runbooks?|logs?|metrics|optional|owner|due|status|priority|goal|idea|why|what|how|update"
     r"|example"
 )
-_PEOPLE_DO = r"(?:said|says|thought|asks?|asked|notice[sd]|report(?:s|ed)|join(?:s|ed)|(?:is|was) paged|tried|found|post(?:s|ed)|ran|suggest\w+|investigat\w+)"
+_PEOPLE_DO = (
+    r"(?:said|says|thought|asks?|asked|notice[sd]|report(?:s|ed)|join(?:s|ed)|(?:is|was) paged"
+    r"|tried|found|post(?:s|ed)|ran|suggest\w+|investigat\w+)"
+)
 
 
 def is_no_action(text: str) -> bool:

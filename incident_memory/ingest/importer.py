@@ -15,6 +15,7 @@ from incident_memory.ingest.archive.lines import is_archive, read_lines
 from incident_memory.ingest.archive.restoring import Restoring
 from incident_memory.ingest.choices import SourceReader
 from incident_memory.ingest.identity import Run
+from incident_memory.ingest.model_reading import ModelReader
 from incident_memory.ingest.runbooks import store_runbooks
 from incident_memory.ingest.storing import Storing
 from incident_memory.ingest.tally import Tally
@@ -47,6 +48,7 @@ class Importer:
         self.tally = Tally()
         self._settings = settings
         self._run = Run()
+        self._model = ModelReader(settings, self.tally) if options.read_with_model else None
         self._bytes_read = self._bytes = 0
 
     def incidents(self, given: list[SourceFile]) -> None:
@@ -63,7 +65,8 @@ class Importer:
                 self._restore(archive)
             reader = SourceReader(self.database, self._settings, self.options)
             others = [file for file in files if file.name not in archives and file.name not in slack.names]
-            for batch in batched(self._read(others, reader.read)):
+            readings = self._read(others, reader.read)
+            for batch in batched(map(self._model.filled, readings) if self._model else readings):
                 with self.writing() as session:
                     self.storing(session).store(batch)
                     reader.save(session)
@@ -80,7 +83,8 @@ class Importer:
         return self.tally.report(dry_run=self.options.dry_run)
 
     def storing(self, session: Session) -> Storing:
-        chosen = json.dumps([self.options.columns, self._settings.section_names], sort_keys=True)
+        choices = [self.options.columns, self._settings.section_names, *(["model"] if self._model else [])]
+        chosen = json.dumps(choices, sort_keys=True)
         return Storing(
             IncidentWriter.of_source(session, self._settings),
             self.tally,

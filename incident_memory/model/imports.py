@@ -70,6 +70,7 @@ class ImportOptions(_Options):
     columns: Annotated[dict[str, str], BeforeValidator(few_keys)] = Field(
         {}, description="Which column holds a field, by the field's name."
     )
+    read_with_model: bool = Field(False, description="Have a language model find a cause or a fix that is left blank.")
 
 
 class UploadOptions(_Options):

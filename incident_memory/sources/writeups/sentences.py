@@ -8,7 +8,7 @@ from itertools import takewhile
 from incident_memory.documents.blocks import Block, Shape, paragraphs, sentences
 from incident_memory.documents.cleaning import is_placeholder
 from incident_memory.documents.outline import FACTS
-from incident_memory.documents.stamps import stamp_at
+from incident_memory.documents.stamps import stamp_at, with_colons
 from incident_memory.model.imports import SectionRole
 from incident_memory.model.remedy import is_only_a_status
 
@@ -95,7 +95,7 @@ def _with_entries_apart(blocks: list[Block]) -> list[Block]:
 
 
 def _is_entry(line: Block) -> bool:
-    stamp = stamp_at(line.text.lstrip("[("))
+    stamp = stamp_at(with_colons(line.text.lstrip("[("), is_entry=SectionRole.TIMELINE in line.roles))
     return bool(
         stamp and (SectionRole.TIMELINE in line.roles or re.match(r"\W*[|:–—-] |\W*[A-Z]", line.text[stamp.end :]))
     )
@@ -104,7 +104,7 @@ def _is_entry(line: Block) -> bool:
 def _untimed(block: Block) -> str:
     if block.shape is Shape.ROW and not block.opens:
         return max(block.cells, key=len)
-    text = block.text
+    text = with_colons(block.text, is_entry=True) if SectionRole.TIMELINE in block.roles else block.text
     while (stamp := stamp_at(bare := text.lstrip("[(`"))) and not bare[stamp.end :].startswith(("'", "’")):
         text = bare[stamp.end :].removeprefix("`").lstrip(" ])-–—:|,>→")
     return text
