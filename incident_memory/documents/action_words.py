@@ -66,6 +66,9 @@ class Owners:
 
     def __init__(self, blocks: list[Block]) -> None:
         self._others = [block for block in blocks if SectionRole.ACTIONS not in block.roles]
+        text = "".join(block.whole for block in blocks)
+        self._has_capitals = not (text.islower() or text.isupper())
+        """Whether they tell a name from another word."""
 
     def leading(self, text: str) -> tuple[str | None, str]:
         """The owner that the text opens with, and the rest. A colon mostly follows a headline."""
@@ -78,7 +81,7 @@ class Owners:
         words = name.split()
         if not 0 < len(words) <= 3 or _TEAM.search(name):
             return 0 < len(words) <= 3 and name.lower() not in ("team", "the team", "our team")
-        if not all(word[0].isupper() and (len(word) < 3 or word.istitle()) for word in words):
+        if self._has_capitals and not all(word[0].isupper() and (len(word) < 3 or word.istitle()) for word in words):
             return False
         first = re.escape(words[0])
         uses = [block for block in self._others if re.search(rf"(?i)\b{first}\b", block.whole)]

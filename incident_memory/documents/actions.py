@@ -211,10 +211,12 @@ def _as_its_document_tells(action: ActionItem, item: Block, section: list[Block]
 
 def _with_lines_apart(blocks: list[Block]) -> list[Block]:
     """After a lead-in, plain text lists one action a line."""
-    apart, is_listing = [], False
+    apart: list[Block] = []
+    is_listing = False
     for block in blocks:
         is_listing = is_listing and block.wrapped
-        apart.append(replace(block, wrapped=False) if is_listing and block.text[:1].isupper() else block)
+        is_a_new_line = block.text[:1].isupper() or (apart and apart[-1].whole.endswith((".", ":")))
+        apart.append(replace(block, wrapped=False) if is_listing and is_a_new_line else block)
         is_listing = is_listing or (not block.depth and block.whole.endswith(":"))
     return apart
 

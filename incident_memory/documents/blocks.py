@@ -241,7 +241,9 @@ def _joined(run: list[Block]) -> Block:
 
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.)\s+(?=[A-Z`\"“])")
+_SENTENCE_END_IN_LOWER_CASE = re.compile(_SENTENCE_END.pattern, re.IGNORECASE)
 
 
 def sentences(text: str) -> list[str]:
-    return _SENTENCE_END.split(text)
+    """Only text without a single capital may begin a sentence with a small letter."""
+    return (_SENTENCE_END_IN_LOWER_CASE if text.islower() else _SENTENCE_END).split(text)

@@ -17,7 +17,8 @@ _FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n(.{0,20000}?)\n(?:\1|\.\.\
 _CONTROLS = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\(B)|[\x00-\x08\x1a\x1b\ufeff]")
 _EMBEDDED_PICTURE = re.compile(r"(?m)^\[[\w-]+\]: <?data:image/.*|!\[[^\[\]]*\](?:\(data:image/[^()]*\)|\[image\d+\])")
 _MACHINERY = re.compile(
-    r"`[^`\n]{1,500}`|(<!--(?:[^<-]++|-(?!->)|<(?!!--))*+-->|<%[^%]{0,2000}%>|\{%[^%]{0,500}%\}|\{\{[<%][^{}]{0,500}[>%]\}\})"
+    r"`[^`\n]{1,500}`|(<!--(?:[^<-]++|-(?!->)|<(?!!--))*+-->|<%[^%]{0,2000}%>|\{%[^%]{0,500}%\}"
+    r"|\{\{[<%][^{}]{0,500}[>%]\}\})"
 )
 _WIKI_HEADING = re.compile(r"(?m)^(={1,6}) ?([^=\n]{1,200}?) ?(?:\1)? *$")
 _DIRECTIVE = re.compile(r"\s*(?::::+.*|\[\[?_?TOC_?\]\]?|\{:.*\}|\([\w:-]+\)=|__(?:NO)?TOC__)\s*")
@@ -42,7 +43,7 @@ _INSTRUCTION = re.compile(
     r"|(?:example|instructions?|tip|hint|guidance):|this (?:section|template) (?:should|is for)"
 )
 _COMMAND = re.compile(
-    r"(?:Describe|Summari[sz]e|Explain|Provide|List|Outline|Detail|Document|Identify|Note|Discuss|Include|Report"
+    r"(?i)(?:Describe|Summari[sz]e|Explain|Provide|List|Outline|Detail|Document|Identify|Note|Discuss|Include|Report"
     r"|Run (?:the|an?) (?:[\w-]+ ){0,2}(?:analysis|technique))\b(?!:| that)"
 )
 _QUICK_ACTION = re.compile(r"/(?:label|assign|confidential|milestone|cc|due|epic)\b(?!/)")

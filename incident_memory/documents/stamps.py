@@ -40,7 +40,7 @@ _DAY = re.compile(
     rf"|\. ?(?P<b2>\d\d?)\.(?P<y6> ?{_YEAR}|(?<=\d\d\.\d\d\.)\d\d))(?![\d/]|\.\d)"
     rf"|(?P<d3>\d\d?){_NTH}(?:[-–]\d\d?{_NTH}(?= ))?(?: of | de |\. ?|[ /-])?(?P<m3>{_MONTH})"
     rf"(?:(?:,? (?:de )?|[/-])(?P<y3>{_YEAR}|(?<=[/-])\d\d|\d\d(?= \d\d?:))(?![\d:]))?"
-    rf"|(?P<m4>(?!may\b|mar\b|march\b){_MONTH})[ -](?:the )?(?P<d4>\d\d?){_NTH}(?![\d:]|[^\W\d])"
+    rf"|(?P<m4>(?!(?:may|mar|march)\b(?! \d\d?,? {_YEAR})){_MONTH})[ -](?:the )?(?P<d4>\d\d?){_NTH}(?![\d:]|[^\W\d])"
     rf"(?:[-–]\d\d?{_NTH}(?![\d:]))?(?:(?:, ?|[ -])(?P<y4>{_YEAR})(?![\d:]))?)"
 )
 _HALF = r"(?P<half>[AaPp])\.?[Mm]\b\.?"

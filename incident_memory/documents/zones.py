@@ -2,7 +2,8 @@
 
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
-from zoneinfo import ZoneInfo
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
 
 _HOURS = {
     "UTC": 0,
@@ -57,7 +58,9 @@ SHARED_NAMES = {"IST": "India's", "CST": "North America's"}
 _OFFSET = r"[+−-]\d\d?(?::?\d\d)?"
 ZONE = (
     rf"(?:(?i:UTC|GMT)(?: ?{_OFFSET}(?![\d:]| ?[a-z])|{_OFFSET}(?![\d:]))?"
-    r"|(?:Africa|America|Asia|Atlantic|Australia|Europe|Pacific|US|Etc)/[A-Za-z_]+(?:/[A-Za-z_]+)?"
+    r"|(?:(?i:Africa|America|Asia|Atlantic|Australia|Europe|Pacific)|US|Etc|us(?=/(?:pacific|eastern|central"
+    r"|mountain)))"
+    r"/[A-Za-z_]+(?:/[A-Za-z_]+)?|(?<=\d )(?:[ecmp][sd]t|ces?t)|(?<=[ap]m )(?:[ecmp][sd]t|ces?t)"
     rf"|{'|'.join(sorted([*_HOURS, *_REGIONS], key=len, reverse=True))})(?![A-Za-z])"
 )
 _ANYWHERE = re.compile(rf"(?<![A-Za-z])(?!Z\b){ZONE}")
@@ -78,6 +81,11 @@ def zone_named(name: str, home: tzinfo | None, at: datetime) -> tzinfo | None:
         if offset := re.fullmatch(r"(?i:UTC|GMT)? ?([+−-])(\d\d??):?(\d\d)?", name):
             size = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
             return timezone(size if offset[1] == "+" else -size) if size else UTC
-        return ZoneInfo(_REGIONS.get(name, name))
+        return ZoneInfo(_REGIONS.get(name) or _spellings().get(name.lower(), name))
     except (LookupError, ValueError, OSError):
         return None
+
+
+@cache
+def _spellings() -> dict[str, str]:
+    return {name.lower(): name for name in available_timezones()}

@@ -33,6 +33,10 @@ _HAS_SECTIONS = re.compile(
 _HOUSEKEEPING = re.compile(
     r"(?i)_?(?:readme|index|contributing|changelog|licen[cs]e|code.of.conduct|summary|toc)(?:\.|$)"
 )
+_SENTENCE_WORD = re.compile(
+    r"(?i)\b(?:all|some|any|every\w*|most|the|an?|our|we|is|are|was|were|that|who|which|in|on|to|of|with|not?"
+    r"|\w+(?:ed|ing))\b"
+)
 _ONGOING = re.compile(r"(?i)ongoing|investigating|unresolved|active")
 
 
@@ -174,9 +178,9 @@ def _described(facts: dict[SectionRole, str], title: str) -> dict[str, Any]:
 
 
 def _is_a_name(text: str) -> bool:
-    """A few words, or a product's name in capitals, and not a sentence about who was affected."""
+    """A few words, or a product's longer name, and not a sentence about who was affected."""
     words = text.split()
-    return len(words) <= 4 or (len(words) <= 8 and not any(word[0].islower() for word in words))
+    return len(words) <= 4 or (len(words) <= 8 and not _SENTENCE_WORD.search(text))
 
 
 def _names(text: str) -> list[str]:

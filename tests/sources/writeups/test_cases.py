@@ -91,4 +91,4 @@ def test_each_case_gives_its_right_values(memory, tmp_path, saved):
         for fact, value in facts.items()
         if read[name][fact] != value
     }
-    assert not wrong, str(wrong)
+    assert wrong == {}, str(wrong)
