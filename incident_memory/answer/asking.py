@@ -115,7 +115,9 @@ def _lead(answer: Answer) -> Lead | None:
     best = min(answer.precedents, key=lambda match: not (match.incident.root_causes or match.incident.fix))
     past, runbook = best.incident, answer.runbook_to_try
     cause = " ".join(past.root_causes) or None
-    return Lead(incident_id=past.id, cause=cause, fix=past.fix, runbook_id=runbook.id if runbook else None)
+    return Lead(
+        incident_id=past.id, cause=cause, fix=past.fix, basis=past.basis, runbook_id=runbook.id if runbook else None
+    )
 
 
 def _marked(session: Session, marks: list[Mark]) -> list[MarkedMatch]:

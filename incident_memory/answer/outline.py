@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
+from incident_memory.model.basis import further_quote, labelled
 from incident_memory.model.clock import local_date
 from incident_memory.model.phrasing import counted, shortened, spoken_duration
 from incident_memory.model.runbook import Result
@@ -127,9 +128,13 @@ def _named(match: Match) -> str:
 def _precedent(match: Match, brief: bool) -> Item:
     past, minutes = match.incident, match.incident.minutes_to_resolve
     took = None if minutes is None else f"resolved in {spoken_duration(timedelta(minutes=minutes))}"
+    took = took and labelled(took, past.basis.get("started_at"), past.basis.get("resolved_at"))
+    cause = " ".join(past.root_causes)
     facts = {
-        "Cause": " ".join(past.root_causes),
-        "Fix": past.fix,
+        labelled("Cause", past.basis.get("root_causes")): cause,
+        "Cause inferred from": further_quote(past.basis, "root_causes", cause),
+        labelled("Fix", past.basis.get("fix")): past.fix,
+        "Fix inferred from": further_quote(past.basis, "fix", past.fix or ""),
         "Says": None if past.root_causes else match.passage,
         "Tried": ", ".join(dict.fromkeys(f"{use.runbook_id} {use.outcome}" for use in match.runbooks_used)),
         "Was": ", ".join(filter(None, [past.service, past.severity, took])),
@@ -138,7 +143,7 @@ def _precedent(match: Match, brief: bool) -> Item:
     }
     details = [(label, shortened(text, _WIDTH)) for label, text in facts.items() if text]
     details += [("Source", past.source)] if past.source else []
-    return Item(_named(match), tuple(each for each in details if not brief or each[0] in _IN_BRIEF))
+    return Item(_named(match), tuple(each for each in details if not brief or each[0].startswith(_IN_BRIEF)))
 
 
 def _runbook(runbook: Recommendation) -> Item:

@@ -8,6 +8,7 @@ import typer
 from incident_memory.cli.options import TIME_HELP, Db, IncidentId, Json, given, open_memory
 from incident_memory.cli.terminal import day, moment, notice, plain, show, show_json, table, zoned
 from incident_memory.documents.typed_times import TypedTimes
+from incident_memory.model.basis import FIELD_LABELS, further_quote, labelled
 from incident_memory.model.incident import ActionItem, Incident, TimelineKind
 from incident_memory.model.operations import IfMissing
 from incident_memory.model.phrasing import counted, shortened, spoken_duration
@@ -200,16 +201,18 @@ def _ending(incident: Incident) -> str:
 
 
 def _describe(incident: Incident) -> None:
+    basis = incident.shown_basis
     facts = [
         ("Status", incident.status),
         ("Service", incident.service),
         ("Severity", incident.severity or (incident.severity_raw and f'unknown ("{incident.severity_raw}")')),
         ("Signature", incident.error_signature),
-        ("Started", moment(incident.started_at) or "unknown"),
-        ("Resolved", _ending(incident)),
+        (labelled("Started", basis.get("started_at")), moment(incident.started_at) or "unknown"),
+        (labelled("Resolved", basis.get("resolved_at")), _ending(incident)),
         ("Impact", incident.impact),
-        *(("Cause", cause) for cause in incident.root_causes),
-        ("Fix", incident.remedy),
+        *((labelled("Cause", basis.get("root_causes")), cause) for cause in incident.root_causes),
+        (labelled("Fix", basis.get("fix")), incident.remedy),
+        *(("Rests on" if at == 0 else "", line) for at, line in enumerate(_basis_lines(incident))),
         ("External id", incident.external_id),
         ("Source", incident.source),
     ]
@@ -220,6 +223,16 @@ def _describe(incident: Incident) -> None:
         show("", table(("Timeline", "", ""), [(moment(e.at), e.kind, e.text) for e in incident.timeline]))
     if incident.action_items:
         show("", plain("Action items", "bold"), *map(_action_line, incident.action_items))
+
+
+def _basis_lines(incident: Incident) -> list[str]:
+    basis, lines = incident.shown_basis, []
+    texts = {"root_causes": " ".join(incident.root_causes), "fix": incident.remedy or ""}
+    for name, label in FIELD_LABELS.items():
+        if name in basis:
+            quote = further_quote(basis, name, texts.get(name, ""))
+            lines.append(f"{label}: {basis[name].how}" + (f' from "{shortened(quote, 300)}"' if quote else ""))
+    return lines
 
 
 def _action_line(item: ActionItem) -> str:

@@ -22,6 +22,8 @@ from incident_memory.model.dates import ends_before, is_date_only, time_taken
 from incident_memory.model.remedy import is_only_a_status
 from incident_memory.model.severity import Severity
 
+_MITIGATION = "Last mitigation: "
+
 
 class Status(StrEnum):
     OPEN = "open"
@@ -171,7 +173,7 @@ class _Facts(_Dated):
         remedies = (entry for entry in self.timeline if entry.kind in (TimelineKind.FIX, TimelineKind.MITIGATION))
         last = {entry.kind: entry.text for entry in remedies if not is_only_a_status(entry.text)}
         mitigation = last.get(TimelineKind.MITIGATION)
-        return last.get(TimelineKind.FIX) or (mitigation and f"Last mitigation: {mitigation}")
+        return last.get(TimelineKind.FIX) or (mitigation and _MITIGATION + mitigation)
 
     @property
     def time_to_resolve(self) -> timedelta | None:
@@ -217,6 +219,14 @@ class Incident(_Facts):
     created_at: datetime
     updated_at: datetime
 
+    @property
+    def shown_basis(self) -> dict[BasedField, Basis]:
+        """With that of a `remedy` taken from the timeline. In a source's timeline, we guessed each entry's kind."""
+        if self.fix or not (remedy := self.remedy):
+            return self.basis
+        how = How.INFERRED if self.source else How.STATED
+        return self.basis | {"fix": Basis(how=how, quote=remedy.removeprefix(_MITIGATION))}
+
     def as_input(self) -> NewIncident:
         fields = {name: getattr(self, name) for name in NewIncident.model_fields}
         return NewIncident(**fields | {"severity": self.severity_raw or self.severity, "basis": {}})
@@ -251,7 +261,8 @@ class IncidentBrief(_Dated):
     @classmethod
     def of(cls, incident: Incident) -> Self:
         took = incident.time_to_resolve
-        derived = {"fix": incident.remedy, "minutes_to_resolve": None if took is None else took // timedelta(minutes=1)}
+        minutes = None if took is None else took // timedelta(minutes=1)
+        derived = {"fix": incident.remedy, "basis": incident.shown_basis, "minutes_to_resolve": minutes}
         return cls(**{name: getattr(incident, name) for name in cls.model_fields.keys() - derived} | derived)
 
 

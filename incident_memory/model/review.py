@@ -7,7 +7,7 @@ from typing import Generic, Self, TypeVar
 from pydantic import ConfigDict, Field, model_validator
 
 from incident_memory.model.base import MaybeLine, MaybeMoment, MaybeText, Value
-from incident_memory.model.incident import WithStart
+from incident_memory.model.incident import Basis, WithStart
 from incident_memory.model.runbook import Label, RatedRunbook
 from incident_memory.model.severity import Severity
 
@@ -71,6 +71,7 @@ class Trend(StrEnum):
 class Cause(_Seldom):
     text: str = Field(description="As the latest of its incidents words it.")
     incident_ids: list[str]
+    basis: Basis | None = Field(None, description="What that wording rests on.")
 
 
 class Remedy(_Seldom):
@@ -102,6 +103,7 @@ class RecurringFailure(_Seldom):
     incidents: list[Occurrence] = Field(description="The latest twenty, newest first.")
     causes: list[Cause] = Field(description="Of those incidents, the commonest first.")
     last_fix: str | None
+    last_fix_basis: Basis | None = None
     runbooks: list[Remedy] = Field(description="The most helpful first.")
     open_follow_ups: list[FollowUp] = Field(description="At most ten, the most overdue first.")
 

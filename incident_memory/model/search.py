@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from incident_memory.model.base import Line, MaybeLine, MaybeMoment, Text, Value, fold_word
-from incident_memory.model.incident import IncidentBrief
+from incident_memory.model.incident import BasedField, Basis, IncidentBrief
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.review import Recurrence
 from incident_memory.model.runbook import RatedRunbook, RunbookUse
@@ -130,6 +130,7 @@ class Lead(Value):
     cause: str | None
     fix: str | None
     runbook_id: str | None
+    basis: dict[BasedField, Basis] = Field({}, description="That of the incident; `root_causes` is of `cause`.")
 
 
 class MarkedMatch(Value):

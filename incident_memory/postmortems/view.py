@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from incident_memory.documents.actions import action_line
+from incident_memory.model.basis import is_inferred, labelled
 from incident_memory.model.dates import is_date_only, timed
 from incident_memory.model.incident import ActionItem, Incident, Status, TimelineEntry
 from incident_memory.model.phrasing import shortened, spoken_duration
@@ -47,6 +48,7 @@ class TemplateView:
             "time_to_mitigate": _spoken(record.since_start(mitigation.at) if mitigation else None),
             "time_to_resolve": _spoken(incident.time_to_resolve),
             "root_causes": [self.line(cause) for cause in incident.root_causes if cause.strip()],
+            "inferred": [name for name in incident.basis if is_inferred(incident.basis, name)],
             "leads": [self._entry(entry) for entry in incident.timeline if _CAUSE_CUE.search(entry.text)][:3],
             "fix": sentence(self.line(running_text(incident.fix or ""))),
             "runbooks": [
@@ -90,6 +92,7 @@ class TemplateView:
             "day": f"{earlier.started_at:%Y-%m-%d}" if earlier.started_at else None,
             "title": line(earlier.title),
             "cause": sentence(line(next(iter(earlier.root_causes), None))),
+            "cause_label": labelled("Cause", earlier.basis.get("root_causes")),
             "open_actions": [line(item.text) for item in earlier.action_items if not item.done],
         }
 

@@ -65,6 +65,7 @@ def failure_of(session: Session, repeat: Repeat, period: Period, remedies: Remed
         incidents=[each.occurrence() for each in latest],
         causes=causes_of(incidents),
         last_fix=next((shortened(each.remedy, 500) for each in incidents if each.remedy), None),
+        last_fix_basis=next((each.shown_basis.get("fix") for each in incidents if each.remedy), None),
         runbooks=remedies.tried_on(repeat.known),
         open_follow_ups=follow_ups,
     )
@@ -85,16 +86,19 @@ def trend_of(by_quarter: Sequence[int], quarters_known: int) -> Trend:
 
 def causes_of(incidents: Sequence[Incident]) -> list[Cause]:
     """Causes that share much of their wording are told once, in the words of the first."""
-    found: list[tuple[str, set[int], list[str]]] = []
+    found: list[tuple[Cause, set[int], list[str]]] = []
     for incident in incidents:
         if text := shortened(" ".join(incident.root_causes), 500):
             terms = set(count_terms(text))
             alike = (ids for _, own, ids in found if len(own & terms) >= _SAME_CAUSE * min(len(own), len(terms)) > 0)
             if (ids := next(alike, None)) is None:
-                found.append((text, terms, [incident.id]))
+                found.append(
+                    (Cause(text=text, incident_ids=[], basis=incident.basis.get("root_causes")), terms, [incident.id])
+                )
             else:
                 ids.append(incident.id)
-    return [Cause(text=text, incident_ids=ids) for text, _, ids in sorted(found, key=lambda each: -len(each[2]))]
+    found.sort(key=lambda each: -len(each[2]))
+    return [cause.model_copy(update={"incident_ids": ids}) for cause, _, ids in found]
 
 
 def _how_often(repeat: Repeat, period: Period) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
 from typing import Any
 
+from incident_memory.model.basis import labelled
 from incident_memory.model.clock import local_date, user_zone
 from incident_memory.model.phrasing import counted, shortened, spoken_duration
 from incident_memory.model.review import (
@@ -77,8 +78,11 @@ def _failure(place: int, failure: RecurringFailure) -> ReportSection:
             "; ".join(filter(None, [lost, f"{failure.trend} ({', '.join(map(str, failure.by_quarter))} by quarter)"])),
         ],
         ["Incidents", ", ".join(ids) + (f" and {more:,} more" if more else "")],
-        *(["Cause", f"{shortened(each.text, 200)} ({_ids(each.incident_ids)})"] for each in failure.causes[:_SHOWN]),
-        ["Last fix", shortened(failure.last_fix or "", 200)],
+        *(
+            [labelled("Cause", each.basis), f"{shortened(each.text, 200)} ({_ids(each.incident_ids)})"]
+            for each in failure.causes[:_SHOWN]
+        ),
+        [labelled("Last fix", failure.last_fix_basis), shortened(failure.last_fix or "", 200)],
         *(["Runbook", _remedy(each)] for each in failure.runbooks[:_SHOWN]),
         *(["Still open", _promise(each)] for each in failure.open_follow_ups[:_SHOWN]),
     ]

@@ -15,6 +15,7 @@ from incident_memory.answer.outline import failed_before
 from incident_memory.errors import ServiceError
 from incident_memory.llm.models import Models
 from incident_memory.model.base import storable
+from incident_memory.model.basis import labelled
 from incident_memory.model.phrasing import counted, shortened
 from incident_memory.model.triage import Finding, Priority
 from incident_memory.settings.live import Angle
@@ -128,8 +129,8 @@ async def _summarised(models: Models, case: Dossier, plain: Conclusion) -> tuple
             {
                 "id": past.id,
                 "title": past.title,
-                "cause": _line(" ".join(past.root_causes)),
-                "fix": _line(past.fix or ""),
+                labelled("cause", past.basis.get("root_causes")): _line(" ".join(past.root_causes)),
+                labelled("fix", past.basis.get("fix")): _line(past.fix or ""),
             }
             for past in (match.incident for match in case.answer.precedents)
         ],

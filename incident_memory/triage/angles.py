@@ -12,7 +12,7 @@ from incident_memory.model.triage import Evidence, EvidenceKind, Finding, Priori
 from incident_memory.search.text.logs import is_alarming
 from incident_memory.search.text.terms import count_terms
 from incident_memory.settings.live import DEFAULT_ANGLES, Angle, LiveSettings
-from incident_memory.triage.evidence import Dossier, rule_out
+from incident_memory.triage.evidence import Dossier
 
 MOST_SYMPTOMS = 2
 OFTEN = 3
@@ -54,7 +54,7 @@ def _symptoms(name: str, angle: Angle, signs: re.Pattern[str], case: Dossier) ->
         strong = bool(echoes) or (_is_alarming(seen) and seen.count >= OFTEN)
         weak = seen.source == "title" or (seen.kind is EvidenceKind.LOG and not _is_alarming(seen))
         where = "The logs show" if seen.kind is EvidenceKind.LOG else "The record says"
-        echoed = f", like the cause of {' and '.join(cause.source for cause in echoes)}" if echoes else ""
+        echoed = f", like the {case.cause_of(*echoes)}" if echoes else ""
         yield Finding(
             priority=Priority.P1 if strong else Priority.P3 if weak else Priority.P2,
             summary=f'{where} "{shortened(seen.text, 120)}"{echoed}.',
@@ -69,10 +69,10 @@ def _earlier_causes(name: str, signs: re.Pattern[str], case: Dossier) -> Iterato
         sure = causes[0] is case.precedents[0][0] and case.answer.verdict is Verdict.SEEN_BEFORE
         yield Finding(
             priority=Priority.P2 if sure else Priority.P3,
-            summary=f"The cause of {causes[0].source} may be back.",
+            summary=f"The {case.cause_of(causes[0])} may be back.",
             angles=[name],
             evidence=causes,
-            check=rule_out(causes[0]),
+            check=case.rule_out(causes[0]),
         )
 
 

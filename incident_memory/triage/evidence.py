@@ -9,6 +9,7 @@ from typing import Any
 from sqlmodel import Session, and_, col, or_, select
 
 from incident_memory.incidents.records import load_incidents
+from incident_memory.model.basis import is_inferred
 from incident_memory.model.dates import elapsed, timed
 from incident_memory.model.incident import Incident, IncidentBrief, LogLine, Status, TimelineKind
 from incident_memory.model.phrasing import shortened, spoken_duration
@@ -42,6 +43,15 @@ class Dossier:
     @property
     def evidence(self) -> list[Evidence]:
         return [*self.observed, *(cited for cited, _ in [*self.precedents, *self.neighbours])]
+
+    def cause_of(self, *causes: Evidence) -> str:
+        """Such as `inferred cause of INC-3`."""
+        bases = (match.incident.basis for cited, match in self.precedents if cited in causes)
+        kind = "inferred cause" if any(is_inferred(basis, "root_causes") for basis in bases) else "cause"
+        return f"{kind} of {' and '.join(cause.source for cause in causes)}"
+
+    def rule_out(self, cause: Evidence) -> str:
+        return f"Rule out the {self.cause_of(cause)}: {shortened(cause.text, 140)}"
 
 
 def case_of(
@@ -78,10 +88,6 @@ def open_at_the_time(session: Session, incident: Incident, now: datetime) -> lis
     found = [*load_incidents(session, earlier), *load_incidents(session, later)]
     found.sort(key=lambda other: abs((other.started_at or now) - start))
     return [IncidentBrief.of(other) for other in found[:MOST_NEIGHBOURS]]
-
-
-def rule_out(cause: Evidence) -> str:
-    return f"Rule out the cause of {cause.source}: {shortened(cause.text, 140)}"
 
 
 def _record_lines(incident: Incident) -> list[_Line]:

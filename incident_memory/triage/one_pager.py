@@ -16,7 +16,7 @@ from incident_memory.model.trace import Trace
 from incident_memory.model.triage import Finding, OnePager
 from incident_memory.store.tables.incidents import IncidentRow
 from incident_memory.store.tables.live import OnePagerRow
-from incident_memory.triage.evidence import Dossier, rule_out
+from incident_memory.triage.evidence import Dossier
 from incident_memory.triage.stages import Stages
 
 MOST_CHECKS = 4
@@ -71,7 +71,9 @@ def _summary(answer: Answer) -> str:
 
 
 def _next_checks(case: Dossier, findings: Sequence[Finding]) -> list[str]:
-    checks = [rule_out(cause) for cause, _ in case.precedents[:1]] + [each.check for each in findings if each.check]
+    checks = [case.rule_out(cause) for cause, _ in case.precedents[:1]] + [
+        each.check for each in findings if each.check
+    ]
     return list(dict.fromkeys(checks))[:MOST_CHECKS] or [_WHEN_NOTHING_SHOWS]
 
 

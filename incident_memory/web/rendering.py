@@ -13,6 +13,7 @@ from jinja2.runtime import Context
 
 from incident_memory.answer.outline import VERDICTS, failed_before, other_warnings
 from incident_memory.model.base import storable, utc_now
+from incident_memory.model.basis import labelled
 from incident_memory.model.clock import local_date, user_zone
 from incident_memory.model.incident import TimelineKind
 from incident_memory.model.masking import masking_notice, secrets_masked_so_far
@@ -97,7 +98,7 @@ def _templates() -> Environment:
     kinds = [(kind, wording.spoken(kind)) for kind in TimelineKind]
     environment.globals.update(asset_url=asset_url, address=address, VERDICTS=VERDICTS, TIMELINE_KINDS=kinds)
     environment.globals.update(failed_before=failed_before, other_warnings=other_warnings)
-    environment.filters.update(wording.FILTERS, age=_age)
+    environment.filters.update(wording.FILTERS, age=_age, labelled=labelled)
     environment.filters.update(markdown=documents.prose, free_text=documents.free_text, opening=documents.opening)
     environment.tests["incident_id"] = re.compile(r"INC-\d+").fullmatch
     return environment

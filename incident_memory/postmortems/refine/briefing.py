@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from incident_memory.model.basis import FIELD_LABELS
 from incident_memory.model.incident import LogLine
 from incident_memory.model.postmortem import Audience
 from incident_memory.postmortems.record import Record
@@ -69,7 +70,7 @@ class Briefing:
     def get_precedents(self) -> str:
         """Earlier incidents that this one repeats, with their causes and the actions still open."""
         rows = [
-            f"{one['id']} ({one['day']}): {one['title']}. Cause: {one['cause'] or 'unknown'} "
+            f"{one['id']} ({one['day']}): {one['title']}. {one['cause_label']}: {one['cause'] or 'unknown'} "
             f"Still open: {'; '.join(one['open_actions']) or 'nothing'}"
             for one in self._shown["precedents"]
         ]
@@ -79,6 +80,8 @@ class Briefing:
         names = "title service severity day started resolved time_to_detect time_to_mitigate time_to_resolve impact fix"
         facts = {name.replace("_", " "): self._shown[name] for name in names.split()}
         facts |= {"description": self._record.incident.description, "causes": " ".join(self._shown["root_causes"])}
+        guesses = (FIELD_LABELS[name].lower() for name in self._shown["inferred"])
+        facts["only inferred, so call it likely and never state it as fact"] = ", ".join(guesses)
         return "\n".join(f"{name}: {excerpt(value, 4 * _LONGEST)}" for name, value in facts.items() if value)
 
     def whole(self) -> str:
