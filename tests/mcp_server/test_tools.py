@@ -93,7 +93,8 @@ def test_a_read_token_can_use_only_the_tools_that_change_nothing(memory):
         async with over_http(url, token) as client:
             tools = (await client.list_tools()).tools
             calls = [
-                client.call_tool(t.name, {name: values[name] for name in t.input_schema["required"]}) for t in tools
+                client.call_tool(t.name, {name: values[name] for name in t.input_schema.get("required", [])})
+                for t in tools
             ]
             return tools, [
                 reply.is_error and "write role" in reply.content[0].text for reply in await asyncio.gather(*calls)

@@ -17,8 +17,8 @@ def embedded(monkeypatch):
 
 
 def test_meaning_finds_a_precedent_that_shares_no_word(hybrid, history):
-    wanted = hybrid.incidents.add("Volume exhausted").id
-    hybrid.incidents.add("Printer jam")
+    wanted = hybrid.incidents.add("Volume exhausted", status="resolved").id
+    hybrid.incidents.add("Printer jam", status="resolved")
     answer = hybrid.search("disk full")
     best = answer.matches[0]
     assert (answer.mode, answer.notices, best.incident.id) == ("hybrid", [], wanted)
@@ -46,7 +46,7 @@ def test_another_models_vectors_are_not_used(hybrid, model_folder, embedded, tmp
 
 def test_interrupted_embedding_leaves_a_lexical_search_and_resumes(hybrid, embedded):
     for n in range(74):
-        hybrid.incidents.add(f"Trouble number x{n}")
+        hybrid.incidents.add(f"Trouble number x{n}", status="resolved")
 
     def interrupt(stage, done, total):
         if stage.startswith("Embedding") and done:
@@ -112,7 +112,7 @@ def test_a_truncated_model_file_is_fetched_again(run, history, model_folder, tmp
 
 
 def test_a_script_that_the_model_has_no_words_in_is_searched_by_words_whatever_its_name(hybrid):
-    hybrid.incidents.add("订单库出现死锁")
+    hybrid.incidents.add("订单库出现死锁", status="resolved")
     answer = hybrid.search("证书已经过期")
     assert (answer.mode, answer.verdict) == ("lexical", "no_precedent")
     assert "does not read this script" in answer.notices[0]

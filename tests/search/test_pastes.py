@@ -62,7 +62,7 @@ Events:
 
 @pytest.fixture
 def wanted(history):
-    return history.incidents.add("Database disk filled", description=f"The {TROUBLE}.").id
+    return history.incidents.add("Database disk filled", description=f"The {TROUBLE}.", status="resolved").id
 
 
 @pytest.mark.parametrize("line", LINES.values(), ids=LINES)
@@ -106,12 +106,12 @@ def test_output_without_times_or_levels_gives_its_first_line_and_its_trouble(his
 
 @pytest.mark.parametrize("typed", ["Node: unreachable", "OpenSearch: node unreachable"])
 def test_a_colon_in_a_few_words_makes_no_label_and_no_alert(history, typed):
-    history.incidents.add("OpenSearch node unreachable", labels=["alertname=SearchNodeDown"])
+    history.incidents.add("OpenSearch node unreachable", labels=["alertname=SearchNodeDown"], status="resolved")
     assert history.search(typed).verdict == "seen_before"
 
 
 def test_a_status_alone_is_searched_for(history):
-    history.incidents.add("Checkout gives 502")
+    history.incidents.add("Checkout gives 502", status="resolved")
     assert history.search("502").matches[0].is_precedent
 
 
@@ -120,7 +120,7 @@ def test_plain_words_are_used_as_they_stand(history):
 
 
 def test_labels_and_links_alone_make_no_precedent(history):
-    history.incidents.add("Refunds doubled", labels=["service=billing", "cluster=eu-main"])
+    history.incidents.add("Refunds doubled", labels=["service=billing", "cluster=eu-main"], status="resolved")
     answer = history.search("service=billing cluster=eu-main https://grafana.example/d/refunds")
     assert (answer.verdict, answer.matches[0].incident.title) == ("no_precedent", "Refunds doubled")
 

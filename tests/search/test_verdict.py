@@ -31,7 +31,9 @@ def test_something_new_has_no_precedent_but_still_gets_the_nearest(history):
 
 @pytest.mark.parametrize("profile", ["default", "classic"])
 def test_metadata_alone_makes_no_precedent(history, profile):
-    history.incidents.resolve(history.incidents.add("Refunds doubled", service="payments", severity="SEV1").id)
+    history.incidents.resolve(
+        history.incidents.add("Refunds doubled", service="payments", severity="SEV1", status="resolved").id
+    )
     answer = history.search("Kernel panic during boot", service="payments", severity="SEV1", profile=profile)
     assert answer.verdict == "no_precedent"
 
@@ -118,7 +120,7 @@ def test_differences_name_telling_words_only(history):
 
 def test_a_mitigation_is_not_passed_off_as_the_fix(history):
     tried = {"at": "2026-03-02T14:40:00Z", "kind": "mitigation", "text": "Doubled the replicas."}
-    history.incidents.add("Thumbnail workers starved", timeline=[tried])
+    history.incidents.add("Thumbnail workers starved", timeline=[tried], status="resolved")
     found = history.search("thumbnail workers starved").matches[0].incident
     assert found.fix == "Last mitigation: Doubled the replicas."
 
@@ -133,7 +135,7 @@ def test_a_mitigation_is_not_passed_off_as_the_fix(history):
     ],
 )
 def test_a_match_says_where_its_passage_matched(history, stored, asked, marked):
-    history.incidents.add("Outage", description=stored)
+    history.incidents.add("Outage", description=stored, status="resolved")
     match = history.search(asked).matches[0]
     assert [match.passage[start:end] for start, end in match.passage_spans] == marked
 
@@ -146,7 +148,9 @@ def test_a_precedent_with_a_cause_and_a_fix_outranks_an_equally_close_one_with_n
 
 
 def test_a_shared_component_is_not_a_shared_symptom(history):
-    history.incidents.add("Prometheus down", description="Prometheus ran out of memory, and Prometheus was killed.")
+    history.incidents.add(
+        "Prometheus down", description="Prometheus ran out of memory, and Prometheus was killed.", status="resolved"
+    )
     assert history.search("Prometheus killed, out of memory").verdict == "seen_before"
     other = "PrometheusDuplicateTimestamps: Prometheus is dropping samples with duplicate timestamps."
     assert history.search(other).verdict == "no_precedent"

@@ -22,7 +22,7 @@ def precedents(memory, asked, **fields):
     ],
 )
 def test_another_spelling_finds_the_record(history, stored, asked):
-    wanted = history.incidents.add(stored).id
+    wanted = history.incidents.add(stored, status="resolved").id
     assert precedents(history, asked) == [wanted]
 
 
@@ -41,7 +41,7 @@ def test_another_spelling_finds_the_record(history, stored, asked):
     ],
 )
 def test_what_differs_in_a_code_or_a_version_stays_apart(history, one, other):
-    ids = [history.incidents.add(f"Billing job fails with {each}").id for each in (one, other)]
+    ids = [history.incidents.add(f"Billing job fails with {each}", status="resolved").id for each in (one, other)]
     for each, own in zip((one, other), ids, strict=True):
         first, second = history.search(f"Billing job fails with {each}").matches[:2]
         assert (first.incident.id, first.count) == (own, 1)
@@ -58,13 +58,19 @@ def test_another_code_is_named_first_among_the_differences(history):
 
 def test_ids_and_readings_still_fold(history):
     for number in (1, 2):
-        history.incidents.add(f"Order ORD-5512{number} stuck on 10.0.0.{number} after {number}50 ms, attempt={number}")
+        history.incidents.add(
+            f"Order ORD-5512{number} stuck on 10.0.0.{number} after {number}50 ms, attempt={number}", status="resolved"
+        )
     assert history.search("order stuck").matches[0].count == 2
 
 
 def test_a_whole_identifier_outweighs_its_loose_parts(history):
-    whole = history.incidents.add("Checkout fails", description="We had lowered DB_POOL_SIZE by mistake.").id
-    history.incidents.add("Refunds fail", description="The db grew in size. A pool of workers waited.")
+    whole = history.incidents.add(
+        "Checkout fails", description="We had lowered DB_POOL_SIZE by mistake.", status="resolved"
+    ).id
+    history.incidents.add(
+        "Refunds fail", description="The db grew in size. A pool of workers waited.", status="resolved"
+    )
     assert history.search("DB_POOL_SIZE").matches[0].incident.id == whole
 
 
@@ -80,9 +86,11 @@ def test_a_whole_identifier_outweighs_its_loose_parts(history):
     ],
 )
 def test_an_id_or_a_link_finds_its_record(history, asked):
-    history.incidents.add("Printer jam", external_id="PM2024-017", links=["https://wiki.example/x/Ab"])
-    history.incidents.add("Printer jam")
-    history.incidents.add("Review of INC-7 and PM2024-018")
+    history.incidents.add(
+        "Printer jam", external_id="PM2024-017", links=["https://wiki.example/x/Ab"], status="resolved"
+    )
+    history.incidents.add("Printer jam", status="resolved")
+    history.incidents.add("Review of INC-7 and PM2024-018", status="resolved")
     answer = history.search(asked)
     assert (answer.verdict, answer.matches[0].incident.id) == ("seen_before", "INC-7")
     assert "named by its id or link" in answer.matches[0].reasons
@@ -90,13 +98,15 @@ def test_an_id_or_a_link_finds_its_record(history, asked):
 
 def test_a_link_that_many_records_have_names_none(history):
     for title in ("Printer jam", "Badge reader offline"):
-        history.incidents.add(title, links=["https://grafana.example/d/home"])
+        history.incidents.add(title, links=["https://grafana.example/d/home"], status="resolved")
     assert history.search("https://grafana.example/d/home").verdict == "no_precedent"
 
 
 def test_a_quoted_phrase_must_occur(history):
-    wanted = history.incidents.add("Checkout fails", description="The log said: Pool is exhausted.").id
-    history.incidents.add("Exhausted pool", description="The pool was not exhausted for long.")
+    wanted = history.incidents.add(
+        "Checkout fails", description="The log said: Pool is exhausted.", status="resolved"
+    ).id
+    history.incidents.add("Exhausted pool", description="The pool was not exhausted for long.", status="resolved")
     assert [match.incident.id for match in history.search('"pool is exhausted"').matches] == [wanted]
     answer = history.search('checkout "pool went dry"')
     assert (answer.verdict, answer.matches) == ("no_precedent", [])
@@ -104,7 +114,7 @@ def test_a_quoted_phrase_must_occur(history):
 
 
 def test_the_quotation_marks_of_a_pasted_error_demand_nothing(history):
-    wanted = history.incidents.add('Migration fails: relation "orders" does not exist').id
+    wanted = history.incidents.add('Migration fails: relation "orders" does not exist', status="resolved").id
     assert precedents(history, 'migration fails: relation "users" does not exist') == [wanted]
 
 
@@ -125,7 +135,7 @@ ROUTINE = [{"text": f"2026-03-02 10:00:00 INFO served page {'abc'[n % 3] * (n % 
 )
 def test_an_exact_error_is_found_wherever_it_is_stored(request, opened, fields):
     memory = request.getfixturevalue(opened)
-    wanted = memory.incidents.add("Checkout trouble", **fields).id
+    wanted = memory.incidents.add("Checkout trouble", **fields, status="resolved").id
     answer = memory.search(ERROR)
     assert (answer.verdict, answer.matches[0].incident.id) == ("seen_before", wanted)
     assert ERROR in answer.matches[0].passage
