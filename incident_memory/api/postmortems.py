@@ -80,13 +80,13 @@ def list_postmortem_versions(id: str, memory: Memory) -> Versions:
 
 @router.post(f"{_DRAFT}/versions", status_code=201, responses=refusals(404, 409))
 def edit_postmortem(id: str, body: DraftEdit, memory: Memory, who: Who) -> Draft:
-    """Saves a person's text. 409 when somebody saved or accepted another version since `base_version`."""
+    """Saves a person's text. It is combined with what was saved since `base_version`; 409 where the two overlap."""
     return memory.postmortems.edit(id, body.markdown, base_version=body.base_version, actor=who.name)
 
 
 @router.post(f"{_DRAFT}/versions/{{version}}/accept", responses=refusals(404))
 def accept_postmortem(id: str, version: int, memory: Memory, who: Who) -> Draft:
-    """Writes its causes and action items back to the incident."""
+    """Writes what its editor changed to the incident. `changes` says what that was, and what the record kept."""
     return memory.postmortems.accept(id, version, actor=who.name)
 
 

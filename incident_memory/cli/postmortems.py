@@ -106,7 +106,7 @@ def edit(
     db: Db = None,
     as_json: Json = False,
 ) -> None:
-    """Store your edited draft as a new version. Refused if somebody saved another meanwhile."""
+    """Store your edited draft as a new version. What somebody else saved meanwhile is combined with it."""
     saved = open_memory(ctx, db).postmortems.edit(incident, _read(draft), base_version=base_version)
     _confirm(saved, f"Saved as version {saved.version} of {saved.incident_id}.", as_json=as_json)
 
@@ -115,10 +115,9 @@ def edit(
 def accept(
     ctx: typer.Context, incident: IncidentId, version: Number = None, db: Db = None, as_json: Json = False
 ) -> None:
-    """Accept a draft, by default the current one. Its causes and action items are written back to the incident."""
+    """Accept a draft, by default the current one. What its editor changed is written to the incident."""
     accepted = open_memory(ctx, db).postmortems.accept(incident, version)
-    learned = " The incident now holds its causes and action items." if accepted.audience == "internal" else ""
-    _confirm(accepted, f"Accepted version {accepted.version} of {accepted.incident_id}.{learned}", as_json=as_json)
+    _confirm(accepted, f"Accepted version {accepted.version} of {accepted.incident_id}.", as_json=as_json)
 
 
 @postmortem.command()
@@ -172,7 +171,7 @@ def _show_draft(memory: "IncidentMemory", shown: Draft, *, html: bool, as_json: 
         _show_refinement(shown.refinement)
     stored = [f"Version {shown.version} of {shown.incident_id}."] if shown.version and shown.current else []
     verdict = {True: ["Approved."], False: ["NOT approved."], None: []}[shown.approved]
-    return _aside(*_problem_lines(shown.problems), *shown.notices, *verdict, *stored)
+    return _aside(*_problem_lines(shown.problems), *shown.notices, *_change_lines(shown), *verdict, *stored)
 
 
 def _show_refinement(refinement: Refinement) -> None:
@@ -191,8 +190,13 @@ def _show_refinement(refinement: Refinement) -> None:
 def _confirm(shown: Draft, message: str, *, as_json: bool) -> None:
     if as_json:
         return show_json(shown)
-    show(message)
-    return _aside(*_problem_lines(shown.problems))
+    show(message, *_change_lines(shown))
+    return _aside(*_problem_lines(shown.problems), *shown.notices)
+
+
+def _change_lines(shown: Draft) -> list[str]:
+    heading = "What accepting did to the incident:" if shown.accepted_at else "What accepting will do to the incident:"
+    return [heading, *(f"  {change.spoken}" for change in shown.changes)] if shown.changes else []
 
 
 def _aside(*lines: str) -> None:

@@ -65,6 +65,7 @@ def _from_drafts(session: Session, incident: Incident, ids: list[str], quotes: Q
         within = quotes.within(get_incident(session, owner), generated)
         for row in rows:
             row.markdown, row.refinement = within.cleaned(row.markdown), within.cleaned(row.refinement)
+            row.baseline = within.cleaned(row.baseline)
 
 
 def _from_jobs(session: Session, ids: list[str], quotes: Quotes) -> None:

@@ -19,10 +19,8 @@ from incident_memory.memory.subject import Subject
 from incident_memory.model.base import Progress, no_progress, utc_now
 from incident_memory.model.imports import digest_of
 from incident_memory.model.jobs import JobKind
-from incident_memory.model.masking import masked
 from incident_memory.model.postmortem import (
     Addressed,
-    Audience,
     BarReport,
     Draft,
     DraftEdit,
@@ -30,7 +28,6 @@ from incident_memory.model.postmortem import (
     DraftText,
     Findings,
     NewFeedback,
-    Refinement,
     RefinementProgress,
     Version,
 )
@@ -58,12 +55,12 @@ class Postmortems(Subject):
         request, record = DraftRequest.checked(refine=refine, audience=audience), self._record(incident)
         made = drafting.make(record, request, self._settings, progress)
         if isinstance(incident, Path):
-            version = drafting.unstored(made.audience, made.refinement, utc_now())
+            draft = drafting.unstored(made, utc_now())
         else:
             with self._database.write() as session:
-                version = drafting.store_drafts(session, record, made, now=utc_now(), actor=actor)
+                draft = drafting.store_drafts(session, record, made, now=utc_now(), actor=actor)
         record = replace(record, logs_shown=[*record.logs_shown, made.logs_shown])
-        return drafting.presented(version, masked(made.markdown), made.refinement, record)
+        return drafting.presented(draft, record)
 
     def refine_later(self, incident: str, key: str, *, audience: str = "internal", actor: str | None = None) -> str:
         """Leave a refinement to the servers' queue, once for each `key`. Returns the id to ask `refinement` with."""
@@ -106,10 +103,10 @@ class Postmortems(Subject):
 
     def versions(self, incident: str) -> list[Version]:
         with self._database.read() as session:
-            return DraftVersions(session, records.get_incident(session, incident).id).versions()
+            return DraftVersions(session, records.get_incident(session, incident)).versions()
 
     def edit(self, incident: str, markdown: str, *, base_version: int, actor: str | None = None) -> Draft:
-        """Save a person's text as a new version; a `ConflictError` if somebody else did since `base_version`."""
+        """Save a person's text as a new version; a `ConflictError` if somebody changed the same lines meanwhile."""
         checked = DraftEdit.checked(markdown=markdown, base_version=base_version)
         return self._on_history(
             incident,
@@ -117,18 +114,14 @@ class Postmortems(Subject):
         )
 
     def accept(self, incident: str, version: int | None = None, *, actor: str | None = None) -> Draft:
-        """Make it the current one, and write its causes and action items back so that searches know them."""
-        from incident_memory.postmortems.acceptance import learned
+        """Make it the current one, and write what its editor changed to the incident, so that searches know it."""
+        from incident_memory.postmortems import drafting
         from incident_memory.postmortems.record import load_record
 
         def accept(session: Session, history: DraftVersions) -> DraftRow:
-            row, found = history.find(version), records.get_incident(session, incident)
-            history.accept(row, now=utc_now(), actor=actor)
-            if row.audience == Audience.INTERNAL:
-                record = load_record(session, found, [], self._settings)
-                IncidentWriter.of(session, self._settings).edit(
-                    found, learned(record, row.markdown, history.texts_before(row))
-                )
+            record = load_record(session, records.get_incident(session, incident), [], self._settings)
+            row = history.find(version)
+            drafting.accept(history, row, record, IncidentWriter.of(session, self._settings), actor)
             return row
 
         return self._on_history(incident, accept)
@@ -171,11 +164,9 @@ class Postmortems(Subject):
         from incident_memory.postmortems.drafting import presented
 
         with self._database.write() if writing else self._database.read() as session:
-            history = DraftVersions(session, records.get_incident(session, incident).id)
-            row = act(session, history)
-            version, markdown = history.version_of(row), row.markdown
-            refinement = Refinement(**row.refinement) if row.refinement else None
-        return presented(version, markdown, refinement, self._record(incident))
+            history = DraftVersions(session, records.get_incident(session, incident))
+            draft = history.stored(act(session, history))
+        return presented(draft, self._record(incident))
 
     def _record(self, incident: str | Path) -> "Record":
         from incident_memory.postmortems.record import load_record

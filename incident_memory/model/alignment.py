@@ -1,9 +1,12 @@
-"""Which lines of a later text are the lines of an earlier one."""
+"""Which lines of a later text are the lines of an earlier one, and how two later texts combine."""
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
+from dataclasses import dataclass
 from difflib import SequenceMatcher
+from typing import Generic, NamedTuple, TypeVar
 
+T = TypeVar("T")
 REWORDED = 0.6
 _MOST_COMPARED = 2_500
 _COMPARED_LENGTH = 400
@@ -28,6 +31,57 @@ def identical(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
     for at, text in enumerate(new):
         places[text].append(at)
     return {at: places[text].popleft() for at, text in enumerate(old) if places[text]}
+
+
+@dataclass(frozen=True)
+class Combined(Generic[T]):
+    value: T
+    """Where both changed the same thing, it is mine."""
+    clashed: bool
+
+
+def combined_value(base: T, mine: T, theirs: T) -> Combined[T]:
+    return Combined(theirs if mine == base else mine, base != mine != theirs != base)
+
+
+def combined_text(base: str, mine: str, theirs: str) -> Combined[str]:
+    lines = combined_lines(base.split("\n"), mine.split("\n"), theirs.split("\n"))
+    return Combined("\n".join(lines.value), lines.clashed)
+
+
+def combined_lines(base: Sequence[str], mine: Sequence[str], theirs: Sequence[str]) -> Combined[list[str]]:
+    """Two people's changes to one text. Lines that both added at one place are all kept, theirs first."""
+    own = _edits(base, mine)
+    edits, clashed = list(own), False
+    for other in _edits(base, theirs):
+        rivals = [edit for edit in own if other.start < edit.end and edit.start < other.end]
+        clashed |= any(edit != other for edit in rivals)
+        if not rivals and other not in own:
+            edits.insert(0, other)
+    lines, done = list[str](), 0
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+        lines += [*base[done : edit.start], *edit.lines]
+        done = edit.end
+    return Combined([*lines, *base[done:]], clashed)
+
+
+class _Edit(NamedTuple):
+    start: int
+    end: int
+    lines: list[str]
+
+
+def _edits(base: Sequence[str], new: Sequence[str]) -> list[_Edit]:
+    """As small as they can be told apart, so that changes to neighbouring lines do not overlap."""
+    edits = []
+    for kind, start, end, first, last in SequenceMatcher(None, base, new).get_opcodes():
+        pairs = {} if kind == "equal" else aligned(base[start:end], new[first:last])
+        for was, now in sorted((start + was, first + now) for was, now in pairs.items()):
+            if now >= first:
+                edits += [_Edit(start, was, list(new[first:now])), _Edit(was, was + 1, [new[now]])]
+                start, first = was + 1, now + 1
+        edits.append(_Edit(start, end, list(new[first:last])))
+    return [edit for edit in edits if edit.lines != list(base[edit.start : edit.end])]
 
 
 def _likeness(one: str, other: str) -> float:

@@ -2,11 +2,12 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from incident_memory.model.base import Text, Value, fold_word
+from incident_memory.model.phrasing import shortened
 from incident_memory.model.severity import Severity
 from incident_memory.model.trace import Trace
 
@@ -138,11 +139,45 @@ class Version(Value):
     accepted_by: str | None = None
 
 
+WrittenField = Literal["root_causes", "action_items", "fix", "impact"]
+_SUBJECTS = {"root_causes": "cause", "action_items": "action item", "fix": "fix", "impact": "impact"}
+
+
+class DraftChange(Value):
+    """One thing that the editor changed."""
+
+    field: WrittenField
+    recorded: str | None = Field(description="What the incident has; null where it has nothing.")
+    drafted: str | None = Field(description="What the editor made of it; null where they removed it.")
+    applied: bool = Field(description="False where the record's value stays: it changed too, or the item is done.")
+
+    @property
+    def heading(self) -> str:
+        if self.applied:
+            verb = "Add" if not self.recorded else "Change" if self.drafted else "Remove"
+            return f"{verb} {_SUBJECTS[self.field]}"
+        return (
+            f"Keep the record's {_SUBJECTS[self.field]}"
+            if self.recorded
+            else f"Leave out a removed {_SUBJECTS[self.field]}"
+        )
+
+    @property
+    def spoken(self) -> str:
+        texts = (f'"{shortened(text, 300)}"' for text in (self.recorded, self.drafted) if text)
+        return f"{self.heading}: {(' to ' if self.applied else ', not ').join(texts)}"
+
+
 class Draft(Version):
     markdown: str
     problems: list[Problem] = Field(description="By the record as it is now, and what reviewer and judge objected to.")
     refinement: Refinement | None = None
     notices: list[str] = []
+    out_of_date: bool = Field(False, description="The record has changed since the draft was made from it.")
+    changed_since: list[str] = Field([], description="The fields of the record that have.")
+    changes: list[DraftChange] = Field(
+        [], description="What accepting will do to the incident; once accepted, what it did."
+    )
 
 
 def _checkable(markdown: str) -> str:

@@ -8,16 +8,24 @@ from sqlmodel import Session
 
 from incident_memory.errors import InvalidInputError
 from incident_memory.incidents.records import get_incident
+from incident_memory.incidents.writer import IncidentWriter
 from incident_memory.llm.choice import why_no_model
 from incident_memory.model.base import Progress, no_progress
+from incident_memory.model.baseline import Baseline
 from incident_memory.model.incident import Incident
+from incident_memory.model.masking import masked
 from incident_memory.model.postmortem import Audience, Draft, DraftOrigin, DraftRequest, Refinement, Version
 from incident_memory.model.search import Match
+from incident_memory.postmortems.acceptance import Acceptance
+from incident_memory.postmortems.baseline import assumed_baseline, baseline_of, changed_since
 from incident_memory.postmortems.checks.checker import check
 from incident_memory.postmortems.record import Record, load_record
 from incident_memory.postmortems.template import render
-from incident_memory.postmortems.versions import DraftVersions
+from incident_memory.postmortems.versions import DraftVersions, StoredDraft
 from incident_memory.settings import Settings
+from incident_memory.store.tables.postmortems import DraftRow
+
+_SPOKEN = {"root_causes": "causes", "started_at": "start", "resolved_at": "end", "runbooks": "runbooks tried"}
 
 
 @dataclass(frozen=True)
@@ -52,33 +60,47 @@ def store_template_draft(
 ) -> Version:
     """For use inside another subject's `Database.write` block."""
     record = load_record(session, incident, precedents, settings)
-    return store_drafts(session, record, make(record, DraftRequest(), settings, no_progress), now=now, actor=actor)
+    return store_drafts(
+        session, record, make(record, DraftRequest(), settings, no_progress), now=now, actor=actor
+    ).version
 
 
-def store_drafts(session: Session, record: Record, made: Made, *, now: datetime, actor: str | None) -> Version:
+def store_drafts(session: Session, record: Record, made: Made, *, now: datetime, actor: str | None) -> StoredDraft:
     """The template's draft is kept beside a refined one, so that an editor can always go back to it."""
-    history = DraftVersions(session, get_incident(session, record.incident.id).id)
-    row = history.add_template(made.template, made.audience, now=now, actor=actor)
+    history = DraftVersions(session, get_incident(session, record.incident.id))
+    baseline = baseline_of(masked(made.template), record)
+    row = history.add_template(made.template, made.audience, baseline, now=now, actor=actor)
     if made.refinement:
         kept = {"refinement": made.refinement.model_dump(mode="json"), "logs_shown": made.logs_shown or None}
-        row = history.add(made.markdown, made.audience, DraftOrigin.MODEL, now=now, actor=actor, **kept)
-    return history.version_of(row)
+        row = history.add(made.markdown, made.audience, DraftOrigin.MODEL, baseline, now=now, actor=actor, **kept)
+    return history.stored(row)
 
 
-def unstored(audience: Audience, refinement: Refinement | None, now: datetime) -> Version:
-    return Version(
+def accept(history: DraftVersions, row: DraftRow, record: Record, writer: IncidentWriter, actor: str | None) -> None:
+    """A draft for customers writes nothing back."""
+    baseline = _baseline(history.stored(row), record)
+    if row.audience == Audience.INTERNAL:
+        baseline = Acceptance(row.markdown, baseline, record).apply(writer)
+    history.accept(row, baseline, now=writer.now, actor=actor)
+
+
+def unstored(made: Made, now: datetime) -> StoredDraft:
+    refinement = made.refinement
+    version = Version(
         incident_id=None,
         version=None,
-        audience=audience,
+        audience=made.audience,
         origin=DraftOrigin.MODEL if refinement else DraftOrigin.TEMPLATE,
         current=True,
         approved=refinement.approved if refinement else None,
         created_at=now,
     )
+    return StoredDraft(version, masked(made.markdown), refinement, None, [])
 
 
-def presented(version: Version, markdown: str, refinement: Refinement | None, record: Record) -> Draft:
+def presented(draft: StoredDraft, record: Record) -> Draft:
     """Checked against the record as it is now."""
+    version, markdown, refinement = draft.version, draft.markdown, draft.refinement
     problems = check(markdown, record, version.audience)
     notices = []
     if refinement:
@@ -89,4 +111,25 @@ def presented(version: Version, markdown: str, refinement: Refinement | None, re
             f"This is version {version.version}. Another stays the current one, because it is later or a person "
             "edited or accepted it; `postmortem show` prints that one."
         )
-    return Draft(**dict(version), markdown=markdown, problems=problems, refinement=refinement, notices=notices)
+    shown = Draft(**dict(version), markdown=markdown, problems=problems, refinement=refinement, notices=notices)
+    return _against_the_record(shown, _baseline(draft, record), record) if version.version else shown
+
+
+def _against_the_record(draft: Draft, baseline: Baseline, record: Record) -> Draft:
+    stale, changes, notices = changed_since(baseline, record), baseline.accepted, draft.notices
+    is_internal = draft.audience is Audience.INTERNAL
+    if is_internal and not draft.accepted_at:
+        changes = Acceptance(draft.markdown, baseline, record).changes
+    if stale:
+        names = ", ".join(_SPOKEN.get(name, name.replace("_", " ")) for name in stale)
+        stands = " Accepting reverts none of that." if is_internal and not draft.accepted_at else ""
+        notices = [*notices, f"This draft is out of date. Changed in the record since it was made: {names}.{stands}"]
+    found = {"out_of_date": bool(stale), "changed_since": stale, "changes": changes, "notices": notices}
+    return draft.model_copy(update=found)
+
+
+def _baseline(draft: StoredDraft, record: Record) -> Baseline:
+    if draft.baseline:
+        return draft.baseline
+    assumed = assumed_baseline(draft.markdown, draft.sources, record)
+    return assumed if draft.version.audience is Audience.INTERNAL else assumed.model_copy(update={"digests": {}})

@@ -1,17 +1,20 @@
 """An incident as the text of a form, and back.
 
-Only what the editor changed is saved, so two people can edit different fields at once, and a field that was left
-alone keeps whatever the form cannot show of it.
+Only what the editor changed is saved, so two people can edit different fields and lines at once, and a field that was
+left alone keeps whatever the form cannot show of it.
 """
 
+import json
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from pydantic import TypeAdapter, ValidationError
+
 from incident_memory.documents.typed_times import TypedTimes, editable
 from incident_memory.errors import ConflictError, FieldProblem
-from incident_memory.model.base import Value
-from incident_memory.model.imports import digest_of
+from incident_memory.model.alignment import Combined, combined_lines, combined_value
+from incident_memory.model.base import Items, Value
 from incident_memory.model.incident import Incident
 from incident_memory.web.forms import Fields, as_typed
 
@@ -23,6 +26,9 @@ NAMES = (*_TEXTS, *_LINES, "root_causes", *_TABLES)
 
 Typed = dict[str, Any]
 """By field: a text, a list of texts, or a list of rows."""
+Row = dict[str, str]
+_ROWS: TypeAdapter[Any] = TypeAdapter(Items[Row])
+_CAUSES: TypeAdapter[Any] = TypeAdapter(Items[str])
 
 
 def shown(incident: Incident) -> Typed:
@@ -45,23 +51,20 @@ def typed_into(form: Fields) -> Typed:
     }
 
 
-def digests(typed: Typed) -> dict[str, str]:
-    return {name: digest_of(repr(typed[name])) for name in NAMES}
+def as_opened(typed: Typed) -> dict[str, str]:
+    """For the hidden `was.NAME` fields."""
+    return {name: value if isinstance(value, str) else _json(value) for name, value in typed.items()}
 
 
-def touched(form: Fields) -> Typed:
-    """The fields that differ from what the form was opened with."""
-    typed = typed_into(form)
-    return {name: typed[name] for name, digest in digests(typed).items() if form.get(f"was.{name}", digest) != digest}
+def touched(form: Fields, incident: Incident) -> dict[str, Combined[Any]]:
+    """The fields that differ from what the form was opened with, each with what others changed in it since."""
+    typed, stored = typed_into(form), shown(incident)
+    opened = {name: _opened(name, form[f"was.{name}"]) for name in NAMES if f"was.{name}" in form}
+    return {name: _combined(name, was, typed[name], stored[name]) for name, was in opened.items() if was != typed[name]}
 
 
-def refuse_clashes(form: Fields, incident: Incident) -> None:
-    stored = shown(incident)
-    now = digests(stored)
-    clashing = [
-        name for name, mine in touched(form).items() if form[f"was.{name}"] != now[name] and mine != stored[name]
-    ]
-    if clashing:
+def refuse_clashes(edits: dict[str, Combined[Any]]) -> None:
+    if clashing := [name for name, edit in edits.items() if edit.clashed]:
         message = (
             "somebody else changed this while you were editing. Look at theirs; saving again replaces it with yours"
         )
@@ -87,6 +90,48 @@ def fields_of(typed: Typed, incident: Incident | None = None) -> dict[str, Any]:
     if "status" in fields:
         fields["status"] = fields["status"] or None
     return fields
+
+
+def _opened(name: str, sent: str) -> Any:
+    """None for what no form of ours sent."""
+    if name in (*_TEXTS, *_LINES):
+        return sent
+    try:
+        value = (_ROWS if name in _TABLES else _CAUSES).validate_json(sent)
+    except ValidationError:
+        return None
+    return value if name not in _TABLES or all(tuple(row) == _TABLES[name] for row in value) else None
+
+
+def _combined(name: str, base: Any, mine: Any, theirs: Any) -> Combined[Any]:
+    if base is None or name in _FACTS or theirs in (base, mine):
+        return combined_value(base, mine, theirs)
+    if name == "action_items":
+        return _combined_items(base, mine, theirs)
+    if isinstance(mine, str):
+        lines = combined_lines(base.splitlines(), mine.splitlines(), theirs.splitlines())
+        return Combined("\n".join(dict.fromkeys(lines.value) if name in _LINES else lines.value), lines.clashed)
+    rows = combined_lines(*([_json(row) for row in each] for each in (base, mine, theirs)))
+    return Combined([json.loads(row) for row in rows.value], rows.clashed)
+
+
+def _combined_items(base: list[Row], mine: list[Row], theirs: list[Row]) -> Combined[list[Row]]:
+    """Cell by cell, since an item is known by its uid. Removing one clashes with changing it."""
+    was, own, other = ({row["uid"] or _json(row): row for row in rows} for rows in (base, mine, theirs))
+    rows, clashed = [], any(key not in own and other.get(key, row) != row for key, row in was.items())
+    for key, row in (other | own).items():
+        if key in was and key in own and key in other:
+            cells = {column: combined_value(was[key][column], row[column], other[key][column]) for column in row}
+            rows.append({column: cell.value for column, cell in cells.items()})
+            clashed |= any(cell.clashed for cell in cells.values())
+        elif key not in was or (key in own and row != was[key]):
+            rows.append(row)
+            clashed |= key in was
+    return Combined(rows, clashed)
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _text(value: object) -> str:

@@ -58,18 +58,20 @@ def edit_incident(request: Request, id: str, memory: Memory, who: Who) -> Respon
     who.require(Role.WRITE)
     incident = memory.incidents.get(id)
     typed = incident_form.shown(incident)
-    return page(request, "incident_form", incident=incident, typed=typed, was=incident_form.digests(typed))
+    return page(request, "incident_form", incident=incident, typed=typed, was=incident_form.as_opened(typed))
 
 
 @router.post("/{id}/edit")
 def save_incident(request: Request, id: str, memory: Memory, form: Posted) -> Response:
-    incident, touched = memory.incidents.get(id), incident_form.touched(form)
+    incident = memory.incidents.get(id)
+    edits = incident_form.touched(form, incident)
+    touched = {name: edit.value for name, edit in edits.items()}
     try:
-        incident_form.refuse_clashes(form, incident)
+        incident_form.refuse_clashes(edits)
         memory.incidents.edit_as_seen(incident, **incident_form.fields_of(touched, incident))
     except CORRECTABLE as error:
         stored, complaint = incident_form.shown(incident), Complaint.of(error, *incident_form.NAMES)
-        context = {"typed": stored | touched, "was": incident_form.digests(stored), "complaint": complaint}
+        context = {"typed": stored | touched, "was": incident_form.as_opened(stored), "complaint": complaint}
         return page(request, "incident_form", incident=incident, **context)
     return see(f"/incidents/{incident.id}", done="saved")
 

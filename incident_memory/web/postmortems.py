@@ -8,6 +8,7 @@ from fastapi import APIRouter, Request, Response
 from incident_memory.errors import ConflictError, NotFoundError
 from incident_memory.memory import IncidentMemory
 from incident_memory.model.access import Role
+from incident_memory.model.alignment import combined_text
 from incident_memory.model.postmortem import Audience, Draft, Version
 from incident_memory.serving.context import Memory, Who
 from incident_memory.web.documents import annotated, changes
@@ -68,6 +69,7 @@ def save_draft(request: Request, id: str, memory: Memory, who: Who, form: Posted
             return _editor(request, memory, base, markdown, complaint=complaint)
         # Now that they have seen the other's changes, saving again is meant to go on from there.
         theirs = memory.postmortems.get(id, audience=base.audience)
+        markdown = combined_text(base.markdown, markdown, theirs.markdown).value
         return _editor(
             request, memory, theirs, markdown, complaint=complaint, theirs=changes(base.markdown, theirs.markdown)
         )

@@ -64,6 +64,28 @@ def test_two_editors_of_one_field_are_told_before_one_replaces_the_other(visit, 
     assert (memory.incidents.get("INC-1").fix, memory.incidents.get("INC-1").impact) == ("Mine", "Some")
 
 
+def test_two_editors_of_one_list_or_text_both_keep_their_lines(visit, memory):
+    items = [{"text": "Cap the pool"}, {"text": "Add an alert"}]
+    memory.incidents.add("Down", description="One\nTwo", root_causes=["A", "B"], labels=["db"], action_items=items)
+    one, other = visit("/incidents/INC-3/edit"), visit("/incidents/INC-3/edit")
+    theirs = {"description": "One!\nTwo", "root_causes": ["A!", "B", ""], "labels": "db\ntheirs"}
+    one.press("Save", theirs | {"action_items.owner": ["sre", "", ""], "timeline.text": "Theirs"})
+    mine = {"description": "One\nTwo!", "root_causes": ["A", "B", "C"], "labels": "db\nmine"}
+    other.press("Save", mine | {"action_items.text": ["Cap every pool", "", "Lint"], "timeline.text": "Mine"})
+    saved = memory.incidents.get("INC-3")
+    assert (saved.description, saved.root_causes) == ("One!\nTwo!", ["A!", "B", "C"])
+    assert (saved.labels, [entry.text for entry in saved.timeline]) == (["db", "theirs", "mine"], ["Theirs", "Mine"])
+    assert [(item.text, item.owner) for item in saved.action_items] == [("Cap every pool", "sre"), ("Lint", None)]
+
+
+def test_removing_an_item_that_somebody_changed_meanwhile_is_a_clash(visit, memory):
+    memory.incidents.add("Down", action_items=[{"text": "Cap the pool"}])
+    form = visit("/incidents/INC-3/edit")
+    memory.incidents.tick("INC-3", 1)
+    assert form.press("Save", {"action_items.text": ["", ""]}).status == 409
+    assert memory.incidents.get("INC-3").action_items[0].done
+
+
 def test_a_step_from_a_stale_page_is_refused_and_its_text_is_shown_again(visit, memory):
     memory.incidents.add("Disk full")
     page = visit("/incidents/INC-3")

@@ -44,6 +44,33 @@ def test_the_second_editor_sees_the_firsts_changes_and_keeps_their_own_text(draf
     assert memory.postmortems.get("INC-1").markdown == mine["markdown"]
 
 
+def test_two_editors_of_different_lines_both_keep_their_change(draft, memory):
+    one, other = draft.follow("Edit"), draft.follow("Edit")
+    one.press("Save", changed(one, "A batch job", "Their job"))
+    saved = other.press("Save", changed(other, "## Summary\n", "## Summary\n\nA bad day.\n"))
+    assert "Their job" in saved.text(".paper")
+    assert "A bad day." in saved.text(".paper")
+
+
+def test_saving_over_a_clash_keeps_the_others_separate_changes(draft, memory):
+    one, other = draft.follow("Edit"), draft.follow("Edit")
+    one.press("Save", {"markdown": changed(one, "A batch job", "Their job")["markdown"] + "\nTheir last word.\n"})
+    saved = other.press("Save", changed(other, "A batch job", "My job")).press("Save mine")
+    assert "My job" in saved.text(".paper")
+    assert "Their last word." in saved.text(".paper")
+
+
+def test_an_out_of_date_draft_says_what_accepting_will_do_and_then_what_it_did(draft, memory, visit):
+    editor = draft.follow("Edit")
+    editor.press("Save", changed(editor, "A batch job exhausted", "A leak exhausted"))
+    memory.incidents.edit("INC-1", root_causes=["A batch job exhausted the thread pool."])
+    stale = visit(HERE)
+    assert "Out of date" in stale.text(".head")
+    assert "will do to INC-1 Keep the record's cause A batch job exhausted the thread" in stale.text(".acceptance")
+    assert "did to INC-1 Keep the record's cause" in stale.press("Accept").text(".acceptance")
+    assert memory.incidents.get("INC-1").root_causes == ["A batch job exhausted the thread pool."]
+
+
 def test_accepting_from_a_stale_page_does_not_displace_a_newer_edit(draft, memory):
     memory.postmortems.edit("INC-1", "# Better", base_version=1)
     assert draft.press("Accept").status == 409

@@ -197,6 +197,8 @@ class Restoring:
     def _fill(self, session: Session, carried: Carried, held: Fields, row: Fields) -> None:
         free = [column.name for column in carried.table.columns if not (column.foreign_keys or column.unique)]
         if gaps := {name: row[name] for name in free if held[name] is None and row.get(name) is not None}:
+            if carried.kind == "draft" and "accepted_at" in gaps:
+                gaps["baseline"] = row["baseline"]  # Accepting advanced it.
             same = (carried.table.columns[part] == held[part] for part in carried.key)
             session.execute(update(carried.table).where(*same).values(gaps))
 

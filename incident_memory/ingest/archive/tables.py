@@ -13,6 +13,7 @@ from sqlmodel import SQLModel
 from incident_memory.access.tokens import GUARD_STATE
 from incident_memory.ledger import chains
 from incident_memory.model.base import Moment, Value, storable
+from incident_memory.model.baseline import Baseline
 from incident_memory.model.incident import ExportedIncident
 from incident_memory.model.runbook import Outcome, Runbook
 from incident_memory.store.masking import UNSCRUBBED
@@ -84,7 +85,7 @@ ROWS = (
     Carried(OutcomeRow, check=_is_outcome),
     Carried(RetractionRow, ("outcome_id",)),
     Carried(MarkRow),
-    Carried(DraftRow),
+    Carried(DraftRow, check=lambda fields: fields["baseline"] and Baseline.checked(**fields["baseline"])),
     Carried(AlertRow),
     Carried(OnePagerRow, ("incident_id",)),
     Carried(MergeRow, check=_is_merge),

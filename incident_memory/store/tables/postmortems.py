@@ -18,6 +18,7 @@ class DraftRow(SQLModel, table=True):
     origin: str
     markdown: str
     refinement: dict[str, Any] | None = Field(default=None, sa_type=JSON)
+    baseline: dict[str, Any] | None = Field(default=None, sa_type=JSON)
     logs_shown: str | None = None
     feedback: str | None = None
     actor: str | None = None
