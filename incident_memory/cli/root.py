@@ -3,6 +3,7 @@
 from incident_memory.cli import (
     agents,
     backtest,
+    confirming,
     imports,
     incidents,
     ledger,
@@ -22,6 +23,7 @@ from incident_memory.cli.frame import empty_app
 app = empty_app()
 for subject in (search, runbooks, imports, postmortems, triage, steps, agents, review, backtest, server, operations):
     app.add_typer(subject.commands)
+incidents.commands.add_typer(confirming.commands)
 incidents.commands.add_typer(merging.incident_commands)
 runbooks.runbook_commands.add_typer(imports.runbook_commands)
 app.add_typer(incidents.commands, name="incident")

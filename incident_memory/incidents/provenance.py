@@ -64,7 +64,11 @@ def logged(log: EditLog | None, changed: Collection[str], *, by_person: bool) ->
     """`log` is None for a new incident, whose first values need no mark."""
     marks = {name: [*log.marks.get(name, []), token_hex(6)][-_MOST_MARKS:] for name in changed} if log else {}
     others = [name for name in (log.by_person if log else []) if name not in changed]
-    return EditLog(marks=(log.marks if log else {}) | marks, by_person=[*others, *changed] if by_person else others)
+    return EditLog(
+        marks=(log.marks if log else {}) | marks,
+        by_person=[*others, *changed] if by_person else others,
+        left_blank=[name for name in (log.left_blank if log else []) if name not in changed],
+    )
 
 
 def has_seen(log: EditLog, other: EditLog, name: str) -> bool:
@@ -105,4 +109,5 @@ def reconciled(ours: Incident, our_log: EditLog, theirs: Incident, their_log: Ed
         course = {name: getattr(ours, name) for name in ("started_at", "resolved_at", "status")}
         clashes += [name for name, value in course.items() if fields[name] != value]
         incident = NewIncident.checked(**fields | course)
-    return Reconciled(incident, EditLog(marks=marks, by_person=sorted(entered)), clashes)
+    blank = sorted(name for name in {*our_log.left_blank, *their_log.left_blank} if not getattr(incident, name, True))
+    return Reconciled(incident, EditLog(marks=marks, by_person=sorted(entered), left_blank=blank), clashes)

@@ -108,6 +108,19 @@ class IncidentWriter:
         given = {name: Basis(how=How.CONFIRMED) for name in BASED_FIELDS if name in changes.model_fields_set}
         return self.replace(incident, new.model_copy(update={"basis": given}) if self.by_person else new)
 
+    def confirm(
+        self, incident: Incident, values: Mapping[BasedField, Any], quotes: Mapping[BasedField, str | None]
+    ) -> Incident:
+        """A person's word on each. A blank is remembered as theirs, and a blank end does not reopen it."""
+        basis = {name: Basis(how=How.CONFIRMED, quote=quotes[name]) for name in values}
+        after = self.replace(
+            incident, NewIncident.checked(**dict([*incident.as_input(), *values.items(), ("basis", basis)]))
+        )
+        if blank := [name for name, value in values.items() if not value]:
+            log = edit_log_of(self.session, after)
+            self._save(after, after, log.model_copy(update={"left_blank": sorted({*log.left_blank, *blank})}))
+        return after
+
     def append(self, incident: Incident, changes: IncidentChanges) -> Incident:
         """A cause that a person adds takes the place of one that was only inferred from a sentence."""
         basis = incident.basis.get("root_causes")

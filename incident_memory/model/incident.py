@@ -237,6 +237,7 @@ class EditLog(Value):
 
     marks: dict[Line, list[Line]] = Field({}, description="For each field, a random mark for each of its last changes.")
     by_person: list[Line] = Field([], description="The fields that a person wrote last.")
+    left_blank: list[Line] = Field([], description="The fields of which a person said that they are not known.")
 
 
 class ExportedIncident(Incident):

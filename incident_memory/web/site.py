@@ -5,6 +5,7 @@ from fastapi import Depends, FastAPI, Request, Response
 from incident_memory.model.clock import in_zone
 from incident_memory.web import (
     assets,
+    confirming,
     imports,
     incidents,
     live,
@@ -32,7 +33,19 @@ _HEADINGS = {
 
 
 def add_pages(app: FastAPI) -> None:
-    for subject in (search, incidents, merging, live, postmortems, runbooks, review, imports, sign_in, assets):
+    for subject in (
+        search,
+        confirming,
+        incidents,
+        merging,
+        live,
+        postmortems,
+        runbooks,
+        review,
+        imports,
+        sign_in,
+        assets,
+    ):
         app.include_router(subject.router, include_in_schema=False, dependencies=[Depends(in_browser_zone)])
     app.state.failure_page = _failure_page
 

@@ -205,3 +205,18 @@ def test_the_first_page_is_already_in_the_browsers_zone(browser, url, history):
         page.goto("/incidents/INC-1/edit")
         expect(page.get_by_label("Started (America/")).to_have_value("2026-03-02 11:05")
         assert_accessible(page)
+
+
+def test_facts_are_confirmed_by_keyboard_alone(browser, url, memory, happened):
+    guess = {"root_causes": ["A guess."], "basis": {"root_causes": {"how": "inferred"}}}
+    happened("Mail is delayed", 1, **guess)
+    happened("Search index is stale", 2, **guess)
+    with tab(browser, url, viewport=PHONE) as page:
+        page.goto("/incidents/confirm")
+        page.get_by_role("link", name="Go through").press("Enter")
+        page.wait_for_url("**/INC-1/confirm*")
+        assert_accessible(page)
+        page.keyboard.type("nkytRestarted it.\n\n")
+        page.wait_for_url("**/INC-2/confirm*")
+    incident = memory.incidents.get("INC-1")
+    assert (incident.basis["root_causes"].how, incident.fix) == ("confirmed", "Restarted it.")

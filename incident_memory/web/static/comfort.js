@@ -76,6 +76,39 @@ for (const form of all("form[data-preview]")) {
   });
 }
 
+// One key settles a fact and moves to the next; after the last comes the button.
+for (const form of all("form[data-choices]")) {
+  const stops = [...form.querySelectorAll("fieldset, button")];
+  const goTo = (at) => {
+    const stop = stops[Math.max(at, 0)];
+    (stop.querySelector(":checked") ?? stop.querySelector("input") ?? stop).focus({ preventScroll: true });
+    stop.scrollIntoView({ block: "nearest" });
+  };
+  goTo(stops.findIndex((stop) => stop.querySelector(".error")));
+  form.addEventListener("input", ({ target }) => {
+    if (target.type === "text") target.closest("fieldset").querySelector("[data-key=t]").checked = true;
+  });
+  form.addEventListener("keydown", (event) => {
+    const at = stops.findIndex((stop) => stop.contains(event.target));
+    if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+    if (event.target.type === "text") {
+      if (event.key !== "Enter") return;
+      goTo(at + 1);
+    } else if (event.key === "k") {
+      goTo(at - 1);
+    } else {
+      const choice = [...stops[at].querySelectorAll("[data-key]")].find((each) => each.dataset.key === event.key);
+      if (!choice) return;
+      choice.checked = true;
+      const box = stops[at].querySelector("input:not([type])");
+      if (event.key === "s") box.value = "";
+      if (event.key === "t") box.focus();
+      else goTo(at + 1);
+    }
+    event.preventDefault();
+  });
+}
+
 async function preview(form, asked) {
   const reply = await fetch(form.dataset.preview, { method: "POST", body: new URLSearchParams(new FormData(form)) });
   const fresh = new DOMParser().parseFromString(await reply.text(), "text/html").getElementById("preview");
