@@ -48,6 +48,9 @@ def import_(
         bool,
         typer.Option("--read-with-model", help="Send postmortems with no cause or no fix found to the language model."),
     ] = False,
+    restore_deleted: Annotated[
+        bool, typer.Option("--restore-deleted", help="Bring back those of the files' incidents that were deleted here.")
+    ] = False,
     pagerduty: Annotated[bool, typer.Option("--pagerduty", help="Pull what is new from PagerDuty's API.")] = False,
     dry_run: DryRun = False,
     as_json: Json = False,
@@ -65,11 +68,15 @@ def import_(
         "channel": channel,
         "private": private,
         "read_with_model": read_with_model,
+        "restore_deleted": restore_deleted,
     }
     mapped = columns_of(columns or [])
     imports = open_memory(ctx, db, IfMissing.EMPTY if dry_run else IfMissing.CREATE).imports
     if pagerduty:
-        _run(lambda progress: imports.pagerduty(dry_run=dry_run, progress=progress), as_json)
+        _run(
+            lambda progress: imports.pagerduty(dry_run=dry_run, restore_deleted=restore_deleted, progress=progress),
+            as_json,
+        )
     else:
         _run(
             lambda bars: imports.paths(*paths or [], columns=mapped, dry_run=dry_run, progress=bars, **options), as_json

@@ -42,7 +42,7 @@ class SourceReader:
             if isinstance(item, Skipped):
                 yield item
                 continue
-            if Path(file.name).is_absolute() and not item.key.startswith(f"{DOCUMENT}:"):
+            if Path(file.name).is_absolute() and item.kind != DOCUMENT:
                 self._tables[file.name] = choices
             is_assumed = not self.options.timezone and assumption in item.assumptions
             yield item.model_copy(update={"choices": choices, "zone_is_assumed": is_assumed})

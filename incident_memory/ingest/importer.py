@@ -91,6 +91,7 @@ class Importer:
             self._run,
             chosen,
             self.tally.counting_secrets,
+            self.options.restore_deleted,
         )
 
     @contextmanager

@@ -37,6 +37,10 @@ class Origin:
         known = {version.partition(":")[0] for version in self.places.values() if ":" in version}
         return bool(known) and content not in known
 
+    def start_anew(self, incident_id: str | None) -> None:
+        """Forget what was read of a deleted incident, so that the next reading is its first."""
+        self.incident_id, self.digests, self.places, self.as_of = incident_id, {}, {}, None
+
     def note_read(self, place: str, version: str) -> None:
         others = [each for each in self.places.items() if each[0] != place]
         self.places = dict([*others, (place, version)][-MOST_PLACES:])

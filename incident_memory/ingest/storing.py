@@ -14,6 +14,7 @@ from incident_memory.incidents.remasking import masked_digests
 from incident_memory.incidents.writer import IncidentWriter
 from incident_memory.ingest import identity, ties
 from incident_memory.ingest.identity import Run
+from incident_memory.ingest.matching import Matching
 from incident_memory.ingest.origins import Origin, Origins
 from incident_memory.ingest.tally import Tally
 from incident_memory.model.dates import timed
@@ -22,7 +23,7 @@ from incident_memory.model.incident import Incident, NewIncident, Status
 from incident_memory.model.masking import masked
 from incident_memory.model.secrets import mask_secrets
 from incident_memory.store.masking import is_unscrubbed
-from incident_memory.store.tables.imports import DOCUMENT
+from incident_memory.store.tables.imports import DOCUMENT, NUMBERED
 
 _TIMED: dict[str, Any] = {"started_at": None, "resolved_at": None, "timeline": [], "chat": [], "logs": []}
 """The fields that hold times, each as it is when a source says nothing of it."""
@@ -51,6 +52,7 @@ class Storing:
     choices: str = ""
     """What the user chose about reading, such as the columns. With other choices, an unchanged record is read again."""
     around_each: Callable[[], AbstractContextManager[None]] = nullcontext
+    restore_deleted: bool = False
 
     def store(self, readings: Sequence[Reading], into: str | None = None) -> list[Stored | None]:
         """`into` is the incident that they belong to, where the caller knows it."""
@@ -61,8 +63,7 @@ class Storing:
         self._origins = Origins(
             self.writer.session, (name for r in readings for name in (*_names(r), *ties.sought_names(r)))
         )
-        # A record that is still as it was keeps its origin before a changed one can take it by a hint.
-        self._spoken_for = {o.uid for r in readings if r.hints for o in self._origins.named(r.key, *r.raw_name)}
+        self._matching = Matching(self.writer.session, self._origins, self.run, readings)
         results = [self._tallied(reading) for reading in readings]
         self._origins.save()
         return results
@@ -86,7 +87,9 @@ class Storing:
         digests = three_way.field_digests(incoming)
         # By its raw content, so that a better reader or mask does not take an old record for a changed one.
         version = f"{_content(reading)}:{digest_of(f'{self.choices} {reading.choices}')}"
-        origin = self._origin(reading, incoming, digests)
+        origin = self._matching.origin_of(reading, incoming, digests) or Origin(reading.kind, incident_id=self._into)
+        if self.restore_deleted and not origin.incident_id and (self._into or not reading.supplement):
+            origin.start_anew(self._into)
         self.run.claimed.add(origin.uid)
         if origin.incident_id and is_unscrubbed(self.writer.session):
             origin.digests = masked_digests(self.writer.session, origin.incident_id, origin.digests)
@@ -130,12 +133,17 @@ class Storing:
         if origin.incident_id:
             return None
         if origin.places:
-            return "its incident was deleted here"
+            return "its incident was deleted here; --restore-deleted brings it back"
         return f"it adds to {reading.key}, which is not here" if reading.supplement else None
 
     def _first_stored(self, reading: Reading, incoming: NewIncident) -> Stored:
-        if not (partner := ties.partner_of(self.writer.session, self._origins, reading)):
+        same_id = self._origins.named(reading.key) if reading.kind == NUMBERED else []
+        namesakes = [origin.incident_id for origin in same_id if origin.incident_id]
+        partner = ties.partner_of(self.writer.session, self._origins, reading)
+        if not partner or partner.id in namesakes:
             created = self.writer.create(incoming)
+            if namesakes:
+                self.tally.note_namesake(reading.where, created.id, namesakes[0])
             return Stored(created.id, Change.CREATED)
         here = three_way.field_digests(partner.as_input())
         is_untouched = any(
@@ -143,7 +151,7 @@ class Storing:
             for origin in self._origins.of(partner.id)
         )
         self.tally.warn("a page and the postmortem about it became one incident", reading.where)
-        is_document = reading.key.startswith(f"{DOCUMENT}:")
+        is_document = reading.kind == DOCUMENT
         return self._rewritten(
             partner, ties.tied(partner, incoming, is_document=is_document, is_untouched=is_untouched)
         )
@@ -161,37 +169,6 @@ class Storing:
             self.tally.warn(
                 f"it now names {partner.id}; `incident merge {current.id} {partner.id}` joins them", reading.where
             )
-
-    def _origin(self, reading: Reading, incoming: NewIncident, digests: three_way.FieldDigests) -> Origin:
-        kind, _, own_id = reading.key.partition(":")
-        if unchanged := self._origins.named(*reading.raw_name):
-            return identity.own_place_first(unchanged, reading.place)[0]
-        for origin in identity.own_place_first(self._origins.named(reading.key), reading.place):
-            if kind != "id" or identity.same_numbered(origin, reading.place, digests, own_id):
-                return origin
-        for origin in identity.own_place_first(self._origins.named(*reading.hints), reading.place):
-            is_taken = origin.uid in self.run.claimed or origin.uid in self._spoken_for
-            if (
-                not is_taken
-                and origin.source_kind == kind
-                and self._is_changed_form(origin, reading, incoming, digests)
-            ):
-                return origin
-        return Origin(kind, incident_id=self._into)
-
-    def _is_changed_form(
-        self, origin: Origin, reading: Reading, incoming: NewIncident, digests: three_way.FieldDigests
-    ) -> bool:
-        if self.run.read_elsewhere(origin, reading.place):
-            return False
-        if not origin.incident_id:
-            return identity.same_as_deleted(origin, reading.place, digests)
-        stored = get_incident(self.writer.session, origin.incident_id)
-        if origin.source_kind == DOCUMENT:
-            return identity.same_document(origin, reading.place, digests, incoming.description, stored.description)
-        if origin.source_kind == "row":
-            return identity.same_row(origin, reading.place, incoming.title, stored.title)
-        return identity.agree(origin.digests, digests, "started_at") and origin.source_kind == "id"
 
     def _moved(self, current: Incident, reading: Reading) -> NewIncident:
         source = (identity.is_gone(current.source) and reading.incident.source) or current.source

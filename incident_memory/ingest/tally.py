@@ -14,6 +14,7 @@ from incident_memory.model.secrets import mask_secrets
 from incident_memory.sources.files import NotHistoryError
 
 MOST_NAMED = 100
+MOST_NAMESAKES = 20
 MOST_SKIPPED = 10_000
 
 
@@ -22,7 +23,7 @@ class Tally:
         self.changes: Counter[Change] = Counter()
         self.secrets = 0
         self._skipped: list[Skipped] = []
-        self._unlisted = 0
+        self._unlisted = self._namesakes = 0
         self._warnings: defaultdict[str, list[str]] = defaultdict(list)
         self._undated: list[str] = []
         self._unexplained: list[str] = []
@@ -56,6 +57,13 @@ class Tally:
     def warn(self, message: str, where: str = "") -> None:
         """The same message about many records is given once."""
         self._warnings[message].append(where)
+
+    def note_namesake(self, where: str, created: str, other: str) -> None:
+        self._namesakes += 1
+        if self._namesakes > MOST_NAMESAKES:
+            self.warn("a different incident has the same id, so it became a separate one", where)
+        else:
+            self.warn(f"{other} has the same id but differs, so it became a separate incident, {created}", where)
 
     def note_gaps(self, incident: NewIncident, where: str) -> None:
         if not incident.started_at:

@@ -27,7 +27,7 @@ def sought_names(reading: Reading) -> list[str]:
 
 
 def partner_of(session: Session, origins: Origins, reading: Reading) -> Incident | None:
-    incoming, kind = reading.incident, reading.key.partition(":")[0]
+    incoming, kind = reading.incident, reading.kind
     declared, mentioned = (
         [get_incident(session, each) for each in dict.fromkeys(o.incident_id for o in origins.named(*names)) if each]
         for names in _sought(reading)

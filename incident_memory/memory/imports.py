@@ -41,14 +41,16 @@ class Imports(Subject):
         (importer.runbooks if runbooks else importer.incidents)([upload_of(name, content)])
         return importer.report()
 
-    def pagerduty(self, *, dry_run: bool = False, progress: Progress = no_progress) -> ImportReport:
+    def pagerduty(
+        self, *, dry_run: bool = False, restore_deleted: bool = False, progress: Progress = no_progress
+    ) -> ImportReport:
         """Pull the incidents that are new since the last pull, and those that were still open then."""
         from incident_memory.connectors.pagerduty import PagerDuty
         from incident_memory.ingest.pull import Pull
 
         if not (client := PagerDuty.from_settings(self._settings)):
             raise InvalidInputError("set INCIDENT_MEMORY_PAGERDUTY_API_KEY to a REST API key; a read-only one will do")
-        importer = self._importer({"dry_run": dry_run}, progress)
+        importer = self._importer({"dry_run": dry_run, "restore_deleted": restore_deleted}, progress)
         with client:
             Pull(importer, client).run(utc_now())
         return self._report(importer, progress)

@@ -63,6 +63,7 @@ class _Options(Value):
     incident: MaybeLine = Field(None, description="The incident that a Slack channel belongs to.")
     channel: MaybeLine = Field(None, description="Read only this channel of a Slack export.")
     private: bool = Field(False, description="Also read private incidents and Slack conversations, for every reader.")
+    restore_deleted: bool = Field(False, description="Bring back those of its incidents that were deleted here.")
     dry_run: bool = Field(False, description="Report, and write nothing.")
 
 
@@ -118,6 +119,10 @@ class Reading(Value):
     assumptions: list[str] = []
     choices: TimeChoices | None = Field(None, description="With which its file was read.")
     zone_is_assumed: bool = Field(False, description="Neither it nor the user named the zone of its times.")
+
+    @property
+    def kind(self) -> str:
+        return self.key.partition(":")[0]
 
     @property
     def raw_name(self) -> list[str]:

@@ -38,6 +38,7 @@ def import_files(request: Request, memory: Memory, upload: Annotated[Upload, Dep
     options |= {
         "dry_run": "dry_run" in form,
         "private": "private" in form,
+        "restore_deleted": "restore_deleted" in form,
         "runbooks": form.text("holds") == "runbooks",
     }
     reports = []

@@ -1,6 +1,8 @@
 import json
+from datetime import UTC, datetime, timedelta
 
 import pytest
+from freezegun import freeze_time
 from sqlmodel import SQLModel
 
 from incident_memory import IncidentMemory
@@ -113,3 +115,26 @@ def test_a_cut_in_the_first_format_is_pointed_out_though_it_has_no_end_mark(memo
     old = ['{"kind": "archive", "format": 1}', *lines[1:-1]]
     assert "cut short" in str(restore(memory, old[:3]).warnings)
     assert "cut short" not in str(restore(memory, old))
+
+
+def test_another_stores_export_brings_its_edits_keeps_ours_and_names_a_clash(run, memory, lines, tmp_path):
+    restore(memory, lines)
+    memory.incidents.edit("INC-4", fix="Ours", impact="No orders", action_items=[{"text": "Rotate the logs"}])
+    with IncidentMemory(tmp_path / "other.db") as other:
+        other.incidents.edit("INC-4", fix="Theirs", service="shop", action_items=[{"text": "Buy disks"}])
+    exported = run("export", "--db", tmp_path / "other.db").stdout
+    warned = run("import", "-", stdin=exported).stderr
+    incident = memory.incidents.get("INC-4")
+    assert (incident.fix, incident.impact, incident.service) == ("Ours", "No orders", "shop")
+    assert [item.text for item in incident.action_items] == ["Rotate the logs", "Buy disks"]
+    assert "fix" in warned.partition("changed both there and here")[0].rpartition("INC-4")[2]
+    assert run.json("import", "-", stdin=exported)["updated"] == 0
+
+
+def test_an_older_export_does_not_revert_an_edit_made_with_the_clock_set_back(run, memory):
+    memory.incidents.edit(memory.incidents.add("Disk full").id, fix="Restarted")
+    older = run("export").stdout
+    with freeze_time(datetime.now(UTC) - timedelta(minutes=10)):
+        memory.incidents.edit("INC-1", fix="Removed old logs")
+    assert run.json("import", "-", stdin=older)["unchanged"] == 1
+    assert memory.incidents.get("INC-1").fix == "Removed old logs"

@@ -67,7 +67,10 @@ def test_a_recurrence_written_from_a_copy_is_another_incident(memory, file):
 
 def test_an_incident_deleted_here_does_not_come_back(memory, file):
     memory.incidents.delete("INC-1")
-    assert memory.imports.paths(file).skipped[0].reason == "its incident was deleted here"
+    assert (
+        memory.imports.paths(file).skipped[0].reason
+        == "its incident was deleted here; --restore-deleted brings it back"
+    )
     assert "pool" not in "".join(memory.imports.export())
 
 
@@ -128,3 +131,17 @@ def test_reading_again_in_the_right_zone_corrects_the_times(memory, table):
     memory.imports.upload("log.csv", content)
     assert counts(memory.imports.upload("log.csv", content, timezone="Europe/Berlin")) == (0, 1, 0)
     assert memory.incidents.get("INC-1").started_at.hour == 9
+
+
+def test_a_typo_fixed_in_the_file_neither_returns_a_rejected_cause_nor_doubles_an_item(run, client, memory, file):
+    client.patch("/incidents/INC-1", json={"root_causes": ["A connection leak"]})
+    first, second = memory.incidents.get("INC-1").action_items
+    client.patch("/incidents/INC-1", json={"action_items": [{"text": first.text, "done": True}, {"text": second.text}]})
+    file.write_text(POSTMORTEM.replace("too small", "far too small").replace("pool size", "pool's size"))
+    assert "root_causes changed both there and here" in run("import", file).stderr
+    incident = memory.incidents.get("INC-1")
+    assert incident.root_causes == ["A connection leak"]
+    assert [(item.uid, item.text, item.done) for item in incident.action_items] == [
+        (first.uid, "Raise the pool's size", True),
+        (second.uid, "Alert on saturation", False),
+    ]

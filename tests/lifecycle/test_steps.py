@@ -213,3 +213,12 @@ def test_the_command_shows_takes_and_refuses_steps(run, incident):
     assert "takes responder, note" in run("step", incident, "page-oncall", "--fix", "x", status=2).stderr
     run("step", incident, "mitigate", "--override", "Rolled back first")
     assert "Rolled back first" in run("step", incident).stdout
+
+
+def test_an_agents_steps_spare_the_impact_and_the_fix_that_a_person_entered(client, memory, incident):
+    client.patch(f"/incidents/{incident}", json={"impact": "No orders", "fix": "Ended idle sessions"})
+    payloads = {"triage": {"impact": "Some errors"}, "resolve": {"fix": "Restarted"}}
+    for event in list(WALK)[:-1]:
+        assert memory.live.step(incident, event, payloads.get(event), agent=True).outcome == "allowed"
+    found = memory.incidents.get(incident)
+    assert (found.impact, found.fix, found.status) == ("No orders", "Ended idle sessions", "resolved")

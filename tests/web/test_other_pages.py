@@ -77,3 +77,13 @@ def test_runbooks_can_be_uploaded(visit, memory):
 def test_a_wrong_import_option_is_explained_beside_it(visit, name, typed):
     page = visit("/import").press("Import", {name: typed}, files=[("files", ("a.csv", CSV))])
     assert (page.status, page.value(name), "write" in page.text(f"#f-{name}-error").lower()) == (422, typed, True)
+
+
+def test_an_upload_restores_a_deleted_incident_only_when_asked(visit, memory):
+    files = [("files", ("a.csv", b"title,date\nDisk full,2026-01-05"))]
+    visit("/import").press("Import", files=files)
+    memory.incidents.delete("INC-1")
+    skipped = visit("/import").press("Import", files=files)
+    assert "deleted here" in skipped.text("[aria-label=Skipped]")
+    visit("/import", restore_deleted="yes").press("Import", files=files)
+    assert memory.incidents.get("INC-2").title == "Disk full"

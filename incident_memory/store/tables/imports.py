@@ -8,6 +8,10 @@ from sqlmodel import Field, SQLModel
 
 DOCUMENT = "text"
 """The `source_kind` of an imported postmortem."""
+NUMBERED = "id"
+"""That of a record with an id that means something only within its file."""
+ROW = "row"
+"""That of a record with no id."""
 
 
 class OriginRow(SQLModel, table=True):
