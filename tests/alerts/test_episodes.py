@@ -278,3 +278,12 @@ def test_unrelated_stock_alerts_are_not_one_anothers_precedents(memory):
         push(memory, notice(alert(600 * hours, 600 * hours + 9, annotations=notes, **labels), group=name))
         verdicts.append(memory.searches.ask_about(stored(memory)[-1].id).verdict)
     assert verdicts == [*["no_precedent"] * 4, "seen_before"]
+
+
+def test_a_link_that_is_left_out_is_named(client):
+    sent = {
+        "status": "firing",
+        "labels": {"alertname": "DiskFull"},
+        "generatorURL": "https://example.com/" + "g" * 5000,
+    }
+    assert client.post("/webhooks/alertmanager", json={"alerts": [sent]}).json()["cut"][0].startswith("link:")

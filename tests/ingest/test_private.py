@@ -80,3 +80,15 @@ def test_a_linked_subfolder_is_named(run, tmp_path):
     report = run.json("import", tmp_path / "history")
     assert (report["created"], [Path(each["source"]).name for each in report["skipped"]]) == (1, ["linked"])
     assert run.json("import", tmp_path / "history/linked")["created"] == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("reply.json", '[{"title": "Open", "restricted": false}, {"title": "Hidden", "restricted": true}]'),
+        ("sheet.csv", "Title,Private\nOpen,No\nHidden,Yes"),
+    ],
+)
+def test_a_restricted_record_is_skipped_too(memory, name, content):
+    assert "private" in memory.imports.upload(name, content.encode()).skipped[0].reason
+    assert [each.title for each in memory.incidents.list().incidents] == ["Open"]

@@ -90,6 +90,6 @@ def first(record: Record, *names: str) -> Any:
 
 
 def is_private(record: Record) -> bool:
-    """As incident.io, Datadog and Rootly mark it."""
-    is_flagged = any(record.get(name) is True for name in ("private", "privateincident"))
-    return is_flagged or text(record.get("visibility")).strip().lower() == "private"
+    """As incident.io, Datadog, Rootly and FireHydrant mark it, in their replies or in a sheet made of them."""
+    flags = (str(record.get(name)).strip().lower() for name in ("private", "privateincident", "restricted"))
+    return not {"true", "yes"}.isdisjoint(flags) or text(record.get("visibility")).strip().lower() == "private"

@@ -18,7 +18,8 @@ MAX_PAIRS = 200
 _SERVICE = ("service", "service_name", "job", "app", "namespace")
 _READ = {*_SERVICE, "alertname", "rulename", "severity", "priority", "summary", "title", "description", "message"}
 _LINKS = ("generatorURL", "dashboardURL", "panelURL")
-_URL = re.compile(r"https?://\S{1,4000}")
+_MAX_LINK = 4_000
+_URL = re.compile(rf"https?://\S{{1,{_MAX_LINK}}}")
 
 
 def read_notice(sender: Sender, body: dict[str, Any]) -> Notice:
@@ -59,6 +60,8 @@ def _alert(sender: Sender, sent: dict[str, Any], labels: dict[str, str], notes: 
     title = cuts.line("title", notes.get("summary") or notes.get("title") or name or unnamed)
     status, end = text(sent["status"]).lower(), moment(sent.get("endsAt"))
     links = [notes.get("runbook_url", ""), *(text(sent.get(key)) for key in _LINKS)]
+    if any(len(link) > _MAX_LINK and not _URL.fullmatch(link) for link in links):
+        cuts.left_out("link", _MAX_LINK)
     return Alert(
         fingerprint=line(sent.get("fingerprint")) or digest_of(" ".join(pairs) or title),
         name=name,
