@@ -10,6 +10,7 @@ T = TypeVar("T")
 REWORDED = 0.6
 _MOST_COMPARED = 2_500
 _COMPARED_LENGTH = 400
+_MOST_LINES_COMPARED = 3_000
 
 
 def aligned(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
@@ -74,14 +75,29 @@ class _Edit(NamedTuple):
 def _edits(base: Sequence[str], new: Sequence[str]) -> list[_Edit]:
     """As small as they can be told apart, so that changes to neighbouring lines do not overlap."""
     edits = []
-    for kind, start, end, first, last in SequenceMatcher(None, base, new).get_opcodes():
-        pairs = {} if kind == "equal" else aligned(base[start:end], new[first:last])
+    for start, end, first, last in _differences(base, new):
+        pairs = aligned(base[start:end], new[first:last]) if end - start <= _MOST_LINES_COMPARED else {}
         for was, now in sorted((start + was, first + now) for was, now in pairs.items()):
             if now >= first:
                 edits += [_Edit(start, was, list(new[first:now])), _Edit(was, was + 1, [new[now]])]
                 start, first = was + 1, now + 1
         edits.append(_Edit(start, end, list(new[first:last])))
     return [edit for edit in edits if edit.lines != list(base[edit.start : edit.end])]
+
+
+def _differences(base: Sequence[str], new: Sequence[str]) -> list[tuple[int, int, int, int]]:
+    """Where they differ, as a range in each. Comparing is quadratic, so a very long stretch is one difference."""
+    head = _common_start(base, new)
+    tail = _common_start(base[head:][::-1], new[head:][::-1])
+    old, now = base[head : len(base) - tail], new[head : len(new) - tail]
+    if max(len(old), len(now)) > _MOST_LINES_COMPARED:
+        return [(head, head + len(old), head, head + len(now))]
+    opcodes = SequenceMatcher(None, old, now).get_opcodes()
+    return [(head + a, head + b, head + c, head + d) for kind, a, b, c, d in opcodes if kind != "equal"]
+
+
+def _common_start(one: Sequence[str], other: Sequence[str]) -> int:
+    return next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
 
 
 def _likeness(one: str, other: str) -> float:

@@ -1,7 +1,9 @@
 import pytest
 from sqlalchemy import text
 
+from incident_memory import IncidentMemory
 from tests.postmortems.samples import INCIDENT
+from tests.release.stores import stored_text
 
 CAUSES = ["A config push cut the pool to 5.", "No alert watches the pool."]
 ITEMS = [
@@ -185,3 +187,23 @@ def test_two_editors_changes_to_neighbouring_lines_are_combined(memory, drafted)
     incident = accepted(memory)
     assert incident.root_causes == ["A config push cut the pool to 6.", "No alert covers the pool."]
     assert texts(incident)[3:] == ["Theirs", "Mine"]
+
+
+def test_an_exported_draft_is_accepted_in_another_store_as_it_would_be_here(memory, drafted, run, tmp_path):
+    edit(memory, ("Some failed.", "All failed."))
+    memory.incidents.edit("INC-1", title="Renamed", root_causes=["DNS."])
+    other = ("--db", tmp_path / "other.db")
+    run("import", "-", *other, stdin=run("export").stdout)
+    assert run.json("postmortem", "accept", "INC-1", *other)["changed_since"] == ["root_causes", "title"]
+    with IncidentMemory(tmp_path / "other.db") as moved:
+        incident = moved.incidents.get("INC-1")
+    assert (incident.root_causes, incident.impact) == (["DNS."], "All failed.")
+
+
+def test_a_deleted_incident_leaves_nothing_in_what_another_draft_remembers(memory, drafted):
+    memory.incidents.add("The zqtitle outage", root_causes=["A zqcause leaked every connection of the pool"])
+    edit(memory, (CAUSES[1], f"{CAUSES[1]}\n- As in INC-2: a zqcause leaked every connection of the pool"))
+    accepted(memory)
+    memory.incidents.edit("INC-1", root_causes=CAUSES)
+    memory.incidents.delete("INC-2")
+    assert "zqcause" not in stored_text(memory)
