@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from incident_memory.cli.options import Db, Json, open_memory
-from incident_memory.cli.terminal import notice, progress_bars, show, show_json
+from incident_memory.cli.terminal import moment, notice, progress_bars, show, show_json, table
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.base import Progress
 from incident_memory.model.operations import IfMissing
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 runbook_commands = typer.Typer()
+history_commands = typer.Typer(help="List the imports, and take one back.", no_args_is_help=True)
 
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the report and write nothing.")]
 MOST_SHOWN = 20
@@ -106,6 +107,40 @@ def export(
     sys.stdout.writelines(f"{line}\n" for line in open_memory(ctx, db, IfMissing.REFUSE).imports.export())
 
 
+@history_commands.command("list")
+def list_imports(
+    ctx: typer.Context,
+    limit: Annotated[int, typer.Option(min=1, max=100_000, help="At most so many.")] = 50,
+    as_json: Json = False,
+    db: Db = None,
+) -> None:
+    """List the imports, the latest first."""
+    past = open_memory(ctx, db, IfMissing.REFUSE).imports.list(limit)
+    if as_json:
+        show_json(past)
+    elif past:
+        rows = ((i.id, moment(i.at), i.source, i.created, i.updated, moment(i.undone_at)) for i in past)
+        show(table(("Id", "When", "Source", "Created", "Updated", "Undone"), rows))
+    else:
+        show("No imports yet.")
+
+
+@history_commands.command()
+def undo(
+    ctx: typer.Context,
+    import_id: Annotated[str, typer.Argument(metavar="ID", help="Like IMP-3.")],
+    as_json: Json = False,
+    db: Db = None,
+) -> None:
+    """Remove what an import created and restore what it changed. What was worked on since is kept, and named."""
+    report = open_memory(ctx, db, IfMissing.REFUSE).imports.undo(import_id)
+    if as_json:
+        show_json(report)
+        return
+    counts = f"{len(report.removed):,} removed, {len(report.restored):,} restored, {len(report.kept):,} kept"
+    show(f"Undid {report.import_id}: {counts}", *(f"  kept {kept.id}: {kept.reason}" for kept in report.kept))
+
+
 def _run(work: Callable[[Progress], "ImportReport"], as_json: bool) -> None:
     try:
         with progress_bars() as progress:
@@ -130,5 +165,7 @@ def _show_report(report: "ImportReport") -> None:
         show(f"  and {len(report.skipped) - MOST_SHOWN:,} more; --json lists them")
     if report.missing_dates.count or report.missing_causes.count:
         show(f"{report.missing_dates.count:,} without a date, {report.missing_causes.count:,} without a root cause")
+    if report.import_id and (report.created or report.updated):
+        show(f"This was import {report.import_id}.")
     for warning in report.warnings:
         notice(warning)

@@ -13,7 +13,7 @@ from incident_memory.ledger.redaction import DELETION, Redactor, without_text
 from incident_memory.model.incident import Incident
 from incident_memory.model.ledger import Redactions
 from incident_memory.model.postmortem import DraftOrigin
-from incident_memory.store.tables.imports import OriginNameRow, OriginRow
+from incident_memory.store.tables.imports import ImportChangeRow, OriginNameRow, OriginRow
 from incident_memory.store.tables.ledger import LedgerEntryRow
 from incident_memory.store.tables.live import HeldNoteRow, JobRow, OnePagerRow
 from incident_memory.store.tables.postmortems import DraftRow
@@ -30,6 +30,7 @@ def erase(session: Session, ledger: LedgerWriter, incident: Incident) -> Redacti
     _from_drafts(session, incident, ids, quotes)
     _from_jobs(session, ids, quotes)
     _from_searches(session, incident)
+    session.exec(delete(ImportChangeRow).where(col(ImportChangeRow.record_id).in_(ids)))
     names = select(OriginNameRow.name).join(OriginRow).where(OriginRow.incident_id == incident.id)
     session.exec(delete(HeldNoteRow).where(col(HeldNoteRow.source_key).in_(names)))
     redactions = _from_ledger(session, ledger, incident, {outcome.uid for outcome in outcomes})

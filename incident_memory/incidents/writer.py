@@ -201,6 +201,10 @@ class IncidentWriter:
         self._remove(incident.id)
         return redactions
 
+    def withdraw(self, incident: Incident) -> None:
+        """For one that an import brought and nobody worked on. No other record is touched."""
+        self._remove(incident.id)
+
     def restore(self, exported: Incident, log: EditLog | None) -> Incident:
         """Store it as another store had it, with its uid and its times."""
         return self._save(masked(exported), None, log)

@@ -10,13 +10,14 @@ from sqlmodel import Session
 
 from incident_memory.documents.context import Context
 from incident_memory.ingest import identity
+from incident_memory.ingest.journal import Journal
 from incident_memory.ingest.origins import Origin, Origins
 from incident_memory.model.imports import ImportOptions, Reading, Skipped, TimeChoices, digest_of
 from incident_memory.settings import Settings
 from incident_memory.sources import registry
 from incident_memory.sources.files import SourceFile
 from incident_memory.sources.records.moments import UndecidedOrderError
-from incident_memory.store.bookkeeping import load_state, save_state
+from incident_memory.store.bookkeeping import load_state
 from incident_memory.store.database import Database
 from incident_memory.store.tables.imports import DOCUMENT
 
@@ -47,11 +48,11 @@ class SourceReader:
             is_assumed = not self.options.timezone and assumption in item.assumptions
             yield item.model_copy(update={"choices": choices, "zone_is_assumed": is_assumed})
 
-    def save(self, session: Session) -> None:
+    def save(self, session: Session, journal: Journal) -> None:
         """A table keeps its choices by its path too, since the next export there may hold none of these rows."""
         while self._tables:
             place, choices = self._tables.popitem()
-            save_state(session, _state_name(place), choices.model_dump())
+            journal.save_state(session, _state_name(place), choices.model_dump())
 
     def _opened(self, file: SourceFile) -> tuple[TimeChoices, Iterable[Reading | Skipped]]:
         usual = self._with_options(TimeChoices(timezone=self.settings.zone.key))

@@ -15,6 +15,7 @@ from incident_memory.ingest.archive.lines import is_archive, read_lines
 from incident_memory.ingest.archive.restoring import Restoring
 from incident_memory.ingest.choices import SourceReader
 from incident_memory.ingest.identity import Run
+from incident_memory.ingest.journal import Journal
 from incident_memory.ingest.model_reading import ModelReader
 from incident_memory.ingest.runbooks import store_runbooks
 from incident_memory.ingest.storing import Storing
@@ -40,12 +41,15 @@ class _RehearsedError(Exception):
 class Importer:
     """Each batch is one transaction, so an import that is cut short keeps what it stored and can be run again."""
 
-    def __init__(self, database: Database, settings: Settings, options: ImportOptions, progress: Progress) -> None:
+    def __init__(
+        self, database: Database, settings: Settings, options: ImportOptions, progress: Progress, journal: Journal
+    ) -> None:
         chosen_columns(options.columns)  # A mistyped field is refused once, and not for every file.
         self.database = database
         self.options = options
         self.progress = progress
         self.tally = Tally()
+        self.journal = journal
         self._settings = settings
         self._run = Run()
         self._model = ModelReader(settings, self.tally) if options.read_with_model else None
@@ -69,7 +73,7 @@ class Importer:
             for batch in batched(map(self._model.filled, readings) if self._model else readings):
                 with self.writing() as session:
                     self.storing(session).store(batch)
-                    reader.save(session)
+                    reader.save(session, self.journal)
             for channel in slack.channels(folders):
                 self._attach(channel, is_alone=len(folders) == 1)
 
@@ -77,10 +81,13 @@ class Importer:
         with self._opened(given) as files:
             for batch in batched(self._read(files, lambda file: [registry.read_runbook(file)])):
                 with self.writing() as session:
-                    store_runbooks(session, batch, now=utc_now(), tally=self.tally, run=self._run)
+                    store_runbooks(session, batch, now=utc_now(), tally=self.tally, run=self._run, journal=self.journal)
 
     def report(self) -> ImportReport:
-        return self.tally.report(dry_run=self.options.dry_run)
+        if not (self.journal.number or self.options.dry_run):
+            with self.database.write() as session:
+                self.journal.save(session, self.tally)
+        return self.tally.report(dry_run=self.options.dry_run).model_copy(update={"import_id": self.journal.import_id})
 
     def storing(self, session: Session) -> Storing:
         choices = [self.options.columns, self._settings.section_names, *(["model"] if self._model else [])]
@@ -92,6 +99,7 @@ class Importer:
             chosen,
             self.tally.counting_secrets,
             self.options.restore_deleted,
+            None if self.options.dry_run else self.journal,
         )
 
     @contextmanager
@@ -100,6 +108,7 @@ class Importer:
             yield session
             if self.options.dry_run:
                 raise _RehearsedError
+            self.journal.save(session, self.tally)
 
     @contextmanager
     def _opened(self, given: list[SourceFile]) -> Iterator[list[SourceFile]]:
@@ -119,6 +128,7 @@ class Importer:
         return False
 
     def _restore(self, file: SourceFile) -> None:
+        self.journal.has_export = True
         restoring = Restoring(self._settings, self.tally, dry_run=self.options.dry_run)
         for batch in batched(self._read([file], read_lines)):
             with self.writing() as session, self.tally.counting_secrets():

@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import Any
 from uuid import uuid4
 
+from pydantic_core import to_jsonable_python
 from sqlmodel import Session, col, insert, select
 
 from incident_memory.incidents.three_way import FieldDigests
@@ -40,6 +41,13 @@ class Origin:
     def start_anew(self, incident_id: str | None) -> None:
         """Forget what was read of a deleted incident, so that the next reading is its first."""
         self.incident_id, self.digests, self.places, self.as_of = incident_id, {}, {}, None
+
+    def snapshot(self) -> dict[str, Any] | None:
+        """The columns that an import changes; None if it has never been read."""
+        row: dict[str, Any] = to_jsonable_python(_row_of(self))
+        return (
+            {name: row[name] for name in ("said", "places", "as_of", "timezone", "day_first")} if self.places else None
+        )
 
     def note_read(self, place: str, version: str) -> None:
         others = [each for each in self.places.items() if each[0] != place]

@@ -10,7 +10,7 @@ from incident_memory.model.imports import Reading
 from incident_memory.model.incident import Status
 from incident_memory.sources.records.pagerduty import key_of
 from incident_memory.sources.records.values import text
-from incident_memory.store.bookkeeping import load_state, save_state
+from incident_memory.store.bookkeeping import load_state
 from incident_memory.store.database import batched
 
 STATE = "pagerduty"
@@ -66,5 +66,7 @@ class Pull:
             (self._open.add if incoming.status is Status.OPEN else self._open.discard)(own_id)
         with self._importer.writing() as session:
             self._importer.storing(session).store(batch)
-            save_state(session, STATE, {"since": self._since and self._since.isoformat(), "open": sorted(self._open)})
+            self._importer.journal.save_state(
+                session, STATE, {"since": self._since and self._since.isoformat(), "open": sorted(self._open)}
+            )
         self._importer.progress("Pulling incidents", len(self._read), None)

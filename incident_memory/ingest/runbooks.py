@@ -8,6 +8,7 @@ from sqlmodel import Session
 
 from incident_memory.ingest import identity
 from incident_memory.ingest.identity import Run
+from incident_memory.ingest.journal import Journal
 from incident_memory.ingest.origins import Origin, Origins
 from incident_memory.ingest.tally import Tally
 from incident_memory.model.imports import Change, digest_of
@@ -16,7 +17,9 @@ from incident_memory.model.runbook import NewRunbook
 from incident_memory.runbooks.records import create_runbook, get_runbook, rewrite_runbook
 
 
-def store_runbooks(session: Session, runbooks: Sequence[NewRunbook], *, now: datetime, tally: Tally, run: Run) -> None:
+def store_runbooks(
+    session: Session, runbooks: Sequence[NewRunbook], *, now: datetime, tally: Tally, run: Run, journal: Journal
+) -> None:
     origins = Origins(session, (name for runbook in runbooks for name in _names(runbook)))
     for runbook in runbooks:
         with tally.counting_secrets():
@@ -27,14 +30,16 @@ def store_runbooks(session: Session, runbooks: Sequence[NewRunbook], *, now: dat
         if origin.places.get(place) == digest:
             tally.changes[Change.UNCHANGED] += 1
             continue
-        if origin.runbook_id:
-            current = get_runbook(session, origin.runbook_id)
+        current = get_runbook(session, origin.runbook_id) if origin.runbook_id else None
+        if current:
             incoming = incoming.model_copy(update={"service": incoming.service or current.service})
-            change = (
-                Change.UNCHANGED if rewrite_runbook(session, current, incoming, now=now) == current else Change.UPDATED
-            )
+            stored = rewrite_runbook(session, current, incoming, now=now)
         else:
-            origin.runbook_id, change = create_runbook(session, incoming, now=now).id, Change.CREATED
+            stored = create_runbook(session, incoming, now=now)
+        change = Change.UNCHANGED if stored == current else Change.UPDATED if current else Change.CREATED
+        if change is not Change.UNCHANGED:
+            journal.note(current, stored, {origin.uid: origin.snapshot()})
+        origin.runbook_id = stored.id
         tally.changes[change] += 1
         origin.digests, origin.places = {"title": digest_of(incoming.title)}, {place: digest}
         origins.keep(origin, _names(runbook))

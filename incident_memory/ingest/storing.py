@@ -14,6 +14,7 @@ from incident_memory.incidents.remasking import masked_digests
 from incident_memory.incidents.writer import IncidentWriter
 from incident_memory.ingest import identity, ties
 from incident_memory.ingest.identity import Run
+from incident_memory.ingest.journal import Journal
 from incident_memory.ingest.matching import Matching
 from incident_memory.ingest.origins import Origin, Origins
 from incident_memory.ingest.tally import Tally
@@ -53,6 +54,8 @@ class Storing:
     """What the user chose about reading, such as the columns. With other choices, an unchanged record is read again."""
     around_each: Callable[[], AbstractContextManager[None]] = nullcontext
     restore_deleted: bool = False
+    journal: Journal | None = None
+    """None for a webhook, which is no import."""
 
     def store(self, readings: Sequence[Reading], into: str | None = None) -> list[Stored | None]:
         """`into` is the incident that they belong to, where the caller knows it."""
@@ -88,6 +91,7 @@ class Storing:
         # By its raw content, so that a better reader or mask does not take an old record for a changed one.
         version = f"{_content(reading)}:{digest_of(f'{self.choices} {reading.choices}')}"
         origin = self._matching.origin_of(reading, incoming, digests) or Origin(reading.kind, incident_id=self._into)
+        self._earlier = {origin.uid: origin.snapshot()}
         if self.restore_deleted and not origin.incident_id and (self._into or not reading.supplement):
             origin.start_anew(self._into)
         self.run.claimed.add(origin.uid)
@@ -142,6 +146,7 @@ class Storing:
         partner = ties.partner_of(self.writer.session, self._origins, reading)
         if not partner or partner.id in namesakes:
             created = self.writer.create(incoming)
+            self._note(None, created)
             if namesakes:
                 self.tally.note_namesake(reading.where, created.id, namesakes[0])
             return Stored(created.id, Change.CREATED)
@@ -158,7 +163,12 @@ class Storing:
 
     def _rewritten(self, current: Incident, incoming: NewIncident) -> Stored:
         after = self.writer.replace(current, incoming)
+        self._note(current, after)
         return Stored(current.id, Change.UNCHANGED if after is current else Change.UPDATED)
+
+    def _note(self, before: Incident | None, after: Incident) -> None:
+        if self.journal and after is not before:
+            self.journal.note(before, after, self._earlier)
 
     def _suggest_merge(self, current: Incident, reading: Reading) -> None:
         """Both may have a history here by now, so merging them is left to a person."""

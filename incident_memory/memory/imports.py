@@ -1,15 +1,15 @@
 """`memory.imports`: history in, and the whole store out. The readers are loaded only when one is needed."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from incident_memory.access.tokens import is_guarded
 from incident_memory.errors import InvalidInputError
 from incident_memory.ledger.chains import LedgerWriter
 from incident_memory.memory.subject import Subject
-from incident_memory.model.base import Progress, no_progress, utc_now
-from incident_memory.model.imports import ImportOptions, ImportReport
+from incident_memory.model.base import Progress, no_progress, storable, utc_now
+from incident_memory.model.imports import ImportOptions, ImportReport, PastImport, UndoReport
 
 if TYPE_CHECKING:
     from incident_memory.ingest.importer import Importer
@@ -22,24 +22,48 @@ class Imports(Subject):
         """Import incidents from files, folders and zips. `options` are the fields of `ImportOptions`."""
         from incident_memory.ingest.walking import files_at
 
-        importer = self._importer(options, progress)
+        importer = self._importer(_listed(paths), options, progress)
         importer.incidents(files_at(paths, importer.tally))
         return self._report(importer, progress)
 
     def runbooks(self, *paths: AnyPath, dry_run: bool = False, progress: Progress = no_progress) -> ImportReport:
         from incident_memory.ingest.walking import files_at
 
-        importer = self._importer({"dry_run": dry_run}, progress)
+        importer = self._importer(_listed(paths), {"dry_run": dry_run}, progress)
         importer.runbooks(files_at(paths, importer.tally))
         return self._report(importer, progress)
 
-    def upload(self, name: str, content: bytes, *, runbooks: bool = False, **options: Any) -> ImportReport:
+    def upload(self, name: str, content: bytes, **options: Any) -> ImportReport:
         """Import one file or zip that was sent to us. `name` is only a label, and no path is ever opened."""
+        return self.uploads([(name, content)], **options)
+
+    def uploads(
+        self, files: Sequence[tuple[str, bytes]], *, runbooks: bool = False, actor: str | None = None, **options: Any
+    ) -> ImportReport:
+        """Several, as one import."""
         from incident_memory.ingest.walking import upload_of
 
-        importer = self._importer(options, no_progress)
-        (importer.runbooks if runbooks else importer.incidents)([upload_of(name, content)])
+        sent = [upload_of(name, content) for name, content in files]
+        importer = self._importer(_listed([file.name for file in sent]), options, no_progress, actor)
+        (importer.runbooks if runbooks else importer.incidents)(sent)
         return importer.report()
+
+    def list(self, limit: int = 50) -> Sequence[PastImport]:
+        """The latest first."""
+        from incident_memory.ingest.journal import past_imports
+
+        with self._database.read() as session:
+            return past_imports(session, limit)
+
+    def undo(self, import_id: str) -> UndoReport:
+        """Remove what it created and restore what it changed. What was worked on since is kept, and named."""
+        from incident_memory.ingest.undoing import undo
+
+        report = undo(self._database, self._settings, import_id)
+        if report.removed:
+            self._engine.forget(report.removed)
+            self._database.empty_log(patient=False)
+        return report
 
     def pagerduty(
         self, *, dry_run: bool = False, restore_deleted: bool = False, progress: Progress = no_progress
@@ -50,7 +74,7 @@ class Imports(Subject):
 
         if not (client := PagerDuty.from_settings(self._settings)):
             raise InvalidInputError("set INCIDENT_MEMORY_PAGERDUTY_API_KEY to a REST API key; a read-only one will do")
-        importer = self._importer({"dry_run": dry_run, "restore_deleted": restore_deleted}, progress)
+        importer = self._importer("PagerDuty", {"dry_run": dry_run, "restore_deleted": restore_deleted}, progress)
         with client:
             Pull(importer, client).run(utc_now())
         return self._report(importer, progress)
@@ -69,10 +93,15 @@ class Imports(Subject):
 
         load_seed(self._database, self._settings, utc_now())
 
-    def _importer(self, options: dict[str, Any], progress: Progress) -> "Importer":
+    def _importer(
+        self, source: str, options: dict[str, Any], progress: Progress, actor: str | None = None
+    ) -> "Importer":
         from incident_memory.ingest.importer import Importer
+        from incident_memory.ingest.journal import Journal
 
-        return Importer(self._database, self._settings, ImportOptions.checked(**options), progress)
+        return Importer(
+            self._database, self._settings, ImportOptions.checked(**options), progress, Journal(source, actor)
+        )
 
     def _report(self, importer: "Importer", progress: Progress) -> ImportReport:
         if not importer.options.dry_run:
@@ -80,3 +109,8 @@ class Imports(Subject):
                 importer.tally.warn(notice)
             self._groups.catch_up()
         return importer.report()
+
+
+def _listed(names: Sequence[AnyPath]) -> str:
+    more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
+    return storable(", ".join(map(str, names[:3]))) + more

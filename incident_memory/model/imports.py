@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from datetime import datetime
 from enum import StrEnum
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
@@ -149,6 +150,7 @@ class Gap(Value):
 
 
 class ImportReport(Value):
+    import_id: str | None = Field(None, description="What undoes it. A dry run has none.")
     created: int
     updated: int
     unchanged: int
@@ -158,3 +160,25 @@ class ImportReport(Value):
     missing_causes: Gap
     secrets_masked: int
     dry_run: bool
+
+
+class PastImport(Value):
+    id: str
+    at: datetime
+    actor: str | None
+    source: str
+    created: int
+    updated: int
+    undone_at: datetime | None
+
+
+class Kept(Value):
+    id: str = Field(description="Of the incident or runbook; of the import itself, for what an export brought.")
+    reason: str
+
+
+class UndoReport(Value):
+    import_id: str
+    removed: list[str] = Field([], description="The records that it had created.")
+    restored: list[str] = Field([], description="Those that it had changed.")
+    kept: list[Kept] = Field([], description="What stays, wholly or in part.")

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from pathlib import PurePath
 from uuid import uuid4
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, delete, select
 
 from incident_memory.errors import InvalidInputError, NotFoundError
 from incident_memory.model.base import storable
@@ -14,7 +14,9 @@ from incident_memory.model.phrasing import shortened
 from incident_memory.model.runbook import NewRunbook, Runbook
 from incident_memory.store import bookkeeping
 from incident_memory.store.database import writing_revision
+from incident_memory.store.tables.bookkeeping import TombstoneRow
 from incident_memory.store.tables.runbooks import RunbookRow
+from incident_memory.store.tables.search import EmbeddingRow
 
 SERIES = "RB"
 
@@ -37,6 +39,13 @@ def save_runbook(session: Session, runbook: Runbook) -> Runbook:
     runbook = masked(runbook)
     session.merge(RunbookRow(**dict(runbook), revision=writing_revision(session)))
     return runbook
+
+
+def remove_runbook(session: Session, runbook: Runbook) -> None:
+    """Only for one that has no outcomes."""
+    session.exec(delete(RunbookRow).where(col(RunbookRow.id) == runbook.id))
+    session.exec(delete(EmbeddingRow).where(col(EmbeddingRow.record_id) == runbook.id))
+    session.add(TombstoneRow(id=runbook.id, revision=writing_revision(session)))
 
 
 def get_runbook(session: Session, reference: str) -> Runbook:

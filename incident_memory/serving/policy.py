@@ -10,7 +10,7 @@ SIGNED_BY_SENDER = re.compile(r"/api/v1/(webhooks/\w+|slack/\w+)")
 _PUBLIC = re.compile(r"/healthz|/sign-in|/sign-out|/static/.*")
 _READS_BY_POST = re.compile(r"/|/mcp|/api/v1/search|.*/postmortem/(check|preview)")
 """MCP tools that change something check the role themselves."""
-_ADMIN = re.compile(r"DELETE .*|POST .*/(delete|merge|unmerge)|POST (/api/v1)?/imports?")
+_ADMIN = re.compile(r"DELETE .*|POST .*/(delete|merge|unmerge)|POST (/api/v1)?/imports?(/.*)?")
 
 
 def role_needed(method: str, path: str) -> Role | None:

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends, Request, Response
 
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.base import storable
-from incident_memory.serving.context import Memory, lasting_store
+from incident_memory.serving.context import Memory, Who, lasting_store
 from incident_memory.serving.limits import MAX_UPLOAD, MEGABYTE
 from incident_memory.web.forms import CORRECTABLE, Asked, Complaint, Fields
 from incident_memory.web.rendering import page
@@ -25,12 +25,12 @@ async def _uploaded(request: Request) -> Upload:
 
 
 @router.get("")
-def import_form(request: Request, asked: Asked) -> Response:
-    return _import_page(request, asked, reports=[])
+def import_form(request: Request, memory: Memory, asked: Asked) -> Response:
+    return _import_page(request, memory, asked)
 
 
 @router.post("", dependencies=[Depends(lasting_store)])
-def import_files(request: Request, memory: Memory, upload: Annotated[Upload, Depends(_uploaded)]) -> Response:
+def import_files(request: Request, memory: Memory, who: Who, upload: Annotated[Upload, Depends(_uploaded)]) -> Response:
     form, files = upload
     options: dict[str, Any] = form.only("timezone", "incident", "channel") | {
         "day_first": form.text("day_first") or None
@@ -41,17 +41,24 @@ def import_files(request: Request, memory: Memory, upload: Annotated[Upload, Dep
         "restore_deleted": "restore_deleted" in form,
         "runbooks": form.text("holds") == "runbooks",
     }
-    reports = []
     try:
         if not files:
             raise InvalidInputError.about("files", "choose at least one file")
         options["columns"] = _columns(form.text("columns"))
-        for name, content in files:
-            reports.append(memory.imports.upload(name, content, **options))
+        report = memory.imports.uploads(files, actor=who.name, **options)
     except CORRECTABLE as error:
         complaint = Complaint.of(error, "files", "timezone", "columns", "incident")
-        return _import_page(request, form, reports=reports, complaint=complaint)
-    return _import_page(request, form, reports=reports)
+        return _import_page(request, memory, form, complaint=complaint)
+    return _import_page(request, memory, form, report=report)
+
+
+@router.post("/{import_id}/undo")
+def undo_import(request: Request, memory: Memory, import_id: str) -> Response:
+    try:
+        undone = memory.imports.undo(import_id)
+    except CORRECTABLE as error:
+        return _import_page(request, memory, Fields(), complaint=Complaint.of(error))
+    return _import_page(request, memory, Fields(), undone=undone)
 
 
 def _columns(text: str) -> dict[str, str]:
@@ -61,6 +68,7 @@ def _columns(text: str) -> dict[str, str]:
     return {name.strip(): column.strip() for name, _, column in pairs}
 
 
-def _import_page(request: Request, form: Fields, **context: Any) -> Response:
-    context["usual_zone"] = request.app.state.memory.settings.zone
+def _import_page(request: Request, memory: Memory, form: Fields, **context: Any) -> Response:
+    context = {"report": None, "undone": None, "past": memory.imports.list(20), **context}
+    context["usual_zone"] = memory.settings.zone
     return page(request, "import", form=form, most_megabytes=MAX_UPLOAD // MEGABYTE, **context)

@@ -46,7 +46,7 @@ ROUTES = {
     "POST /webhooks/pagerduty": {"json": PAGE},
     "POST /slack/command": {"data": {"text": f"outcome RB-1 INC-1 failed {LEAK}"}},
 }
-ROUTES_THAT_STORE_NO_TEXT = """search merge unmerge check accept feedback triage postmortem {number} {uid}"""
+ROUTES_THAT_STORE_NO_TEXT = """search undo merge unmerge check accept feedback triage postmortem {number} {uid}"""
 
 FLAGS = [word for name, text in TEXTS.items() for word in (f"--{name.replace('_', '-')}", text)]
 COMMANDS = {

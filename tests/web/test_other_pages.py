@@ -87,3 +87,11 @@ def test_an_upload_restores_a_deleted_incident_only_when_asked(visit, memory):
     assert "deleted here" in skipped.text("[aria-label=Skipped]")
     visit("/import", restore_deleted="yes").press("Import", files=files)
     assert memory.incidents.get("INC-2").title == "Disk full"
+
+
+def test_several_files_are_one_import_which_the_page_undoes(visit, memory):
+    files = [("files", (f"{name}.csv", f"title,date\n{name} down,2026-01-05".encode())) for name in ("DNS", "Shop")]
+    imported = visit("/import").press("Import", files=files)
+    memory.incidents.edit("INC-2", fix="Restarted")
+    undone = imported.press("Undo IMP-1")
+    assert (undone.text(".tiles .big"), undone.text("[aria-label=Kept] a")) == ("1 0 1", "INC-2")

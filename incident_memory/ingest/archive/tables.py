@@ -104,6 +104,8 @@ LEFT_OUT = {
     "witness": "names this store and its history",
     "group_member": "is computed again from the incidents",
     "embedding": "is computed again from the text",
+    "import_run": "is the history of this store's own imports",
+    "import_change": "is the history of this store's own imports",
     "job": "is work in hand, and imported history notifies nobody",
     "held_note": "waits a few days for a webhook to this server",
     "saved_search": "stands behind a link to this server",

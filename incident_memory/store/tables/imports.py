@@ -39,3 +39,33 @@ class OriginNameRow(SQLModel, table=True):
 
     name: str = Field(primary_key=True)
     origin_uid: str = Field(primary_key=True, foreign_key="origin.uid", ondelete="CASCADE", index=True)
+
+
+class ImportRow(SQLModel, table=True):
+    __tablename__ = "import_run"
+
+    number: int = Field(primary_key=True, sa_column_kwargs={"autoincrement": False})
+    at: datetime
+    actor: str | None
+    source: str
+    created: int = 0
+    updated: int = 0
+    has_export: bool = False
+    states: dict[str, Any] = Field(sa_type=JSON)
+    """The rows of `state` that it wrote, such as how far a pull got, as they were before."""
+    undone_at: datetime | None = None
+
+
+class ImportChangeRow(SQLModel, table=True):
+    """What one import did to one incident or runbook. It goes when that is undone, or the record deleted."""
+
+    __tablename__ = "import_change"
+
+    import_number: int = Field(primary_key=True, foreign_key="import_run.number")
+    record_id: str = Field(primary_key=True, index=True)
+    before: dict[str, Any] = Field(sa_type=JSON)
+    """Empty if the import created it."""
+    after: dict[str, Any] = Field(sa_type=JSON)
+    """Only a digest, if the import created it."""
+    origins: dict[str, Any] = Field(sa_type=JSON)
+    """By uid, each origin as it was before; null for a new one."""
