@@ -137,7 +137,7 @@ def _precedent(match: Match, brief: bool) -> Item:
         "Fix inferred from": further_quote(past.basis, "fix", past.fix or ""),
         "Says": None if past.root_causes else match.passage,
         "Tried": ", ".join(dict.fromkeys(f"{use.runbook_id} {use.outcome}" for use in match.runbooks_used)),
-        "Was": ", ".join(filter(None, [past.service, past.severity, took])),
+        "Was": ", ".join(filter(None, [*past.services[:3], past.severity, took])),
         "Matches": ", ".join(match.reasons),
         "Differs": "; ".join(match.differences),
     }

@@ -10,7 +10,7 @@ from sqlmodel import Session, col, select
 from incident_memory.incidents.records import load_incidents
 from incident_memory.model.incident import Incident, Status
 from incident_memory.model.review import Recurrence
-from incident_memory.model.service import service_key
+from incident_memory.model.service import is_among, services_of
 from incident_memory.recurrence.counting import recurrence_of
 from incident_memory.recurrence.groups import group_ids_of
 from incident_memory.search.engine import Recall
@@ -36,7 +36,7 @@ def ongoing_among(session: Session, question: Question, recall: Recall) -> list[
         or_(started >= question.now - STILL_THIS_ONE, firing.exists()),
     )
     found = load_incidents(session, wanted.order_by(started.desc()))
-    return [each for each in found if _may_be_on(each.service, question)]
+    return [each for each in found if _may_be_on(each.services, question)]
 
 
 def how_often(
@@ -72,13 +72,15 @@ def how_often(
 
 def _best_precedent(session: Session, question: Question, recall: Recall) -> list[str]:
     """With its copies, newest first. The same trouble on another service is not this failure coming back."""
-    named = select(IncidentRow.id, IncidentRow.service).where(col(IncidentRow.id).in_([hit.id for hit in recall.sure]))
-    services = dict(session.exec(named).all())
+    named = select(IncidentRow.id, IncidentRow.service, IncidentRow.labels).where(
+        col(IncidentRow.id).in_([hit.id for hit in recall.sure])
+    )
+    services = {id: services_of(service, labels) for id, service, labels in session.exec(named)}
     for hit in recall.sure:
-        if hit.marked_same or _may_be_on(services.get(hit.id), question):
+        if hit.marked_same or _may_be_on(services.get(hit.id, []), question):
             return [hit.id, *reversed(hit.twins)]
     return []
 
 
-def _may_be_on(service: str | None, question: Question) -> bool:
-    return not (service and question.query.service) or service_key(service) == service_key(question.query.service)
+def _may_be_on(services: list[str], question: Question) -> bool:
+    return not (services and question.query.service) or is_among(question.query.service, services)

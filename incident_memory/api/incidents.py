@@ -6,7 +6,15 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from incident_memory.model.incident import Incident, IncidentChanges, IncidentFilter, IncidentPage, NewIncident
+from incident_memory.model.incident import (
+    Incident,
+    IncidentBrief,
+    IncidentChanges,
+    IncidentFilter,
+    IncidentPage,
+    NewIncident,
+    ServiceChange,
+)
 from incident_memory.model.merge import Merge, MergePreview, Unmerge
 from incident_memory.serving.context import Memory, Who, refusals
 
@@ -34,6 +42,12 @@ def create_incident(
 def list_incidents(wanted: Annotated[IncidentFilter, Query()], memory: Memory) -> IncidentPage:
     """Newest first."""
     return memory.incidents.list(**dict(wanted))
+
+
+@router.post("/services", responses=refusals(404))
+def set_service(change: ServiceChange, memory: Memory, who: Who) -> list[IncidentBrief]:
+    """Gives all of these incidents a service, or none of them."""
+    return list(memory.incidents.set_service(**dict(change), agent=who.is_agent))
 
 
 @router.get("/{id}", responses=refusals(404))

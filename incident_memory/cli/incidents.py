@@ -125,6 +125,37 @@ def resolve(
     _report("Resolved", resolved, as_json, with_times=True)
 
 
+@commands.command("set-service")
+def set_service(
+    ctx: typer.Context,
+    service: str,
+    incidents: Annotated[list[str] | None, typer.Argument(help="Their ids.")] = None,
+    search: Annotated[str | None, typer.Option(help="Also the precedents that this search finds.")] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Remove their other services.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask about what the search found.")] = False,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Give many incidents a service at once. It joins those that they have."""
+    memory, chosen = open_memory(ctx, db), incidents or []
+    if search:
+        matches = memory.search(search, limit=100).matches
+        found = [match.incident for match in matches if match.is_precedent]
+        for each in found:
+            notice(f"{each.id}  {shortened(each.title, 100)}")
+        if loose := [match.incident.id for match in matches if not match.is_precedent]:
+            notice(f"Only near, and left out unless you name them: {' '.join(loose[:20])}")
+        if found and not yes:
+            typer.confirm(f"Set it on these {len(found)}?", abort=True, err=True)
+        chosen += [each.id for each in found]
+    changed = memory.incidents.set_service(chosen, service, replace=replace)
+    if as_json:
+        return show_json(changed)
+    return show(
+        table(("Id", "Services", "Title"), [(i.id, ", ".join(i.services), shortened(i.title, 80)) for i in changed])
+    )
+
+
 @commands.command("list")
 def list_incidents(
     ctx: typer.Context,
@@ -147,7 +178,17 @@ def list_incidents(
     )
     if as_json:
         return show_json(page)
-    rows = [(i.id, day(i.started_at), i.severity, i.status, i.service, shortened(i.title, 100)) for i in page.incidents]
+    rows = [
+        (
+            i.id,
+            day(i.started_at),
+            i.severity,
+            i.status,
+            shortened(", ".join(i.services), 40) or None,
+            shortened(i.title, 100),
+        )
+        for i in page.incidents
+    ]
     if rows:
         show(table(("Id", zoned("Started"), "Severity", "Status", "Service", "Title"), rows))
     more = f"; --offset {offset + limit} shows the next" if offset + limit < page.total else ""
@@ -204,7 +245,7 @@ def _describe(incident: Incident) -> None:
     basis = incident.shown_basis
     facts = [
         ("Status", incident.status),
-        ("Service", incident.service),
+        ("Service", ", ".join(incident.services)),
         ("Severity", incident.severity or (incident.severity_raw and f'unknown ("{incident.severity_raw}")')),
         ("Signature", incident.error_signature),
         (labelled("Started", basis.get("started_at")), moment(incident.started_at) or "unknown"),

@@ -5,6 +5,7 @@ from typing import Any
 
 from incident_memory.model.dates import timed
 from incident_memory.model.incident import ActionItem, Incident, IncidentChanges, NewIncident, Status
+from incident_memory.model.service import is_among, with_service, without_services
 
 
 def edited(incident: Incident, changes: IncidentChanges) -> NewIncident:
@@ -16,7 +17,18 @@ def edited(incident: Incident, changes: IncidentChanges) -> NewIncident:
         given["status"] = Status.RESOLVED
     elif changes.status is None:
         given["status"] = Status.OPEN if "resolved_at" in given and incident.resolved_at else incident.status
+    if incident.service and not is_among(given.get("service", incident.service), [incident.service]):
+        # Or a label that repeats the old service would bring it back as a further one.
+        given.setdefault("labels", without_services(incident.labels, [incident.service]))
     return NewIncident.checked(**dict(incident.as_input()) | given)
+
+
+def setting_service(incident: Incident, service: str, *, replace: bool) -> IncidentChanges:
+    if replace:
+        return IncidentChanges(service=service, labels=without_services(incident.labels, incident.services))
+    if incident.service:
+        return IncidentChanges(labels=with_service(incident.labels, incident.service, service))
+    return IncidentChanges(service=service)
 
 
 def appended(incident: Incident, changes: IncidentChanges) -> NewIncident:

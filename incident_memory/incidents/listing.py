@@ -3,19 +3,19 @@
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
-from sqlalchemy import ColumnElement, case, func, literal
+from sqlalchemy import ColumnElement, Text, bindparam, case, cast, func, literal, or_
 from sqlmodel import Session, UTCDateTime, col, select
 
 from incident_memory.incidents.records import load_incidents
 from incident_memory.model.clock import local
 from incident_memory.model.incident import IncidentBrief, IncidentFilter, IncidentPage
-from incident_memory.model.service import service_key
+from incident_memory.model.service import SERVICE_LABEL, is_among, service_key, services_of
 from incident_memory.model.severity import Severity, read_severity
 from incident_memory.store.tables.incidents import IncidentRow
 
 
 def list_incidents(session: Session, wanted: IncidentFilter, severity_words: Mapping[str, Severity]) -> IncidentPage:
-    conditions = _conditions(wanted, severity_words)
+    conditions = _conditions(wanted, severity_words) + ([_affected(session, wanted.service)] if wanted.service else [])
     total = session.exec(select(func.count()).select_from(IncidentRow).where(*conditions)).one()
     newest_first = (col(IncidentRow.started_at).desc().nulls_last(), col(IncidentRow.id))
     page = select(IncidentRow).where(*conditions).order_by(*newest_first).limit(wanted.limit).offset(wanted.offset)
@@ -25,8 +25,6 @@ def list_incidents(session: Session, wanted: IncidentFilter, severity_words: Map
 
 def _conditions(wanted: IncidentFilter, severity_words: Mapping[str, Severity]) -> list[ColumnElement[bool]]:
     conditions: list[ColumnElement[bool]] = []
-    if wanted.service:
-        conditions.append(col(IncidentRow.service_key) == service_key(wanted.service))
     if severity := read_severity(wanted.severity, severity_words):
         conditions.append(col(IncidentRow.severity) == severity)
     elif wanted.severity and wanted.severity.lower() == "unknown":
@@ -44,6 +42,15 @@ def _conditions(wanted: IncidentFilter, severity_words: Mapping[str, Severity]) 
     if wanted.until:
         conditions.append(col(IncidentRow.started_at) < _bound(wanted.until))
     return conditions
+
+
+def _affected(session: Session, service: str) -> ColumnElement[bool]:
+    """The ids are written into the statement, since there may be more than it can have parameters."""
+    has_further = cast(col(IncidentRow.labels), Text).icontains(f'"{SERVICE_LABEL}')
+    labelled = session.exec(select(IncidentRow.id, IncidentRow.labels).where(has_further))
+    ids = [id for id, labels in labelled if is_among(service, services_of(None, labels))]
+    among = col(IncidentRow.id).in_(bindparam("further", ids, expanding=True, literal_execute=True))
+    return or_(col(IncidentRow.service_key) == service_key(service), among)
 
 
 def _bound(at: datetime) -> ColumnElement[datetime]:

@@ -20,7 +20,7 @@ from incident_memory.model.incident import (
     TimelineEntry,
 )
 from incident_memory.model.merge import Displaced
-from incident_memory.model.service import service_key
+from incident_memory.model.service import service_key, with_service
 from incident_memory.sources.references import is_link
 
 _PROSE = ("description", "impact", "fix")
@@ -72,6 +72,7 @@ def combined(kept: NewIncident, other: NewIncident) -> NewIncident:
     """Where both have a value the first stands. Lists and prose are joined, and the time covers both."""
     fields = {name: ours or getattr(other, name) for name, ours in kept}
     fields |= {name: united(ours, getattr(other, name)) for name, ours in kept if isinstance(ours, list)}
+    fields["labels"] = with_service(fields["labels"], fields["service"], other.service)
     notes = []
     for name in _PROSE:
         text = joined_text(getattr(kept, name) or "", getattr(other, name) or "")

@@ -8,6 +8,7 @@ from sqlmodel import Session
 
 from incident_memory.errors import ConflictError, InvalidInputError
 from incident_memory.incidents.action_items import get_follow_up, meant_item
+from incident_memory.incidents.changes import setting_service
 from incident_memory.incidents.listing import list_incidents
 from incident_memory.incidents.merge_rows import absorbed_by, merge_to_undo
 from incident_memory.incidents.merging import joined
@@ -17,8 +18,18 @@ from incident_memory.memory.subject import Subject
 from incident_memory.model.base import utc_now
 from incident_memory.model.bounds import refuse_long_lists
 from incident_memory.model.clock import local_date
-from incident_memory.model.incident import Incident, IncidentChanges, IncidentFilter, IncidentPage, NewIncident, Status
+from incident_memory.model.incident import (
+    Incident,
+    IncidentBrief,
+    IncidentChanges,
+    IncidentFilter,
+    IncidentPage,
+    NewIncident,
+    ServiceChange,
+    Status,
+)
 from incident_memory.model.ledger import Deletion
+from incident_memory.model.masking import masked
 from incident_memory.model.merge import Absorbed, Merge, MergePreview, Unmerge
 from incident_memory.model.review import FollowUp, Tick
 from incident_memory.search.marks import pass_marks_to
@@ -86,6 +97,18 @@ class Incidents(Subject):
         changes = IncidentChanges.checked(resolved_at=at, **fields)
         with self._writing() as writer:
             return writer.resolve(_to_change(writer.session, incident, changes), changes)
+
+    def set_service(
+        self, incidents: Sequence[str], service: str, *, replace: bool = False, agent: bool = False
+    ) -> Sequence[IncidentBrief]:
+        """Of all of them, or of none. It joins the services that they have, unless it is to `replace` those."""
+        change = masked(ServiceChange.checked(incidents=incidents, service=service, replace=replace))
+        if not change.incidents:
+            raise InvalidInputError.about("incidents", "choose at least one")
+        with self._writing(agent=agent) as writer:
+            found = (get_incident(writer.session, each) for each in dict.fromkeys(change.incidents))
+            changed = [writer.edit(each, setting_service(each, change.service, replace=replace)) for each in found]
+        return [IncidentBrief.of(each) for each in changed]
 
     def refuse_long_lists(self, fields: dict[str, Any], incident: str | None = None) -> None:
         """For a face that would otherwise validate every item first. `incident` is the one whose lists they replace."""

@@ -20,6 +20,7 @@ from incident_memory.model.base import (
 from incident_memory.model.clock import local_text
 from incident_memory.model.dates import ends_before, is_date_only, time_taken
 from incident_memory.model.remedy import is_only_a_status
+from incident_memory.model.service import services_of
 from incident_memory.model.severity import Severity
 
 _MITIGATION = "Last mitigation: "
@@ -166,6 +167,10 @@ class _Facts(_Dated):
         return self
 
     @property
+    def services(self) -> list[str]:
+        return services_of(self.service, self.labels)
+
+    @property
     def remedy(self) -> str | None:
         """The stated fix; else the last entry that says what was done. A mitigation is named so: it may have failed."""
         if self.fix:
@@ -252,6 +257,7 @@ class IncidentBrief(_Dated):
     source: str | None
     title: str
     service: str | None
+    services: list[str] = Field([], description="All that were affected: `service`, then its `service:NAME` labels.")
     severity: Severity | None
     status: Status
     root_causes: list[str]
@@ -267,8 +273,14 @@ class IncidentBrief(_Dated):
         return cls(**{name: getattr(incident, name) for name in cls.model_fields.keys() - derived} | derived)
 
 
+class ServiceChange(Value):
+    incidents: list[Line] = Field(max_length=500)
+    service: Line
+    replace: bool = Field(False, description="Remove their other services. Otherwise it is added to them.")
+
+
 class IncidentFilter(Value):
-    service: MaybeLine = None
+    service: MaybeLine = Field(None, description="Any of an incident's services.")
     severity: MaybeLine = None
     status: Annotated[Status | None, BeforeValidator(fold_word)] = None
     external_id: MaybeLine = None

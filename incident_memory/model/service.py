@@ -1,12 +1,17 @@
-"""When two spellings name the same service."""
+"""When two spellings name the same service, and how an incident has several."""
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache, reduce
 from itertools import accumulate
 
+from incident_memory.model.base import MAX_LINE
+
 _WORD = re.compile(r"[^\W_]+[+#]*")
 _MOST_WORDS = 6
+SERVICE_LABEL = "service:"
+"""An incident's further services are labels that start so, which imports, merges and exports carry like any other."""
 
 
 @lru_cache(1 << 12)
@@ -23,6 +28,33 @@ def service_keys_in(text: str) -> set[str]:
     """The key of every service that the text could be naming."""
     words = _WORD.findall(_folded(text))
     return {key for start in range(len(words)) for key in accumulate(words[start : start + _MOST_WORDS], _appended)}
+
+
+def services_of(service: str | None, labels: Iterable[str]) -> list[str]:
+    """Each once, the main one first."""
+    found: dict[str, str] = {}
+    for name in filter(None, [service, *map(_named_by, labels)]):
+        found.setdefault(service_key(name), name)
+    return list(found.values())
+
+
+def is_among(service: str | None, services: Iterable[str | None]) -> bool:
+    return service_key(service) in map(service_key, services)
+
+
+def with_service(labels: list[str], main: str | None, service: str | None) -> list[str]:
+    """The labels of an incident whose own service is `main`, when `service` was affected too."""
+    is_new = service and not is_among(service, services_of(main, labels))
+    return [*labels, f"{SERVICE_LABEL}{service}"[:MAX_LINE]] if is_new else labels
+
+
+def without_services(labels: Iterable[str], services: list[str]) -> list[str]:
+    return [label for label in labels if not ((name := _named_by(label)) and is_among(name, services))]
+
+
+def _named_by(label: str) -> str:
+    prefix, name = label[: len(SERVICE_LABEL)], label[len(SERVICE_LABEL) :]
+    return name.lstrip(": ") if prefix.lower() == SERVICE_LABEL else ""
 
 
 def _folded(text: str) -> str:

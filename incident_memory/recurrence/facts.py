@@ -28,11 +28,13 @@ class Facts(NamedTuple):
     severity_raw: str | None
     duration_minutes: float | None
     has_cause: bool
+    services: tuple[str, ...] = ()
+    """All of them. Only the review reads the labels that they come from."""
 
     @classmethod
     def of(cls, row: Any) -> Self:
         """From a row that `FACTS` selects."""
-        return cls._make(row[: len(cls._fields)])._replace(
+        return cls(*row[: len(cls._fields) - 1])._replace(
             started_at=stored_moment(row.started_at, row.started_date_only),
             resolved_at=stored_moment(row.resolved_at, row.resolved_date_only),
         )
@@ -61,4 +63,4 @@ class Facts(NamedTuple):
 
 _HAS_CAUSE = cast(col(IncidentRow.root_causes), Text) != "[]"
 _FLAGS = col(IncidentRow.started_date_only), col(IncidentRow.resolved_date_only)
-FACTS = select(*(getattr(IncidentRow, name) for name in Facts._fields[:-1]), _HAS_CAUSE, *_FLAGS)
+FACTS = select(*(getattr(IncidentRow, name) for name in Facts._fields[:-2]), _HAS_CAUSE, *_FLAGS)

@@ -12,6 +12,7 @@ from sqlmodel import Session, col
 from incident_memory.incidents.records import deleted_since
 from incident_memory.model.dates import timed
 from incident_memory.model.incident import TimelineKind
+from incident_memory.model.service import services_of
 from incident_memory.recurrence.facts import FACTS, MINUTE, Facts
 from incident_memory.recurrence.groups import RecurrenceGroups, recurring_groups
 from incident_memory.store.database import Database, latest_revision
@@ -73,6 +74,9 @@ def _caught_up(session: Session, earlier: History) -> History:
         facts = Facts.of(row)
         if is_unscrubbed(session):
             facts = facts._replace(**as_read(session, {"title": facts.title, "service": facts.service}))
+        facts = facts._replace(
+            services=tuple(services_of(facts.service, as_read(session, {"labels": row.labels})["labels"]))
+        )
         own, other = (history.planned, history.facts) if facts.is_planned else (history.facts, history.planned)
         other.pop(row.id, None)
         own[row.id] = facts

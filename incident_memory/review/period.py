@@ -7,7 +7,7 @@ from typing import Self
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.clock import local, local_date, local_text
 from incident_memory.model.review import RECENT_DAYS, ReviewScope
-from incident_memory.model.service import service_key
+from incident_memory.model.service import is_among
 from incident_memory.recurrence.facts import Facts
 
 
@@ -43,11 +43,11 @@ class Period:
 
     def holds(self, incident: Facts) -> bool:
         started = incident.started_at
-        return started is not None and self.since <= local(started) < self.until and self.is_about(incident.service)
+        return started is not None and self.since <= local(started) < self.until and self.is_about(*incident.services)
 
     def knows(self, incident: Facts) -> bool:
         """Whether it had happened by the end. One with no date is taken to be old."""
         return incident.started_at is None or local(incident.started_at) < self.until
 
-    def is_about(self, service: str | None) -> bool:
-        return not self.service or service_key(service) == service_key(self.service)
+    def is_about(self, *services: str | None) -> bool:
+        return not self.service or is_among(self.service, services)

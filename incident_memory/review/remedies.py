@@ -54,4 +54,4 @@ class Remedies:
 
     def _serves(self, runbook: RatedRunbook, facts: Mapping[str, Facts]) -> bool:
         used_on = (facts.get(use.incident_id or "") for use in self._uses[runbook.id])
-        return any(map(self._period.is_about, [runbook.service, *(each.service for each in used_on if each)]))
+        return self._period.is_about(runbook.service, *(name for each in used_on if each for name in each.services))

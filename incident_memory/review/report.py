@@ -76,7 +76,7 @@ def _owed(session: Session, history: History, period: Period, which: ColumnEleme
     """Those open action items, each with its incident, that the period is about."""
     incidents = ChainMap(history.facts, history.planned)
     found = ((incidents.get(item.incident_id), item) for item in open_items(session, which))
-    return [(of, item) for of, item in found if of and period.knows(of) and period.is_about(of.service)]
+    return [(of, item) for of, item in found if of and period.knows(of) and period.is_about(*of.services)]
 
 
 def _overdue(session: Session, history: History, period: Period, repeats: Sequence[Repeat]) -> list[Any]:
@@ -124,7 +124,7 @@ def _notices(history: History, period: Period, times: Times, days: Sequence[date
     everything = [*history.facts.values(), *history.planned.values()]
     if not everything:
         return ["Nothing is stored yet. `incident-memory import PATH` brings in your history."]
-    if not any(period.is_about(each.service) for each in everything):
+    if not any(period.is_about(*each.services) for each in everything):
         return [f'No incident has the service "{period.service}".']
     undated, untimed = len(history.facts) - len(days), times.incidents - times.to_resolve.count
     planned = sum(map(period.holds, history.planned.values()))
@@ -141,6 +141,6 @@ def _notices(history: History, period: Period, times: Times, days: Sequence[date
 
 def _services(incidents: Iterable[Facts]) -> list[str]:
     """Each once, in its commonest spelling."""
-    spellings = Counter(each.service for each in incidents if each.service)
+    spellings = Counter(name for each in incidents for name in each.services)
     commonest = {service_key(name): name for name in sorted(spellings, key=lambda name: (spellings[name], name))}
     return sorted(commonest.values(), key=str.casefold)

@@ -14,6 +14,7 @@ from incident_memory.web import (
     review,
     runbooks,
     search,
+    services,
     sign_in,
 )
 from incident_memory.web.rendering import page
@@ -36,6 +37,7 @@ def add_pages(app: FastAPI) -> None:
     for subject in (
         search,
         confirming,
+        services,
         incidents,
         merging,
         live,

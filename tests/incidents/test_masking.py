@@ -32,6 +32,7 @@ ROUTES = {
     "PATCH /incidents/{id}": {"json": {"title": LEAK} | TEXTS | LISTS},
     "POST /incidents/{id}/steps": {"json": {"event": "resolve", "payload": {"fix": LEAK}, "override": LEAK}},
     "POST /incidents/{id}/postmortem/versions": {"json": {"markdown": DOCUMENT, "base_version": 1}},
+    "POST /incidents/services": {"json": {"incidents": ["INC-1"], "service": LEAK}},
     "POST /marks": {"json": {"precedent_id": "INC-1", "same": True, "text": LEAK, "service": LEAK}},
     "POST /runbooks": {"json": {"title": LEAK, "body": LEAK, "service": LEAK, "source": LEAK}},
     "POST /runbooks/{id}/outcomes": {
@@ -53,6 +54,7 @@ COMMANDS = {
     "incident add": [LEAK, *FLAGS, "--root-cause", LEAK],
     "incident edit": ["INC-1", "--title", LEAK, *FLAGS, "--event", LEAK, "--action", LEAK, "--owner", LEAK],
     "incident resolve": ["INC-1", "--root-cause", LEAK, "--fix", LEAK],
+    "incident set-service": [LEAK, "INC-1"],
     "import": ["outage.md"],
     "runbook import": ["outage.md"],
     "outcome": ["RB-1", "INC-1", "failed", "--note", LEAK],
@@ -70,6 +72,7 @@ FORMS = {
     "/incidents/INC-1/steps": {"event": "triage", "payload.note": LEAK},
     "/incidents/INC-1/outcomes": {"outcome": "RB-1 failed", "note": LEAK},
     "/incidents/INC-1/postmortem/edit": {"markdown": DOCUMENT, "version": "1"},
+    "/incidents/services": {"incidents": "INC-1", "service": LEAK},
     "/runbooks": {"title": LEAK, "body": LEAK},
     "/runbooks/RB-1/outcomes": {"incident_id": "INC-1", "outcome": "RB-1 failed", "note": LEAK},
 }

@@ -123,7 +123,9 @@ def _context(lookup: Lookup, rows: Ints) -> dict[str, Floats]:
     services = {service} if service else service_keys_in(question.query.text[:2000])
     same_signature = [own.signature == signature or _quoted(own.signature, question) for own in names]
     return {
-        "service_match": np.array([service_key(own.service) in services for own in names], float),
+        "service_match": np.array(
+            [not services.isdisjoint([service_key(own.service), *own.service_keys.split("\t")]) for own in names], float
+        ),
         "error_signature_match": np.array([bool(own.signature) for own in names], float) * same_signature,
         "stated_error": np.array([" " in own.stated_signature for own in names], float) * same_signature,
         "other_name": np.array([_other_name(*own, question) for own in zip(names, has_cause, strict=True)], float),

@@ -41,7 +41,7 @@ def differences(hit: Hit, fingerprint: Fingerprint, incident: Incident, question
     found = [
         hit.marked_same is False and "a responder marked it not the same",
         _other_code(question, text),
-        other_service and f"different service ({incident.service})",
+        other_service and f"different service ({', '.join(incident.services[:3])})",
         other_alert and f"different alert ({shortened(hit.alert_name, 60)})",
         other_signature
         and not other_alert

@@ -33,6 +33,8 @@ class Names(NamedTuple):
     alert_name: str = ""
     codes: str = ""
     """Those that it opens with, with commas between."""
+    service_keys: str = ""
+    """Of all of an incident's services, with tabs between."""
 
 
 class Document(NamedTuple):
@@ -131,6 +133,7 @@ def _names(incident: Incident, body: str) -> Names:
         stated_signature=incident.error_signature or "",
         alert_name=alert_name_in("\n".join([*incident.labels, opening])),
         codes=",".join(codes_in(opening)),
+        service_keys="\t".join(map(service_key, incident.services)),
     )
 
 
