@@ -34,7 +34,7 @@ QUERIES = 400
 LIBRARIES = "typer, rich.table, pydantic_settings, sqlmodel, numpy, Stemmer, onnxruntime, tokenizers"
 LIBRARIES += "; from huggingface_hub import try_to_load_from_cache"
 _STORE_VECTORS = (
-    "import sys; sys.path.append(sys.argv[1]); import synthetic; synthetic.store_random_vectors(sys.argv[2])"
+    "import sys; sys.path[0] = sys.argv[1]; import synthetic; synthetic.store_random_vectors(sys.argv[2])"
 )
 
 
@@ -129,7 +129,7 @@ def beside(other: Path, size: int, folder: Path) -> dict[str, float]:
     os.environ.update(INCIDENT_MEMORY_CACHE_DIR=str(folder / "cache"))
     records = write_history(history, size)
     run(other, "import", history, "--db", theirs, INCIDENT_MEMORY_EMBEDDING_MODEL="off")
-    run(other.with_name("python"), "-P", "-c", _STORE_VECTORS, other.parents[2] / "benchmarks", theirs)
+    run(other.with_name("python"), "-c", _STORE_VECTORS, other.parents[2] / "benchmarks", theirs)
     with closing(sqlite3.connect(theirs)) as source, closing(sqlite3.connect(ours)) as copy:
         source.backup(copy)
     with IncidentMemory(ours) as memory:
