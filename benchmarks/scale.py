@@ -33,9 +33,7 @@ from incident_memory.settings.search import ENGLISH_MODEL
 QUERIES = 400
 LIBRARIES = "typer, rich.table, pydantic_settings, sqlmodel, numpy, Stemmer, onnxruntime, tokenizers"
 LIBRARIES += "; from huggingface_hub import try_to_load_from_cache"
-_STORE_VECTORS = (
-    "import sys; sys.path[0] = sys.argv[1]; import synthetic; synthetic.store_random_vectors(sys.argv[2])"
-)
+_STORE_VECTORS = "import sys; sys.path[0] = sys.argv[1]; import synthetic; synthetic.store_random_vectors(sys.argv[2])"
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -134,7 +132,6 @@ def beside(other: Path, size: int, folder: Path) -> dict[str, float]:
         source.backup(copy)
     with IncidentMemory(ours) as memory:
         memory.searches.prepare()
-        memory.review.report()  # Or the server would be grouping while it is timed.
     asked = alerts(records, QUERIES + 20)
     with Server(theirs, command=other) as old, Server(ours) as new:
 

@@ -174,3 +174,17 @@ def test_weights_that_were_tuned_for_other_signals_are_not_used(history):
     with closing(Database(history.settings.db)) as database, database.write() as session:
         save_state(session, TUNED_STATE, {"lexical": ranker | {"cutoffs": {"seen_before": 0.5, "possibly": 0.2}}})
     assert history.search("TLS certificate expired").verdict == "seen_before"
+
+
+def test_another_symptom_on_the_same_host_is_at_most_possibly(memory):
+    memory.incidents.add("Disk full on ledger-db-primary")
+    answer = memory.search("ledger-db-primary high cpu")
+    assert (answer.verdict, answer.matches[0].differences[0]) == ("possibly", 'does not mention "cpu"')
+
+
+def test_a_mark_on_a_long_log_holds_for_another_stretch_with_the_same_error(history):
+    def log(routine):
+        return "\n".join([*[f"2026-03-02 10:00:00 INFO {routine}"] * 400, "2026-03-02 10:00:01 ERROR resolver woes"])
+
+    history.searches.mark("INC-4", True, text=log("served a page"))
+    assert history.search(log("sent a heartbeat")).confidence == 1

@@ -28,12 +28,14 @@ def close_parts(lookup: Lookup, rows: Ints) -> dict[str, Floats]:
     sentences = found.in_sentences()
     passages = found.in_passages(sentences)
     headlines = [found.best(passages @ each) for each in _headline_shares(lookup)]
+    has_symptom = found.best(sentences[:, is_symptom].sum(axis=1)) > 0
     return {
         "passage_coverage": found.best(passages @ shares),
         "opening_coverage": found.in_openings() @ shares,
         "phrase_match": found.paired() @ shares,
         "symptom_match": found.best(passages @ (shares * is_symptom)),
         "component_match": sentences[found.titles] @ (shares * ~is_symptom),
+        "other_symptom": (found.title_has_symptom & ~has_symptom) * float(is_symptom.any()),
         "unmatched_headline": 1 - np.max(headlines, axis=0) if headlines else np.zeros(len(rows)),
         "quoted": (found.best(sentences @ _quotable_shares(lookup)) > _NEARLY_ALL).astype(float),
     }
@@ -79,6 +81,8 @@ class _Occurrences:
         self._kept = np.union1d(titles, sentences)
         self._sentences = np.searchsorted(self._kept, sentences)
         self._owners = np.searchsorted(titles, self._kept, "right") - 1
+        title_terms = (words[start:end].tolist() for start, end in zip(starts[:-1], breaks[titles], strict=True))
+        self.title_has_symptom = np.array([not SYNONYMS.keys().isdisjoint(each) for each in title_terms], bool)
         self.titles = np.searchsorted(self._kept, titles)
 
     def in_openings(self) -> Floats:

@@ -17,7 +17,7 @@ from incident_memory.search.ranking.ranker import SUREST, Ranker
 _PLAIN_WORDS = frozenset(
     """first second third last half three four five seconds minute minutes hour hours days week weeks today yesterday
     tonight morning evening night cannot unable getting gets seeing says showing shows looks like just people lots
-    started starting currently suddenly keeps""".split()  # noqa: SIM905
+    got new try saw bit lot way started starting currently suddenly keeps""".split()  # noqa: SIM905
 )
 
 
@@ -88,4 +88,4 @@ def _words(lookup: Lookup, chosen: Mask) -> list[str]:
 
 
 def _is_telling(word: str) -> bool:
-    return 3 < len(word) <= 40 and not word[0].isdigit() and word.casefold() not in _PLAIN_WORDS
+    return 2 < len(word) <= 40 and not word[0].isdigit() and word.casefold() not in _PLAIN_WORDS

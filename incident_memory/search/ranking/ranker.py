@@ -27,9 +27,9 @@ _CLOSE_SIGNALS = (
 _LEAST_EVIDENCE = 0.02
 _MOST_DOUBTFUL_AT = 200
 """Beyond so many records, unlinked duplicates in the fitted data would make evidence seem to count for nothing."""
-_OTHER_NAME_COST = 0.9
+_OTHER_NAME_COST, _OTHER_SYMPTOM_COST = 0.9, 0.5
 _STATED_ERROR_ODDS = 2.0
-"""These two are set by judgement: no public set records alert names or error signatures beside its write-ups."""
+"""Set by judgement: no public set has bare alerts, alert names or error signatures beside its write-ups."""
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
 
@@ -84,11 +84,13 @@ class Ranker(Value):
         return same_for_all | read_closely | derived
 
     def confidences(self, candidates: Candidates) -> Floats:
-        """Whatever the curve says, it takes some evidence, and another alert's name or error code counts against it."""
-        has_evidence = self.evidence_of(candidates.parts) > _LEAST_EVIDENCE
+        """Whatever the curve says, it takes some evidence, and another alert, code or symptom counts against it."""
+        parts = candidates.parts
+        has_evidence = self.evidence_of(parts) > _LEAST_EVIDENCE
         odds = _weighted(self.calibration, self.signals(candidates))
-        fitted = confidence_from(odds + _STATED_ERROR_ODDS * candidates.parts["stated_error"])
-        return fitted * has_evidence * (1 - _OTHER_NAME_COST * candidates.parts["other_name"])
+        fitted = confidence_from(odds + _STATED_ERROR_ODDS * parts["stated_error"])
+        against = np.maximum(_OTHER_NAME_COST * parts["other_name"], _OTHER_SYMPTOM_COST * parts["other_symptom"])
+        return np.asarray(fitted * has_evidence * (1 - against))
 
 
 def crowd_of(store_size: int) -> float:

@@ -16,7 +16,7 @@ _HEAD_WORDS = 30
 _FEW_WORDS = 4
 """Among so few, a number is meant."""
 _READING = re.compile(r"[\d.-]+(?:[a-zA-Z]{1,3})?")
-_VERSION = re.compile(r"\d+(?:\.\d+)+")
+_DOTTED = re.compile(r"\d+(?:\.\d+)+")
 
 
 @dataclass
@@ -45,6 +45,10 @@ def weighted_terms(symptoms: Sequence[Symptom]) -> dict[int, QueryTerm]:
     return terms
 
 
+def _is_version(word: str) -> bool:
+    return bool(_DOTTED.fullmatch(word)) and word.count(".") > 1 and not ADDRESS.match(word)
+
+
 def _terms_of(symptom: Symptom) -> dict[int, QueryTerm]:
     """Early words, the first line and repeated words count for more: an alert opens with what is wrong."""
     text = without_ids(symptom.text).strip()
@@ -56,14 +60,11 @@ def _terms_of(symptom: Symptom) -> dict[int, QueryTerm]:
     counts: Counter[int] = Counter()
     for position, word in enumerate(words):
         is_number = word not in codes and bool(_READING.fullmatch(word))
-        is_dotted = bool(_VERSION.fullmatch(word))
-        if is_number and not is_dotted and has_enough_words:
+        if is_number and has_enough_words and not _DOTTED.fullmatch(word):
             continue
         weight = symptom.weight * (_HALF_WEIGHT_AT / (_HALF_WEIGHT_AT + position) + 0.5 * (position < head))
         parts, wholes = split_word(word)
-        is_optional = is_number and not (
-            is_dotted and word.count(".") > 1 and not ADDRESS.match(word) and position < head
-        )
+        is_optional = is_number and not (position < head and _is_version(word))
         for term in parts:
             terms.setdefault(term, QueryTerm(word, weight, wholes, is_optional))
         for term in wholes:
