@@ -177,8 +177,8 @@ def test_weights_that_were_tuned_for_other_signals_are_not_used(history):
 
 
 def test_another_symptom_on_the_same_host_is_at_most_possibly(memory):
-    memory.incidents.add("Disk full on ledger-db-primary")
-    answer = memory.search("ledger-db-primary high cpu")
+    memory.incidents.add("Billing export worker on ledger primary is slow", status="resolved")
+    answer = memory.search("billing export worker on ledger primary: cpu")
     assert (answer.verdict, answer.matches[0].differences[0]) == ("possibly", 'does not mention "cpu"')
 
 
