@@ -19,7 +19,7 @@ commands = typer.Typer()
 runbook_commands = typer.Typer()
 history_commands = typer.Typer(help="List the imports, and take one back.", no_args_is_help=True)
 
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the report and write nothing.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show a preview and the report, and write nothing.")]
 MOST_SHOWN = 20
 
 
@@ -30,7 +30,8 @@ def import_(
         list[str] | None, typer.Argument(metavar="PATH...", help="Files, folders and zips; - is standard input.")
     ] = None,
     columns: Annotated[
-        list[str] | None, typer.Option("--map", metavar="FIELD=COLUMN", help="Which column holds a field. Repeatable.")
+        list[str] | None,
+        typer.Option("--map", metavar="FIELD=COLUMN", help="Which column holds a field. Repeatable, and remembered."),
     ] = None,
     timezone: Annotated[
         str | None,
@@ -88,13 +89,21 @@ def import_(
 def import_runbooks(
     ctx: typer.Context,
     paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Markdown files, folders and zips.")],
+    even_postmortems: Annotated[
+        bool, typer.Option("--even-postmortems", help="Take as a runbook even what reads like a postmortem.")
+    ] = False,
     dry_run: DryRun = False,
     as_json: Json = False,
     db: Db = None,
 ) -> None:
     """Import runbooks. An edited or moved file keeps its rating and history."""
     imports = open_memory(ctx, db, IfMissing.EMPTY if dry_run else IfMissing.CREATE).imports
-    _run(lambda progress: imports.runbooks(*paths, dry_run=dry_run, progress=progress), as_json)
+    _run(
+        lambda progress: imports.runbooks(
+            *paths, even_postmortems=even_postmortems, dry_run=dry_run, progress=progress
+        ),
+        as_json,
+    )
 
 
 @commands.command()
@@ -156,7 +165,22 @@ def _run(work: Callable[[Progress], "ImportReport"], as_json: bool) -> None:
         raise typer.Exit(1)
 
 
+def _show_preview(report: "ImportReport") -> None:
+    for sheet in report.tables:
+        if read := [f"{field}={header}" for header, field in sheet.columns.items() if field]:
+            show(f"Columns of {sheet.source}: {', '.join(read)}")
+    rows = [
+        (row.change, i.title, moment(i.started_at), moment(i.resolved_at), i.service, i.severity)
+        for row in report.preview
+        for i in [row.incident]
+    ]
+    if rows:
+        show(table(("Would be", "Title", "Start", "End", "Service", "Severity"), rows), "")
+
+
 def _show_report(report: "ImportReport") -> None:
+    if report.dry_run:
+        _show_preview(report)
     counts = f"{report.created:,} created, {report.updated:,} updated, {report.unchanged:,} unchanged"
     show(f"{'Dry run, nothing written: ' if report.dry_run else ''}{counts}, {len(report.skipped):,} skipped")
     for skipped in sorted(report.skipped, key=lambda skipped: not skipped.failed)[:MOST_SHOWN]:

@@ -1,6 +1,6 @@
 """What a reader is told besides its file, and how it turns a wall-clock time into a moment."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -18,6 +18,8 @@ class Context:
     section_names: Mapping[SectionRole, Sequence[str]] = field(default_factory=dict)
     usual_zone: str = "UTC"
     """Unless the options name one: the source's own, or the setting's."""
+    tables: list[Callable[[], dict[str, str | None]]] = field(default_factory=list, compare=False)
+    """Each table that is met adds what gives its headers, with the field that each is read as."""
 
     @cached_property
     def home(self) -> ZoneInfo:

@@ -1,7 +1,7 @@
-"""The zone and the date order in which a source was imported. It keeps them until the user names others."""
+"""The columns, zone and date order with which a source was imported. It keeps them until the user names others."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
@@ -9,15 +9,19 @@ from pathlib import Path
 from sqlmodel import Session
 
 from incident_memory.documents.context import Context
+from incident_memory.errors import InvalidInputError
 from incident_memory.ingest import identity
 from incident_memory.ingest.journal import Journal
 from incident_memory.ingest.origins import Origin, Origins
+from incident_memory.ingest.tally import Tally
 from incident_memory.model.imports import ImportOptions, Reading, Skipped, TimeChoices, digest_of
 from incident_memory.settings import Settings
 from incident_memory.sources import registry
 from incident_memory.sources.files import SourceFile
+from incident_memory.sources.records.columns import chosen_columns
 from incident_memory.sources.records.moments import UndecidedOrderError
-from incident_memory.store.bookkeeping import load_state
+from incident_memory.sources.records.values import column_name
+from incident_memory.store.bookkeeping import load_state, save_state
 from incident_memory.store.database import Database
 from incident_memory.store.tables.imports import DOCUMENT
 
@@ -34,10 +38,21 @@ class SourceReader:
     database: Database
     settings: Settings
     options: ImportOptions
+    tally: Tally
     _tables: dict[str, TimeChoices] = field(default_factory=dict)
+    _mappings: dict[str, dict[str, str]] = field(default_factory=dict)
+    _columns: dict[str, str] = field(default_factory=dict)
+    """Those chosen for the file at hand."""
+    _met: list[Callable[[], dict[str, str | None]]] = field(default_factory=list)
 
     def read(self, file: SourceFile) -> Iterator[Reading | Skipped]:
-        choices, items = self._opened(file)
+        self._columns, self._met = self.options.columns, []
+        try:
+            choices, items = self._with_columns(file)
+        finally:
+            for columns in self._met:
+                self.tally.note_table(file.name, columns(), chosen_columns(self._columns))
+        mapping = {_mapping_name(self._met[0]()): self._columns} if self._met and self.options.columns else {}
         assumption = self._context(choices).zone_assumption
         for item in items:
             if isinstance(item, Skipped):
@@ -45,6 +60,7 @@ class SourceReader:
                 continue
             if Path(file.name).is_absolute() and item.kind != DOCUMENT:
                 self._tables[file.name] = choices
+            self._mappings |= mapping
             is_assumed = not self.options.timezone and assumption in item.assumptions
             yield item.model_copy(update={"choices": choices, "zone_is_assumed": is_assumed})
 
@@ -53,6 +69,29 @@ class SourceReader:
         while self._tables:
             place, choices = self._tables.popitem()
             journal.save_state(session, _state_name(place), choices.model_dump())
+        while self._mappings:
+            save_state(session, *self._mappings.popitem())
+
+    def _with_columns(self, file: SourceFile) -> tuple[TimeChoices, Iterable[Reading | Skipped]]:
+        """Its headers show only once it is opened, and it may be unreadable without the columns chosen for them."""
+        try:
+            opened = self._opened(file)
+        except InvalidInputError:
+            if not self._recall_columns(file):
+                raise
+            return self._opened(file)
+        return self._opened(file) if self._recall_columns(file) else opened
+
+    def _recall_columns(self, file: SourceFile) -> bool:
+        if self._columns or not self._met:
+            return False
+        with self.database.read() as session:
+            self._columns = load_state(session, _mapping_name(self._met[0]())) or {}
+        if self._columns:
+            self._met = []
+            pairs = ", ".join(map("=".join, self._columns.items()))
+            self.tally.warn(f"its columns were read as chosen before: {pairs}", file.name)
+        return bool(self._columns)
 
     def _opened(self, file: SourceFile) -> tuple[TimeChoices, Iterable[Reading | Skipped]]:
         usual = self._with_options(TimeChoices(timezone=self.settings.zone.key))
@@ -71,8 +110,8 @@ class SourceReader:
         return iter(registry.read_incidents(file, self._context(choices)))
 
     def _context(self, choices: TimeChoices) -> Context:
-        options = self.options.model_copy(update={"day_first": choices.day_first})
-        return Context(options, self.settings.section_names, choices.timezone)
+        options = self.options.model_copy(update={"day_first": choices.day_first, "columns": self._columns})
+        return Context(options, self.settings.section_names, choices.timezone, self._met)
 
     def _with_options(self, choices: TimeChoices) -> TimeChoices:
         return choices.model_copy(
@@ -101,3 +140,7 @@ def _earlier(origins: Origins, reading: Reading) -> list[Origin]:
 
 def _state_name(place: str) -> str:
     return f"source {digest_of(place)}"
+
+
+def _mapping_name(headers: Iterable[str]) -> str:
+    return f"columns {digest_of(' '.join(sorted(map(column_name, headers))))}"

@@ -14,15 +14,18 @@ from incident_memory.ingest import chat
 from incident_memory.ingest.archive.lines import is_archive, read_lines
 from incident_memory.ingest.archive.restoring import Restoring
 from incident_memory.ingest.choices import SourceReader
+from incident_memory.ingest.corrections import Corrections
 from incident_memory.ingest.identity import Run
 from incident_memory.ingest.journal import Journal
 from incident_memory.ingest.model_reading import ModelReader
-from incident_memory.ingest.runbooks import store_runbooks
-from incident_memory.ingest.storing import Storing
-from incident_memory.ingest.tally import Tally
+from incident_memory.ingest.runbooks import is_postmortem, store_runbooks
+from incident_memory.ingest.storing import Stored, Storing
+from incident_memory.ingest.tally import MOST_PREVIEWED, Tally
 from incident_memory.ingest.walking import unzipped
 from incident_memory.model.base import Progress, utc_now
-from incident_memory.model.imports import ImportOptions, ImportReport, Skipped
+from incident_memory.model.imports import ImportOptions, ImportReport, PreviewRow, Reading, Skipped
+from incident_memory.model.incident import IncidentBrief
+from incident_memory.model.runbook import NewRunbook
 from incident_memory.settings import Settings
 from incident_memory.sources import registry
 from incident_memory.sources.files import SourceFile
@@ -52,6 +55,7 @@ class Importer:
         self.journal = journal
         self._settings = settings
         self._run = Run()
+        self._corrections = Corrections()
         self._model = ModelReader(settings, self.tally) if options.read_with_model else None
         self._bytes_read = self._bytes = 0
 
@@ -67,19 +71,17 @@ class Importer:
             archives = {file.name: file for file in files if self._is_archive(file)}
             for archive in archives.values():
                 self._restore(archive)
-            reader = SourceReader(self.database, self._settings, self.options)
+            reader = SourceReader(self.database, self._settings, self.options, self.tally)
             others = [file for file in files if file.name not in archives and file.name not in slack.names]
             readings = self._read(others, reader.read)
-            for batch in batched(map(self._model.filled, readings) if self._model else readings):
-                with self.writing() as session:
-                    self.storing(session).store(batch)
-                    reader.save(session, self.journal)
+            self._store(map(self._model.filled, readings) if self._model else readings, reader)
+            self._store(self._corrections.settled(self._run.claimed), reader)
             for channel in slack.channels(folders):
                 self._attach(channel, is_alone=len(folders) == 1)
 
     def runbooks(self, given: list[SourceFile]) -> None:
         with self._opened(given) as files:
-            for batch in batched(self._read(files, lambda file: [registry.read_runbook(file)])):
+            for batch in batched(self._read(files, self._read_runbook)):
                 with self.writing() as session:
                     store_runbooks(session, batch, now=utc_now(), tally=self.tally, run=self._run, journal=self.journal)
 
@@ -100,6 +102,7 @@ class Importer:
             self.tally.counting_secrets,
             self.options.restore_deleted,
             None if self.options.dry_run else self.journal,
+            self._corrections,
         )
 
     @contextmanager
@@ -121,6 +124,26 @@ class Importer:
             self._show(self._bytes)
         else:
             self.tally.warn("No files were found to read.")
+
+    def _store(self, readings: Iterable[Reading], reader: SourceReader) -> None:
+        for batch in batched(readings):
+            with self.writing() as session:
+                self._note_preview(session, self.storing(session).store(batch))
+                reader.save(session, self.journal)
+
+    def _read_runbook(self, file: SourceFile) -> list[NewRunbook]:
+        runbook = registry.read_runbook(file)
+        if not self.options.even_postmortems and is_postmortem(runbook):
+            raise InvalidInputError(
+                "it reads like the postmortem of one incident; import it as an incident, or use --even-postmortems"
+            )
+        return [runbook]
+
+    def _note_preview(self, session: Session, results: list[Stored | None]) -> None:
+        room = MOST_PREVIEWED - len(self.tally.preview) if self.options.dry_run else 0
+        for stored in [each for each in results if each][:room]:
+            brief = IncidentBrief.of(get_incident(session, stored.incident_id))
+            self.tally.preview.append(PreviewRow(change=stored.change, incident=brief))
 
     def _is_archive(self, file: SourceFile) -> bool:
         with self.tally.skipping(file.name, quietly=True):

@@ -70,6 +70,10 @@ class Origins:
     def named(self, *names: str) -> list[Origin]:
         return list(dict.fromkeys(origin for name in names for origin in self._by_name.get(digest_of(name), [])))
 
+    def get(self, uid: str) -> Origin | None:
+        row = self._session.get(OriginRow, uid)
+        return self._stored.setdefault(uid, _origin_of(row)) if row else None
+
     def of(self, incident_id: str) -> list[Origin]:
         rows = self._session.connection().execute(select(OriginRow).where(OriginRow.incident_id == incident_id))
         return [_origin_of(row) for row in rows] + [o for o in self._changed if o.incident_id == incident_id]

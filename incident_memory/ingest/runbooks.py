@@ -1,11 +1,14 @@
 """Stores runbooks read from files. An edited, moved or renamed file stays the same runbook, and so keeps its rating."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import PurePath
 
 from sqlmodel import Session
 
+from incident_memory.documents.context import Context
+from incident_memory.errors import InvalidInputError
 from incident_memory.ingest import identity
 from incident_memory.ingest.identity import Run
 from incident_memory.ingest.journal import Journal
@@ -15,6 +18,23 @@ from incident_memory.model.imports import Change, digest_of
 from incident_memory.model.masking import masked
 from incident_memory.model.runbook import NewRunbook
 from incident_memory.runbooks.records import create_runbook, get_runbook, rewrite_runbook
+from incident_memory.sources.writeups.postmortem import read_postmortem
+
+_REPORT = re.compile(r"(?i)post.?mortem|incident (?:report|review)|post.incident|root cause analysis|\brca\b")
+_PAST = re.compile(r"(?i)timeline|root cause")
+
+
+def is_postmortem(runbook: NewRunbook) -> bool:
+    """A runbook may name causes and have a date, but does not also tell what happened when, or call itself a report."""
+    is_titled = bool(_REPORT.search(runbook.title))
+    if not (is_titled or _PAST.search(runbook.body)):
+        return False
+    try:
+        incident = read_postmortem(runbook.body, runbook.source or "", Context()).incident
+    except InvalidInputError:
+        return False
+    has_events = sum(bool(entry.at) for entry in incident.timeline) > 1
+    return bool(incident.started_at) + bool(incident.root_causes) + has_events + is_titled >= 3
 
 
 def store_runbooks(

@@ -13,6 +13,7 @@ from incident_memory.incidents.records import get_incident
 from incident_memory.incidents.remasking import masked_digests
 from incident_memory.incidents.writer import IncidentWriter
 from incident_memory.ingest import identity, ties
+from incident_memory.ingest.corrections import Corrections
 from incident_memory.ingest.identity import Run
 from incident_memory.ingest.journal import Journal
 from incident_memory.ingest.matching import Matching
@@ -56,6 +57,7 @@ class Storing:
     restore_deleted: bool = False
     journal: Journal | None = None
     """None for a webhook, which is no import."""
+    corrections: Corrections | None = None
 
     def store(self, readings: Sequence[Reading], into: str | None = None) -> list[Stored | None]:
         """`into` is the incident that they belong to, where the caller knows it."""
@@ -90,7 +92,10 @@ class Storing:
         digests = three_way.field_digests(incoming)
         # By its raw content, so that a better reader or mask does not take an old record for a changed one.
         version = f"{_content(reading)}:{digest_of(f'{self.choices} {reading.choices}')}"
-        origin = self._matching.origin_of(reading, incoming, digests) or Origin(reading.kind, incident_id=self._into)
+        origin = self._corrected(reading) or self._matching.origin_of(reading, incoming, digests)
+        if not origin and self.corrections and self.corrections.hold_back(self.writer.session, reading, digests):
+            return None
+        origin = origin or Origin(reading.kind, incident_id=self._into)
         self._earlier = {origin.uid: origin.snapshot()}
         if self.restore_deleted and not origin.incident_id and (self._into or not reading.supplement):
             origin.start_anew(self._into)
@@ -120,6 +125,14 @@ class Storing:
         origin.note_read(reading.place, version)
         self._origins.keep(origin, _names(reading))
         return stored
+
+    def _corrected(self, reading: Reading) -> Origin | None:
+        uid = self.corrections.origins.get(reading.where) if self.corrections else None
+        if origin := self._origins.get(uid) if uid else None:
+            self.tally.warn(
+                "it has no id, and was taken for an earlier row with its title or date corrected", reading.where
+            )
+        return origin
 
     def _without_times(self, incoming: NewIncident, origin: Origin, reading: Reading) -> NewIncident:
         digests = three_way.field_digests(incoming)

@@ -7,14 +7,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from incident_memory.errors import InvalidInputError
-from incident_memory.model.imports import Change, Gap, ImportReport, Skipped
+from incident_memory.model.imports import Change, Gap, ImportReport, PreviewRow, Skipped, TableColumns
 from incident_memory.model.incident import NewIncident
-from incident_memory.model.masking import masking_notice, masking_report
+from incident_memory.model.masking import masked_uncounted, masking_notice, masking_report
 from incident_memory.model.secrets import mask_secrets
 from incident_memory.sources.files import NotHistoryError
 
 MOST_NAMED = 100
 MOST_NAMESAKES = 20
+MOST_PREVIEWED = 10
 MOST_SKIPPED = 10_000
 
 
@@ -22,6 +23,8 @@ class Tally:
     def __init__(self) -> None:
         self.changes: Counter[Change] = Counter()
         self.secrets = 0
+        self.preview: list[PreviewRow] = []
+        self._tables: dict[frozenset[str], TableColumns] = {}
         self._skipped: list[Skipped] = []
         self._unlisted = self._namesakes = 0
         self._warnings: defaultdict[str, list[str]] = defaultdict(list)
@@ -65,6 +68,12 @@ class Tally:
         else:
             self.warn(f"{other} has the same id but differs, so it became a separate incident, {created}", where)
 
+    def note_table(self, source: str, columns: dict[str, str | None], chosen: dict[str, str]) -> None:
+        if len(self._tables) < MOST_PREVIEWED:
+            shown = {masked_uncounted(header): field for header, field in list(columns.items())[:MOST_NAMED]}
+            table = TableColumns(source=masked_uncounted(source), columns=shown, chosen=chosen)
+            self._tables.setdefault(frozenset(columns), table)
+
     def note_gaps(self, incident: NewIncident, where: str) -> None:
         if not incident.started_at:
             self._undated.append(where)
@@ -86,6 +95,8 @@ class Tally:
             missing_causes=Gap(count=len(self._unexplained), sources=self._unexplained[:MOST_NAMED]),
             secrets_masked=self.secrets,
             dry_run=dry_run,
+            tables=list(self._tables.values()),
+            preview=self.preview,
         )
 
 

@@ -26,10 +26,12 @@ class Imports(Subject):
         importer.incidents(files_at(paths, importer.tally))
         return self._report(importer, progress)
 
-    def runbooks(self, *paths: AnyPath, dry_run: bool = False, progress: Progress = no_progress) -> ImportReport:
+    def runbooks(
+        self, *paths: AnyPath, dry_run: bool = False, even_postmortems: bool = False, progress: Progress = no_progress
+    ) -> ImportReport:
         from incident_memory.ingest.walking import files_at
 
-        importer = self._importer(_listed(paths), {"dry_run": dry_run}, progress)
+        importer = self._importer(_listed(paths), {"dry_run": dry_run, "even_postmortems": even_postmortems}, progress)
         importer.runbooks(files_at(paths, importer.tally))
         return self._report(importer, progress)
 
@@ -47,6 +49,12 @@ class Imports(Subject):
         importer = self._importer(_listed([file.name for file in sent]), options, no_progress, actor)
         (importer.runbooks if runbooks else importer.incidents)(sent)
         return importer.report()
+
+    def column_fields(self) -> Sequence[str]:
+        """What a column can be chosen to hold."""
+        from incident_memory.sources.records.columns import FIELDS
+
+        return tuple(FIELDS)
 
     def list(self, limit: int = 50) -> Sequence[PastImport]:
         """The latest first."""

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.base import MAX_KEYS, Line, MaybeLine, MaybeMoment, Text, Value, few_keys
-from incident_memory.model.incident import NewIncident
+from incident_memory.model.incident import IncidentBrief, NewIncident
 
 
 def digest_of(text: str) -> str:
@@ -65,6 +65,7 @@ class _Options(Value):
     channel: MaybeLine = Field(None, description="Read only this channel of a Slack export.")
     private: bool = Field(False, description="Also read private incidents and Slack conversations, for every reader.")
     restore_deleted: bool = Field(False, description="Bring back those of its incidents that were deleted here.")
+    even_postmortems: bool = Field(False, description="Take as a runbook even what reads like a postmortem.")
     dry_run: bool = Field(False, description="Report, and write nothing.")
 
 
@@ -149,6 +150,17 @@ class Gap(Value):
     sources: list[str] = Field([], description="The first hundred.")
 
 
+class TableColumns(Value):
+    source: Text = Field(description="The first file with these headers.")
+    columns: dict[str, str | None] = Field(description="By header, its field. A tool's own reader may use more.")
+    chosen: dict[str, str] = Field(description="The columns that a person chose, now or before, by field.")
+
+
+class PreviewRow(Value):
+    change: Change
+    incident: IncidentBrief = Field(description="As it would be stored. A new one's id is not settled yet.")
+
+
 class ImportReport(Value):
     import_id: str | None = Field(None, description="What undoes it. A dry run has none.")
     created: int
@@ -160,6 +172,8 @@ class ImportReport(Value):
     missing_causes: Gap
     secrets_masked: int
     dry_run: bool
+    tables: list[TableColumns] = Field([], description="How the first ten sets of headers were read.")
+    preview: list[PreviewRow] = Field([], description="Of a dry run, the first ten incidents.")
 
 
 class PastImport(Value):

@@ -1,8 +1,11 @@
 """Import by upload."""
 
+import re
+from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import PlainTextResponse
 
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.base import storable
@@ -13,6 +16,21 @@ from incident_memory.web.rendering import page
 
 router = APIRouter(prefix="/import")
 _MOST_FILES = 1_000
+_CONTROLS = {
+    r"--map (\w+)=COLUMN\.KEY": r"“\1=column.key” under “Other columns”",
+    r"--map FIELD=COLUMN": "its menu under “Columns”",
+    r"--map (\w+)=\S*[^\s;,]": r"the choice “\1” under “Columns”",
+    r"--map (\w+):": r"the choice “\1”:",
+    r"--map": "“Other columns”",
+    r"--day-first or --month-first": "“Order of dates”",
+    r"--timezone": "“Time zone”",
+    r"--channel": "“Slack channel”",
+    r"--incident(?: ID)?": "“Incident of the channel”",
+    r"--even-postmortems": "“Runbooks, even if they read like postmortems”",
+    r"--private": "“Also import private incidents”",
+    r"--restore-deleted": "“Restore deleted incidents”",
+}
+"""What the form has in place of each flag that a message may name."""
 
 Upload = tuple[Fields, list[tuple[str, bytes]]]
 
@@ -39,17 +57,26 @@ def import_files(request: Request, memory: Memory, who: Who, upload: Annotated[U
         "dry_run": "dry_run" in form,
         "private": "private" in form,
         "restore_deleted": "restore_deleted" in form,
-        "runbooks": form.text("holds") == "runbooks",
+        "runbooks": form.text("holds") in ("runbooks", "all_runbooks"),
+        "even_postmortems": form.text("holds") == "all_runbooks",
     }
     try:
         if not files:
             raise InvalidInputError.about("files", "choose at least one file")
-        options["columns"] = _columns(form.text("columns"))
+        options["columns"] = _menus(form) | _columns(form.text("columns"))
         report = memory.imports.uploads(files, actor=who.name, **options)
     except CORRECTABLE as error:
         complaint = Complaint.of(error, "files", "timezone", "columns", "incident")
+        complaint = replace(complaint, general=_in_page_words(complaint.general))
         return _import_page(request, memory, form, complaint=complaint)
     return _import_page(request, memory, form, report=report)
+
+
+@router.get("/progress")
+def import_progress(memory: Memory, asked: Asked) -> Response:
+    """Of the import that began `after` the one named."""
+    running = [each for each in memory.imports.list(1) if each.id != asked.text("after")]
+    return PlainTextResponse("".join(f"{each.created:,} created, {each.updated:,} updated so far" for each in running))
 
 
 @router.post("/{import_id}/undo")
@@ -61,6 +88,19 @@ def undo_import(request: Request, memory: Memory, import_id: str) -> Response:
     return _import_page(request, memory, Fields(), undone=undone)
 
 
+def _in_page_words(message: str) -> str:
+    for flag, control in _CONTROLS.items():
+        message = re.sub(flag, control, message)
+    return message
+
+
+def _menus(form: Fields) -> dict[str, str]:
+    chosen = [pair for pair in zip(form.getlist("holds_field"), form.getlist("header"), strict=False) if pair[0]]
+    if len(dict(chosen)) < len(chosen):
+        raise InvalidInputError("two columns were chosen for one field; choose one of them")
+    return dict(chosen)
+
+
 def _columns(text: str) -> dict[str, str]:
     pairs = [line.partition("=") for line in text.splitlines() if line.strip()]
     if not all(name.strip() and column.strip() for name, _, column in pairs):
@@ -70,5 +110,5 @@ def _columns(text: str) -> dict[str, str]:
 
 def _import_page(request: Request, memory: Memory, form: Fields, **context: Any) -> Response:
     context = {"report": None, "undone": None, "past": memory.imports.list(20), **context}
-    context["usual_zone"] = memory.settings.zone
+    context |= {"usual_zone": memory.settings.zone, "fields": memory.imports.column_fields(), "worded": _in_page_words}
     return page(request, "import", form=form, most_megabytes=MAX_UPLOAD // MEGABYTE, **context)

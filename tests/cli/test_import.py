@@ -27,3 +27,10 @@ def test_an_export_is_piped_into_another_store(run, tmp_path):
     exported = run("export").stdout
     assert json.loads(exported.splitlines()[1])["title"] == "Disk full"
     assert run.json("import", "-", "--db", tmp_path / "other.db", stdin=exported)["created"] == 1
+
+
+def test_a_dry_run_shows_the_columns_and_the_first_rows_as_they_would_be_stored(run, tmp_path):
+    (tmp_path / "log.csv").write_text("Was,date,prio\nDisk full,2026-01-05 10:00,P1\n")
+    shown = " ".join(run("import", tmp_path, "--map", "title=Was", "--dry-run").stdout.split())
+    assert "title=Was, started_at=date, severity=prio" in shown
+    assert all(words in shown for words in ("created Disk full 2026-01-05 10:00", "SEV1"))

@@ -105,3 +105,28 @@ def test_a_deleted_incident_stays_deleted_until_a_person_restores_it(run, client
     memory.incidents.delete("INC-2")
     assert client.post("/imports", files=file, params={"restore_deleted": True}).json()["created"] == 1
     assert memory.incidents.get("INC-3").title == "Disk full"
+
+
+ROWS = "title,date\nDisk full,2026-01-05\nDNS down,2026-01-09\n"
+
+
+@pytest.mark.parametrize("is_upload", [False, True])
+@pytest.mark.parametrize(
+    ("later", "created", "updated"),
+    [
+        (ROWS.replace("Disk full", "No space on the journal"), 0, 1),
+        (ROWS.replace("01-05", "01-06"), 0, 1),
+        (ROWS.replace("2026", "2025"), 0, 2),
+        ("title,date\nNo space,2026-01-05\nNo names,2026-01-09\n", 0, 2),
+        (ROWS + "Disk full,2026-02-05\nQueue stuck,2026-01-09\n", 2, 0),
+        ("title,date\nDisk full,2026-02-05\nQueue stuck,2026-02-09\n", 2, 0),
+    ],
+)
+def test_a_corrected_row_without_an_id_updates_but_a_repeat_is_new(
+    memory, tmp_path, is_upload, later, created, updated
+):
+    reports = []
+    for text in (ROWS, later, later):
+        (path := tmp_path / "log.csv").write_text(text)
+        reports.append(memory.imports.upload(path.name, text.encode()) if is_upload else memory.imports.paths(path))
+    assert [(report.created, report.updated) for report in reports[1:]] == [(created, updated), (0, 0)]

@@ -94,7 +94,9 @@ def test_a_dry_run_reports_and_writes_nothing(memory, file):
     before = list(memory.imports.export())
     rehearsed = memory.imports.paths(file.parent, dry_run=True)
     assert list(memory.imports.export()) == before
-    assert rehearsed.model_copy(update={"dry_run": False, "import_id": "IMP-2"}) == memory.imports.paths(file.parent)
+    assert rehearsed.model_copy(update={"dry_run": False, "import_id": "IMP-2", "preview": []}) == memory.imports.paths(
+        file.parent
+    )
     assert (rehearsed.secrets_masked, rehearsed.missing_dates.count, rehearsed.missing_causes.count) == (1, 1, 1)
     assert "a1b2c3" not in "".join(memory.imports.export())
 

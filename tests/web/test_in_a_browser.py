@@ -220,3 +220,18 @@ def test_facts_are_confirmed_by_keyboard_alone(browser, url, memory, happened):
         page.wait_for_url("**/INC-2/confirm*")
     incident = memory.incidents.get("INC-1")
     assert (incident.basis["root_causes"].how, incident.fix) == ("confirmed", "Restarted it.")
+
+
+def test_a_file_stays_chosen_from_the_preview_to_the_import(browser, url, memory):
+    with tab(browser, url, viewport=PHONE) as page:
+        page.goto(f"{url}/import")
+        sheet = {"name": "log.csv", "mimeType": "text/csv", "buffer": b"Trouble,Date\nDisk full,2026-01-05"}
+        page.locator("[name=files]").set_input_files(sheet)
+        press(page, "Preview")
+        page.get_by_label("Trouble", exact=True).select_option("title")
+        press(page, "Preview")
+        page.get_by_role("cell", name="Disk full").wait_for()
+        assert_accessible(page)
+        page.get_by_role("button", name="Import", exact=True).click()
+        page.get_by_role("heading", name="Earlier imports").wait_for()
+    assert memory.incidents.get("INC-1").title == "Disk full"

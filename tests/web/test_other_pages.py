@@ -61,7 +61,7 @@ def test_the_review_downloads_as_markdown_and_explains_a_wrong_period(history, v
 
 def test_an_upload_is_reported_and_a_dry_run_writes_nothing(visit, memory):
     files = [("files", ("a.csv", CSV)), ("files", ("b.json", b"{broken"))]
-    dry = visit("/import").press("Dry run", {"day_first": "yes", "timezone": "Europe/Berlin"}, files=files)
+    dry = visit("/import").press("Preview", {"day_first": "yes", "timezone": "Europe/Berlin"}, files=files)
     assert (dry.text(".tiles .big"), memory.incidents.list().total) == ("1 0 0 1", 0)
     assert "b.json" in dry.text("[aria-label=Skipped]")
     dry.press("Import", files=files)
@@ -95,3 +95,29 @@ def test_several_files_are_one_import_which_the_page_undoes(visit, memory):
     memory.incidents.edit("INC-2", fix="Restarted")
     undone = imported.press("Undo IMP-1")
     assert (undone.text(".tiles .big"), undone.text("[aria-label=Kept] a")) == ("1 0 1", "INC-2")
+
+
+def test_columns_are_chosen_from_menus_previewed_and_remembered(visit, memory):
+    files = [("files", ("a.csv", b"Trouble,Whence\nDisk full,2026-01-05 10:00"))]
+    unread = visit("/import").press("Preview", files=files)
+    assert "under “Columns”" in unread.text("[aria-label=Skipped]")
+    previewed = unread.press("Preview", {"holds_field": ["title", "started_at"]}, files=files)
+    assert ("Disk full" in previewed.text(".preview"), memory.incidents.list().total) == (True, 0)
+    previewed.press("Import", files=files)
+    visit("/import").press("Import", files=[("files", ("b.csv", b"Whence,Trouble\n2026-02-05 11:00,DNS down"))])
+    assert (memory.incidents.get("INC-2").title, memory.incidents.get("INC-2").started_at.hour) == ("DNS down", 11)
+
+
+def test_the_import_pages_messages_name_no_flags(visit):
+    sheets = [CSV, b"title,start,odd,duration\nSlow,2026-01-05 10:00,x,soon", b"id,title,private\n1,Hush,true"]
+    page = visit("/import").press("Preview", files=[("files", (f"{n}.csv", each)) for n, each in enumerate(sheets)])
+    assert "“Order of dates”" in page.text()
+    assert "--" not in page.text()
+
+
+def test_a_postmortem_uploaded_as_a_runbook_is_questioned(visit, memory):
+    files = [("files", ("dns.md", b"# Postmortem: DNS down\n\nDate: 2026-01-05\n\n## Root cause\nA zone expired."))]
+    asked = visit("/import", holds="runbooks").press("Import", files=files)
+    assert ("reads like the postmortem" in asked.text(), asked.text(".tiles .big")) == (True, "0 0 0 1")
+    asked.press("Import", {"holds": "all_runbooks"}, files=files)
+    assert memory.runbooks.get("RB-1").title == "Postmortem: DNS down"

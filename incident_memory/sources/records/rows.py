@@ -239,7 +239,7 @@ def _best_header(rows: Sequence[Sequence[Any] | csv.Error], chosen: Collection[s
 def _under_header(rows: Iterator[Sequence[Any] | csv.Error], chosen: Collection[str], sheet: str) -> Iterator[Row]:
     top = list(islice(rows, HEADER_WITHIN))
     known, at = _best_header(top, chosen)
-    if not known or isinstance(header_row := top[at], csv.Error):
+    if not (known or (top and not sheet)) or isinstance(header_row := top[at], csv.Error):
         raise InvalidInputError("no row has headers that are known; name the columns, as in --map title=COLUMN")
     headers = [text(cell).strip() for cell in header_row]
     for number, cells in enumerate(chain(top[at + 1 :], rows), at + 2):

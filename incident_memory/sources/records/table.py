@@ -51,6 +51,7 @@ class Table:
         self._chosen = chosen_columns(context.options.columns)
         self._taken = frozenset(map(column_name, self._chosen.values()))
         self._headers = {column_name(header): header for row in sample for header, _ in row.pairs}
+        context.tables.append(self.columns)
         self._refuse_if_unusable()
         records = [record_of(with_actions(row.pairs, self._chosen)) for row in sample if row.pairs]
         misleading = misleading_columns(records) - self._taken
@@ -71,6 +72,10 @@ class Table:
     def layout(self) -> Layout:
         chosen = {field: [column_name(column)] for field, column in self._chosen.items()}
         return layout_of(tuple(self._headers), self._taken, "title" in self._chosen) | chosen
+
+    def columns(self) -> dict[str, str | None]:
+        fields = {name: field for field, names in reversed(self.layout.items()) for name in names}
+        return {header: fields.get(name) for name, header in self._headers.items() if name}
 
     def fields(self, row: Row) -> Fields:
         record = record_of(with_actions(row.pairs, self._chosen))

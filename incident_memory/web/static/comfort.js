@@ -122,3 +122,47 @@ function selectLine(text, number) {
   text.focus();
   text.setSelectionRange(start, start + (lines[number - 1] ?? "").length);
 }
+
+// An upload is sent from here, so that it can show its progress and the files stay chosen for the next try.
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (!form.dataset.upload || event.defaultPrevented) return;
+  event.preventDefault();
+  const [bar, words] = form.querySelector("[role=status]").children;
+  const request = new XMLHttpRequest();
+  const data = new FormData(form, event.submitter);
+  const buttons = form.querySelectorAll("button");
+  let asking;
+  for (const button of buttons) button.disabled = true;
+  [bar.hidden, words.textContent] = [false, "Sending"];
+  request.upload.onprogress = (sent) => (bar.value = sent.loaded / sent.total);
+  request.upload.onload = () => {
+    bar.removeAttribute("value");
+    words.textContent = "Reading";
+    asking = setInterval(async () => (words.textContent = (await (await fetch(form.dataset.upload)).text()) || "Reading"), 1000);
+  };
+  request.onloadend = () => {
+    clearInterval(asking);
+    sentAt = -Infinity;
+    const main = request.response?.querySelector("main");
+    if (!main) {
+      for (const button of buttons) [button.disabled, button.ariaBusy] = [false, null];
+      [bar.hidden, words.textContent] = [true, "No answer came. Reload to see what was stored."];
+      return;
+    }
+    const files = form.elements.files.files;
+    document.querySelector("main").replaceWith(main);
+    const input = main.querySelector("[name=files]");
+    if (input) input.files = files;
+    main.tabIndex = -1;
+    main.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  };
+  request.open("POST", form.action);
+  request.responseType = "document";
+  request.setRequestHeader("Accept", "text/html");
+  request.send(data);
+});
+document.addEventListener("change", ({ target }) => {
+  if (target.type === "file") target.form.querySelector("[data-of-the-file]")?.remove();
+});
