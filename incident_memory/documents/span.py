@@ -25,7 +25,7 @@ _OPENING_SENTENCES = 12
 _DAYS_APART = 1
 
 
-class Mark(NamedTuple):
+class QuotedTime(NamedTuple):
     at: datetime
     quote: str
     how: How = How.INFERRED
@@ -35,13 +35,13 @@ class Length(NamedTuple):
     took: timedelta
     quote: str
 
-    def fits(self, start: Mark, end: Mark) -> bool:
+    def fits(self, start: QuotedTime, end: QuotedTime) -> bool:
         return abs(end.at - start.at - self.took) <= max(timedelta(minutes=2), self.took / 5)
 
 
-class Span(NamedTuple):
-    start: Mark | None = None
-    end: Mark | None = None
+class StartAndEnd(NamedTuple):
+    start: QuotedTime | None = None
+    end: QuotedTime | None = None
     took: timedelta | None = None
     """Only where the start is a mere date."""
 
@@ -84,9 +84,11 @@ class Placing:
         return at + timedelta(days=1) if at and at < start and not stamp.day else at
 
 
-def span_of(labels: Labels, prose: Sequence[str], timeline: Sequence[TimelineEntry], placing: Placing) -> Span:
+def span_of(labels: Labels, prose: Sequence[str], timeline: Sequence[TimelineEntry], placing: Placing) -> StartAndEnd:
     """A label counts most, then a window in the prose, then a length that the prose gives, then the timeline."""
-    entries = [(Mark(at.astimezone(UTC), entry.text), entry.kind) for entry in timeline if (at := timed(entry.at))]
+    entries = [
+        (QuotedTime(at.astimezone(UTC), entry.text), entry.kind) for entry in timeline if (at := timed(entry.at))
+    ]
     window = next(_windows(labels, prose, placing), None)
     labelled = _labelled_start(labels, placing)
     declared = labelled or (window and window[0]) or next((m for m, _ in entries if _BEGINS.search(m.quote)), None)
@@ -94,24 +96,24 @@ def span_of(labels: Labels, prose: Sequence[str], timeline: Sequence[TimelineEnt
     length = _length(labels, prose)
     if not start:
         day = _mere_date(labels, placing)
-        return Span(day, _labelled_end(labels, day, placing), length and length.took)
+        return StartAndEnd(day, _labelled_end(labels, day, placing), length and length.took)
     end = _labelled_end(labels, start, placing) or (window[1] if window and window[1].at > start.at else None)
     if end:
-        return Span(start, end)
+        return StartAndEnd(start, end)
     end = _logged_end(start, entries) or _narrated_end(start, prose, placing)
     end = end or (None if length else _fix_deployed(start, entries))
     if not length or (end and (length.fits(start, end) or _is_marked(end, entries, labels))):
-        return Span(start, end)
+        return StartAndEnd(start, end)
     return _of_length(length, start, end, [] if declared else entries)
 
 
-def _windows(labels: Labels, prose: Sequence[str], placing: Placing) -> Iterator[tuple[Mark, Mark]]:
+def _windows(labels: Labels, prose: Sequence[str], placing: Placing) -> Iterator[tuple[QuotedTime, QuotedTime]]:
     took = duration_in(labels.duration)
     labelled = [(text, How.STATED) for text in (labels.start, labels.date, labels.duration)]
     for text, how in labelled + [(sentence, How.INFERRED) for sentence in prose]:
         window = window_in(text) if how is How.STATED or tells_of_harm(text) else None
         if window and (moments := _moments(window, placing)):
-            start, end = (Mark(moment, text, how) for moment in moments)
+            start, end = (QuotedTime(moment, text, how) for moment in moments)
             if how is How.STATED or not took or Length(took, "").fits(start, end):
                 yield start, end
 
@@ -125,44 +127,44 @@ def _moments(window: Window, placing: Placing) -> tuple[datetime, datetime] | No
     return (start, end) if timedelta() < end - start < LONGEST_INCIDENT else None
 
 
-def _labelled_start(labels: Labels, placing: Placing) -> Mark | None:
+def _labelled_start(labels: Labels, placing: Placing) -> QuotedTime | None:
     for text in (labels.start, labels.date):
         for stamp in times_in(text):
             if placing.day_of(stamp) == placing.day and (at := placing.at(stamp)):
-                return Mark(at, text, How.STATED)
+                return QuotedTime(at, text, How.STATED)
     return None
 
 
-def _mere_date(labels: Labels, placing: Placing) -> Mark:
+def _mere_date(labels: Labels, placing: Placing) -> QuotedTime:
     for text in (labels.start, labels.date):
         if any(stamp.day and placing.day_of(stamp) == placing.day for stamp in stamps_in(text)):
-            return Mark(DateOnly.of(placing.day), text, How.STATED)
-    return Mark(DateOnly.of(placing.day), "")
+            return QuotedTime(DateOnly.of(placing.day), text, How.STATED)
+    return QuotedTime(DateOnly.of(placing.day), "")
 
 
-def _labelled_end(labels: Labels, start: Mark, placing: Placing) -> Mark | None:
+def _labelled_end(labels: Labels, start: QuotedTime, placing: Placing) -> QuotedTime | None:
     moments = (placing.after(start.at, stamp) for stamp in times_in(labels.end))
-    return next((Mark(at, labels.end, How.STATED) for at in moments if at and at > start.at), None)
+    return next((QuotedTime(at, labels.end, How.STATED) for at in moments if at and at > start.at), None)
 
 
-def _first_entry(timeline: Sequence[TimelineEntry], placing: Placing) -> Mark | None:
-    marks = [Mark(at, entry.text) for entry in timeline if (at := timed(entry.at)) and at.date() == placing.day]
+def _first_entry(timeline: Sequence[TimelineEntry], placing: Placing) -> QuotedTime | None:
+    marks = [QuotedTime(at, entry.text) for entry in timeline if (at := timed(entry.at)) and at.date() == placing.day]
     return min(marks, key=lambda mark: mark.at.astimezone(UTC), default=None)
 
 
-def _narrated_start(prose: Sequence[str], placing: Placing) -> Mark | None:
+def _narrated_start(prose: Sequence[str], placing: Placing) -> QuotedTime | None:
     """The opening's first time on that day, unless it is that of the recovery."""
     day = placing.day
     for sentence in prose[:_OPENING_SENTENCES]:
         stamps = times_in(sentence)
         if stamps and placing.day_of(stamps[0], day) == placing.day and (at := placing.at(stamps[0], day)):
             is_late = len(stamps) == 1 and kind_of(sentence) in (TimelineKind.RESOLUTION, TimelineKind.FIX)
-            return None if is_late else Mark(at, sentence)
+            return None if is_late else QuotedTime(at, sentence)
         day = next(filter(None, (placing.day_of(stamp) for stamp in stamps_in(sentence) if stamp.day)), day)
     return None
 
 
-def _logged_end(start: Mark, entries: list[tuple[Mark, TimelineKind]]) -> Mark | None:
+def _logged_end(start: QuotedTime, entries: list[tuple[QuotedTime, TimelineKind]]) -> QuotedTime | None:
     """The outage ends when the service is back, which may be long before the incident is closed."""
     later = [(mark, kind) for mark, kind in entries if timedelta() < mark.at - start.at < LONGEST_INCIDENT]
     endings = [mark for mark, kind in later if kind is TimelineKind.RESOLUTION]
@@ -170,17 +172,17 @@ def _logged_end(start: Mark, entries: list[tuple[Mark, TimelineKind]]) -> Mark |
     return max(marked or [mark for mark in endings if is_recovery(mark.quote)] or endings, default=None)
 
 
-def _fix_deployed(start: Mark, entries: list[tuple[Mark, TimelineKind]]) -> Mark | None:
+def _fix_deployed(start: QuotedTime, entries: list[tuple[QuotedTime, TimelineKind]]) -> QuotedTime | None:
     fixes = [mark for mark, kind in entries if kind is TimelineKind.FIX and _FIXED.search(mark.quote)]
     return max((mark for mark in fixes if timedelta() < mark.at - start.at < timedelta(days=1)), default=None)
 
 
-def _narrated_end(start: Mark, prose: Sequence[str], placing: Placing) -> Mark | None:
+def _narrated_end(start: QuotedTime, prose: Sequence[str], placing: Placing) -> QuotedTime | None:
     for sentence in prose:
         if (stamps := times_in(sentence)) and kind_of(sentence) is TimelineKind.RESOLUTION:
             at = placing.at(stamps[-1])
             if at and timedelta() < at - start.at < LONGEST_INCIDENT:
-                return Mark(at, sentence)
+                return QuotedTime(at, sentence)
     return None
 
 
@@ -191,7 +193,7 @@ def _length(labels: Labels, prose: Sequence[str]) -> Length | None:
     return next((length for length in lengths if length.took < LONGEST_INCIDENT), None)
 
 
-def _is_marked(end: Mark, entries: list[tuple[Mark, TimelineKind]], labels: Labels) -> bool:
+def _is_marked(end: QuotedTime, entries: list[tuple[QuotedTime, TimelineKind]], labels: Labels) -> bool:
     """An entry that only says "Resolved" is as good as a label, and a labelled duration may count office hours."""
     return bool(_ENDS.search(end.quote)) or (
         bool(labels.duration)
@@ -199,18 +201,20 @@ def _is_marked(end: Mark, entries: list[tuple[Mark, TimelineKind]], labels: Labe
     )
 
 
-def _of_length(length: Length, start: Mark, end: Mark | None, entries: list[tuple[Mark, TimelineKind]]) -> Span:
+def _of_length(
+    length: Length, start: QuotedTime, end: QuotedTime | None, entries: list[tuple[QuotedTime, TimelineKind]]
+) -> StartAndEnd:
     """A timeline often opens before the outage does, so two of its entries that lie just so far apart are preferred."""
     marks = {mark.at: mark for mark, _ in entries if start.at <= mark.at < start.at + timedelta(days=1)}
     remedies = (TimelineKind.RESOLUTION, TimelineKind.FIX, TimelineKind.MITIGATION)
     for mark, kind in reversed(entries):
         if kind in remedies and (first := marks.get(mark.at - length.took)):
-            return Span(first, mark)
+            return StartAndEnd(first, mark)
     if (
         entries
         and end
         and is_recovery(end.quote)
         and timedelta() < end.at - length.took - start.at < timedelta(hours=12)
     ):
-        return Span(Mark(end.at - length.took, length.quote), end)
-    return Span(start, Mark(start.at.astimezone(UTC) + length.took, length.quote))
+        return StartAndEnd(QuotedTime(end.at - length.took, length.quote), end)
+    return StartAndEnd(start, QuotedTime(start.at.astimezone(UTC) + length.took, length.quote))

@@ -13,7 +13,7 @@ from incident_memory.model.imports import Reading
 from incident_memory.model.incident import Basis, How
 from incident_memory.model.trace import Failure
 from incident_memory.settings import Settings
-from incident_memory.sources.writeups.findings import Finding, Findings
+from incident_memory.sources.writeups.findings import CauseAndFix, ReadFact
 from incident_memory.sources.writeups.picker import Fact, may_be
 from incident_memory.sources.writeups.sentences import sentences_of
 from incident_memory.store.tables.imports import DOCUMENT
@@ -48,7 +48,7 @@ class ModelReader:
         is_whole = incident.root_causes and incident.fix
         if is_whole or not reading.key.startswith(f"{DOCUMENT}:") or not (quoted := self._asked(reading)):
             return reading
-        found = Findings(
+        found = CauseAndFix(
             self._found(Fact.CAUSE, None if incident.root_causes else quoted.cause, reading),
             self._found(Fact.FIX, None if incident.fix else quoted.fix, reading),
         ).fields()
@@ -68,16 +68,16 @@ class ModelReader:
             self._tally.warn(f"the model did not read {extent}, because {error}", reading.where)
             return None
 
-    def _found(self, fact: Fact, quote: str | None, reading: Reading) -> Finding:
+    def _found(self, fact: Fact, quote: str | None, reading: Reading) -> ReadFact:
         if not quote:
-            return Finding([])
+            return ReadFact([])
         words = _words(quote)
         texts = (sentence.text for sentence in sentences_of(blocks_of(reading.incident.description)))
         holding = (text for text in texts if len(words.split()) >= _FEWEST_WORDS and words in _words(text))
         if not (text := next((text for text in holding if may_be(fact, text)), None)):
             self._tally.warn(f"the model's {fact} was left out: no such sentence gives it", reading.where)
-            return Finding([])
-        return Finding([text], Basis(how=How.INFERRED, quote=text))
+            return ReadFact([])
+        return ReadFact([text], Basis(how=How.INFERRED, quote=text))
 
 
 async def _ask(models: "Models", document: str) -> QuotedFacts:

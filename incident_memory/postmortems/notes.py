@@ -12,7 +12,7 @@ from incident_memory.documents.blocks import sentences
 from incident_memory.documents.clocks import clocks_in, days_in, nearest, readings
 from incident_memory.documents.kinds import kind_of
 from incident_memory.documents.sequence import moment_after, oldest_first
-from incident_memory.documents.span import Labels, Placing, Span, span_of
+from incident_memory.documents.span import Labels, Placing, StartAndEnd, span_of
 from incident_memory.documents.stamps import Stamp, stamp_at, with_colons
 from incident_memory.documents.zones import zone_in, zone_named
 from incident_memory.errors import InvalidInputError
@@ -132,9 +132,9 @@ def _day(text: str, near: date | None) -> date:
     return (written.dotted and written.on(0, True)) or days[0]
 
 
-def _span(stated: str, prose: str, timeline: list[TimelineEntry], day: date | None, zone: tzinfo) -> Span:
+def _span(stated: str, prose: str, timeline: list[TimelineEntry], day: date | None, zone: tzinfo) -> StartAndEnd:
     if not (day := next((entry.at.astimezone(zone).date() for entry in timeline if entry.at), day)):
-        return Span()
+        return StartAndEnd()
     local = [entry.model_copy(update={"at": entry.at.astimezone(zone)}) for entry in timeline if entry.at]
     placing = Placing(
         day, nearest, lambda wall, named: wall.replace(tzinfo=(named and zone_named(named, None, wall)) or zone)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from incident_memory.search.index.arrays import Floats, Ints, Mask
 from incident_memory.search.index.segment import Segment, build_segment, merge_segments
-from incident_memory.search.text.document import Names
+from incident_memory.search.text.document import RecordNames
 
 PRIOR_RECORDS = 20
 """Statistics are taken as if the store had this many more records, which keeps them sane in a tiny one."""
@@ -110,9 +110,9 @@ class Index:
         wanted = np.array([record_id.encode() for record_id in record_ids], "S16")
         return np.flatnonzero(self.alive & _among(self.ids, wanted))
 
-    def names(self, rows: Ints) -> list[Names]:
+    def names(self, rows: Ints) -> list[RecordNames]:
         stored = (segment.names.at(row) for segment, row in map(self.locate, rows.tolist()))
-        return [Names(*each.tobytes().decode().split("\n")) for each in stored]
+        return [RecordNames(*each.tobytes().decode().split("\n")) for each in stored]
 
     def named_by(self, reference: int) -> Ints:
         """The rows that have this id or link."""

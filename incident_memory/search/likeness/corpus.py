@@ -9,7 +9,7 @@ from incident_memory.search.index.arrays import Floats, Ints, Mask, Ragged
 from incident_memory.search.index.inverted import Index, idf, visible_rows
 from incident_memory.search.index.segment import BREAK, TITLE_WEIGHT, Segment
 from incident_memory.search.text.boilerplate import BOILERPLATE, CALENDAR
-from incident_memory.search.text.document import Names
+from incident_memory.search.text.document import RecordNames
 
 _LEAST_RARITY = 1.0
 """Or a failure that fills the store would have no words left to be known by."""
@@ -32,7 +32,7 @@ class Corpus:
     def ids(self, rows: Ints) -> list[str]:
         return list(self.index.ids[rows].astype(str).tolist())
 
-    def names(self, rows: Ints) -> list[Names]:
+    def names(self, rows: Ints) -> list[RecordNames]:
         return self.index.names(rows)
 
     @cached_property

@@ -12,7 +12,7 @@ from incident_memory.search.ranking.close_reading import close_parts
 from incident_memory.search.ranking.lookup import Lookup
 from incident_memory.search.ranking.question import Question
 from incident_memory.search.text.codes import is_status, rival_codes
-from incident_memory.search.text.document import Names
+from incident_memory.search.text.document import RecordNames
 from incident_memory.search.text.signature import comparable
 from incident_memory.search.text.terms import count_terms
 
@@ -136,7 +136,7 @@ def _context(lookup: Lookup, rows: Ints) -> dict[str, Floats]:
     }
 
 
-def _other_name(own: Names, has_cause: bool, question: Question) -> float:
+def _other_name(own: RecordNames, has_cause: bool, question: Question) -> float:
     """Whether it goes by another alert's name, or another error code. One outage gives many HTTP statuses."""
     if question.is_another_alert_than(own.alert_name):
         return _OTHER_ALERT_WRITTEN_UP if has_cause else 1

@@ -23,7 +23,7 @@ _FOLLOW_UP_LETTERS = 30
 _NOT_A_LETTER = re.compile(r"\W+")
 
 
-class Names(NamedTuple):
+class RecordNames(NamedTuple):
     """What a record is compared by as a whole, and not word by word."""
 
     service: str = ""
@@ -43,7 +43,7 @@ class Document(NamedTuple):
     body: str
     name: str = ""
     """Further words that count like the title: a runbook's folder and file name."""
-    names: Names = Names()
+    names: RecordNames = RecordNames()
     started: float = -math.inf
     has_cause: bool = False
     has_fix: bool = False
@@ -121,13 +121,13 @@ def runbook_document(runbook: Runbook) -> Document:
         title=runbook.title,
         body=re.sub(rf"\A\s*#+ +{re.escape(runbook.title)}\s*\n", "", runbook.body)[:MAX_INDEXED],
         name=re.sub(r"[-_]", " ", f"{path.parent.name} {path.stem}"),
-        names=Names(service=runbook.service or ""),
+        names=RecordNames(service=runbook.service or ""),
     )
 
 
-def _names(incident: Incident, body: str) -> Names:
+def _names(incident: Incident, body: str) -> RecordNames:
     opening = "\n".join([incident.title, incident.error_signature or "", incident.description[:_OPENING]])
-    return Names(
+    return RecordNames(
         service=incident.service or "",
         signature=comparable(incident.error_signature or extract_signature(f"{incident.title}\n{body}")),
         stated_signature=incident.error_signature or "",

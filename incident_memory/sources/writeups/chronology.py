@@ -8,7 +8,7 @@ from typing import NamedTuple
 from incident_memory.documents.blocks import Block, Shape, paragraphs, sentences
 from incident_memory.documents.calendar import Calendar
 from incident_memory.documents.narration import tells_of_harm, window_in
-from incident_memory.documents.span import Labels, Placing, Span, span_of
+from incident_memory.documents.span import Labels, Placing, StartAndEnd, span_of
 from incident_memory.documents.stamps import stamps_in
 from incident_memory.documents.timeline import Event, events_in, place_events, zone_of
 from incident_memory.documents.zones import zone_in
@@ -33,7 +33,7 @@ _BANNER_WORDS = 6
 
 
 class Chronology(NamedTuple):
-    span: Span
+    span: StartAndEnd
     timeline: list[TimelineEntry]
 
 
@@ -65,7 +65,7 @@ def chronology_of(blocks: list[Block], facts: dict[SectionRole, str], dates: Dat
     events = [event for run in runs for event in run if event.words]
     timeline = [event.entry() for event in events]
     if not day:
-        return Chronology(Span(), list(dict.fromkeys(timeline)))
+        return Chronology(StartAndEnd(), list(dict.fromkeys(timeline)))
     zone = zone or next((event.zone for event in events if event.zone), None)
 
     def moment(wall: datetime, written: str | None) -> datetime:

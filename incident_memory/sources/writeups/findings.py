@@ -7,7 +7,15 @@ from typing import Any, NamedTuple
 from incident_memory.documents.blocks import Block, Shape, sentences
 from incident_memory.model.imports import SectionRole
 from incident_memory.model.incident import Basis, How
-from incident_memory.sources.writeups.picker import Candidate, Fact, Ranking, Weights, may_be, ranked, shipped_weights
+from incident_memory.sources.writeups.picker import (
+    Fact,
+    Ranking,
+    ScoredSentence,
+    Weights,
+    may_be,
+    ranked,
+    shipped_weights,
+)
 from incident_memory.sources.writeups.prose import points_of, section, section_text
 
 CUT_OFF = {Fact.CAUSE: 0.15, Fact.FIX: 0.25}
@@ -34,14 +42,14 @@ _POINTS_BACK = re.compile(
 )
 
 
-class Finding(NamedTuple):
+class ReadFact(NamedTuple):
     texts: list[str]
     basis: Basis | None = None
 
 
-class Findings(NamedTuple):
-    cause: Finding
-    fix: Finding
+class CauseAndFix(NamedTuple):
+    cause: ReadFact
+    fix: ReadFact
 
     def fields(self) -> dict[str, Any]:
         """Those of an incident that were found, with their `basis`."""
@@ -50,22 +58,22 @@ class Findings(NamedTuple):
         return {name: values[name] for name in basis} | {"basis": basis}
 
 
-def findings_in(blocks: list[Block], title: str, weights: Weights | None = None) -> Findings:
+def findings_in(blocks: list[Block], title: str, weights: Weights | None = None) -> CauseAndFix:
     ranking = ranked(blocks, title, weights or shipped_weights())
     causes = [_holding(Fact.CAUSE, section(blocks, role)) for role in (SectionRole.CAUSE, SectionRole.FACTORS)]
     fixes = _holding(Fact.FIX, section(blocks, SectionRole.FIX))
     points = list(dict.fromkeys(point for each in causes for point in points_of(each)))[:MOST_CAUSES]
-    return Findings(
+    return CauseAndFix(
         _finding(Fact.CAUSE, points, causes[0], ranking),
         _finding(Fact.FIX, list(filter(None, [section_text(fixes)])), fixes, ranking),
     )
 
 
-def findings_in_updates(updates: list[str], title: str) -> Findings:
+def findings_in_updates(updates: list[str], title: str) -> CauseAndFix:
     """Of a status page's updates or a ticket's comments, which are plain text."""
     lines = [line.strip() for update in updates[-_MOST_UPDATES:] for line in update[:5_000].splitlines()]
     ranking = ranked([Block(Shape.TEXT, line) for line in lines if line], title, shipped_weights())
-    return Findings(*(_picked(fact, _likely(fact, ranking, _OUTRIGHT[fact]), ranking) for fact in Fact))
+    return CauseAndFix(*(_picked(fact, _likely(fact, ranking, _OUTRIGHT[fact]), ranking) for fact in Fact))
 
 
 def best_sentences(blocks: list[Block], title: str, most: int) -> dict[Fact, list[str]]:
@@ -79,21 +87,21 @@ def _holding(fact: Fact, blocks: list[Block]) -> list[Block]:
     return [block for block in kept if block.text]
 
 
-def _likely(fact: Fact, ranking: Ranking, families: tuple[str, ...]) -> list[Candidate]:
+def _likely(fact: Fact, ranking: Ranking, families: tuple[str, ...]) -> list[ScoredSentence]:
     cues = {f"cue:{family}" for family in families}
     likely = [each for each in ranking.best[fact] if each.chance >= CUT_OFF[fact] and each.features & cues]
     return [each for each in likely if each.sentence.block.role is not SectionRole.ACTIONS or each.features & _DONE]
 
 
-def _finding(fact: Fact, stated: list[str], labelled: list[Block], ranking: Ranking) -> Finding:
+def _finding(fact: Fact, stated: list[str], labelled: list[Block], ranking: Ranking) -> ReadFact:
     likely = _likely(fact, ranking, _WORDING[fact])
     if stated and (not likely or _holds_it(fact, " ".join(stated), labelled, likely)):
         opening = sentences(stated[0].removeprefix("- ").partition("\n")[0])[0]
-        return Finding(stated, Basis(how=How.STATED, quote=opening))
+        return ReadFact(stated, Basis(how=How.STATED, quote=opening))
     return _picked(fact, likely, ranking)
 
 
-def _holds_it(fact: Fact, text: str, labelled: list[Block], likely: list[Candidate]) -> bool:
+def _holds_it(fact: Fact, text: str, labelled: list[Block], likely: list[ScoredSentence]) -> bool:
     """A section that tells a long story must get to the fact at once. "Resolution" often holds something else."""
     is_short = len(text) <= AT_A_GLANCE
     if fact is Fact.CAUSE and labelled and (is_short or all(block.shape is Shape.ITEM for block in labelled)):
@@ -103,7 +111,7 @@ def _holds_it(fact: Fact, text: str, labelled: list[Block], likely: list[Candida
     return likely[0].sentence.text[:80] in text[: AT_A_GLANCE * 3 // 4]
 
 
-def _picked(fact: Fact, likely: list[Candidate], ranking: Ranking) -> Finding:
+def _picked(fact: Fact, likely: list[ScoredSentence], ranking: Ranking) -> ReadFact:
     texts: list[str] = []
     for candidate in likely[:_MOST_PICKED]:
         if candidate.chance < _RUNNER_UP * likely[0].chance or sum(map(len, texts)) > AT_A_GLANCE * 3 // 4:
@@ -112,10 +120,10 @@ def _picked(fact: Fact, likely: list[Candidate], ranking: Ranking) -> Finding:
         if not any(_repeats(text, other) for other in texts):
             texts.append(text)
     closed = [text if len(texts) == 1 or text[-1] in ".!" else f"{text.rstrip(':;, ')}." for text in texts]
-    return Finding(closed, Basis(how=How.INFERRED, quote=texts[0]) if texts else None)
+    return ReadFact(closed, Basis(how=How.INFERRED, quote=texts[0]) if texts else None)
 
 
-def _with_its_subject(fact: Fact, candidate: Candidate, ranking: Ranking) -> str:
+def _with_its_subject(fact: Fact, candidate: ScoredSentence, ranking: Ranking) -> str:
     """ "This caused an outage" needs the sentence before it."""
     sentence, before = candidate.sentence, ranking.sentences[candidate.position - 1]
     is_dependent = sentence.number and before.block is sentence.block and _POINTS_BACK.match(sentence.text)

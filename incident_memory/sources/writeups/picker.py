@@ -25,7 +25,7 @@ Weights = Mapping[str, Mapping[str, float]]
 """By fact, then by feature."""
 
 
-class Candidate(NamedTuple):
+class ScoredSentence(NamedTuple):
     sentence: Sentence
     chance: float
     position: int
@@ -35,7 +35,7 @@ class Candidate(NamedTuple):
 
 class Ranking(NamedTuple):
     sentences: list[Sentence]
-    best: dict[Fact, list[Candidate]]
+    best: dict[Fact, list[ScoredSentence]]
     """The likeliest first."""
 
 
@@ -57,13 +57,15 @@ def ranked(blocks: list[Block], title: str, weights: Weights) -> Ranking:
 
 def _best(
     fact: Fact, sentences: list[Sentence], features: list[set[str]], weights: Mapping[str, float]
-) -> list[Candidate]:
+) -> list[ScoredSentence]:
     # Weights have three decimals, so rounding keeps the order of a set from deciding a tie.
     scores = [round(weights[INTERCEPT] + sum(filter(None, map(weights.get, own))), 3) for own in features]
-    best: dict[str, Candidate] = {}
+    best: dict[str, ScoredSentence] = {}
     for at in sorted(range(len(scores)), key=lambda at: -scores[at]):
         if len(best) == _MOST_CANDIDATES:
             break
         if may_be(fact, sentences[at].text):
-            best.setdefault(sentences[at].text, Candidate(sentences[at], 1 / (1 + exp(-scores[at])), at, features[at]))
+            best.setdefault(
+                sentences[at].text, ScoredSentence(sentences[at], 1 / (1 + exp(-scores[at])), at, features[at])
+            )
     return list(best.values())

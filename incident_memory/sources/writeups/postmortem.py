@@ -22,7 +22,7 @@ from incident_memory.sources.files import NotHistoryError
 from incident_memory.sources.records.notion import row_names
 from incident_memory.sources.references import ids_in, links_in, names_of, references_in
 from incident_memory.sources.writeups.chronology import Dates, chronology_of
-from incident_memory.sources.writeups.findings import Finding, Findings, best_sentences, findings_in
+from incident_memory.sources.writeups.findings import CauseAndFix, ReadFact, best_sentences, findings_in
 from incident_memory.sources.writeups.picker import Fact, Weights
 from incident_memory.sources.writeups.prose import section, section_text
 from incident_memory.sources.writeups.title import file_label, opening_for_id, take_title
@@ -121,20 +121,20 @@ def sections_in(description: str, start: datetime | None, context: Context) -> d
     }
 
 
-def _parts(blocks: list[Block], findings: Findings, calendar: Calendar) -> dict[str, Any]:
+def _parts(blocks: list[Block], findings: CauseAndFix, calendar: Calendar) -> dict[str, Any]:
     return findings.fields() | {
         "impact": section_text(section(blocks, SectionRole.IMPACT)),
         "action_items": actions_in(blocks, calendar.dated),
     }
 
 
-def _with_front_matter(findings: Findings, front: dict[SectionRole, str]) -> Findings:
+def _with_front_matter(findings: CauseAndFix, front: dict[SectionRole, str]) -> CauseAndFix:
     cause, fix = findings
     if written := front.get(SectionRole.CAUSE):
-        cause = Finding(written.splitlines(), Basis(how=How.STATED, quote=written))
+        cause = ReadFact(written.splitlines(), Basis(how=How.STATED, quote=written))
     if (written := front.get(SectionRole.FIX)) and not (fix.basis and fix.basis.how is How.STATED):
-        fix = Finding([written], Basis(how=How.STATED, quote=written))
-    return Findings(cause, fix)
+        fix = ReadFact([written], Basis(how=How.STATED, quote=written))
+    return CauseAndFix(cause, fix)
 
 
 def _facts(blocks: list[Block]) -> dict[SectionRole, str]:
