@@ -33,6 +33,10 @@ def import_(
         list[str] | None,
         typer.Option("--map", metavar="FIELD=COLUMN", help="Which column holds a field. Repeatable, and remembered."),
     ] = None,
+    severities: Annotated[
+        list[str] | None,
+        typer.Option("--severity", metavar="WORD=SEV1", help="What a table's word means. Repeatable, and remembered."),
+    ] = None,
     timezone: Annotated[
         str | None,
         typer.Option(metavar="ZONE", help="For times that name no zone, like Europe/Berlin. A source keeps it."),
@@ -59,11 +63,12 @@ def import_(
     db: Db = None,
 ) -> None:
     """Import postmortems, tables, other tools' exports, or an export of ours. A repeat changes nothing."""
-    from incident_memory.model.imports import columns_of
+    from incident_memory.model.imports import columns_of, severities_of
 
     if bool(paths) == pagerduty:
         raise InvalidInputError("name files, folders or zips to import, or else give --pagerduty")
     options = {
+        "severities": severities_of(severities or []),
         "timezone": timezone,
         "day_first": day_first,
         "incident": incident,
@@ -169,6 +174,8 @@ def _show_preview(report: "ImportReport") -> None:
     for sheet in report.tables:
         if read := [f"{field}={header}" for header, field in sheet.columns.items() if field]:
             show(f"Columns of {sheet.source}: {', '.join(read)}")
+    if unknown := [word for word, level in report.severities.items() if not level]:
+        show(f"Unknown severities: {', '.join(unknown)}; --severity WORD=SEV1 says what one means")
     rows = [
         (row.change, i.title, moment(i.started_at), moment(i.resolved_at), i.service, i.severity)
         for row in report.preview

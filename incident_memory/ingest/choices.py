@@ -1,4 +1,4 @@
-"""The columns, zone and date order with which a source was imported. It keeps them until the user names others."""
+"""The columns, severity words, zone and date order of a source. It keeps them until the user names others."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -15,6 +15,8 @@ from incident_memory.ingest.journal import Journal
 from incident_memory.ingest.origins import Origin, Origins
 from incident_memory.ingest.tally import Tally
 from incident_memory.model.imports import ImportOptions, Reading, Skipped, TimeChoices, digest_of
+from incident_memory.model.incident import NewIncident
+from incident_memory.model.severity import Severity, read_severity
 from incident_memory.settings import Settings
 from incident_memory.sources import registry
 from incident_memory.sources.files import SourceFile
@@ -52,7 +54,10 @@ class SourceReader:
         finally:
             for columns in self._met:
                 self.tally.note_table(file.name, columns(), chosen_columns(self._columns))
-        mapping = {_mapping_name(self._met[0]()): self._columns} if self._met and self.options.columns else {}
+        headers = list(self._met[0]()) if self._met else []
+        severities = self._severities(headers)
+        given = {"columns": self.options.columns, "severities": severities if self.options.severities else {}}
+        mapping = {_mapping_name(kind, headers): dict(chosen) for kind, chosen in given.items() if chosen and headers}
         assumption = self._context(choices).zone_assumption
         for item in items:
             if isinstance(item, Skipped):
@@ -62,7 +67,8 @@ class SourceReader:
                 self._tables[file.name] = choices
             self._mappings |= mapping
             is_assumed = not self.options.timezone and assumption in item.assumptions
-            yield item.model_copy(update={"choices": choices, "zone_is_assumed": is_assumed})
+            incident = self._graded(item.incident, severities) if headers else item.incident
+            yield item.model_copy(update={"incident": incident, "choices": choices, "zone_is_assumed": is_assumed})
 
     def save(self, session: Session, journal: Journal) -> None:
         """A table keeps its choices by its path too, since the next export there may hold none of these rows."""
@@ -71,6 +77,22 @@ class SourceReader:
             journal.save_state(session, _state_name(place), choices.model_dump())
         while self._mappings:
             save_state(session, *self._mappings.popitem())
+
+    def _severities(self, headers: list[str]) -> dict[str, str]:
+        if not headers:
+            return {}
+        with self.database.read() as session:
+            earlier = load_state(session, _mapping_name("severities", headers)) or {}
+        return earlier | {word.casefold(): level.value for word, level in self.options.severities.items()}
+
+    def _graded(self, incident: NewIncident, severities: dict[str, str]) -> NewIncident:
+        word = incident.severity or ""
+        if level := severities.get(word.casefold()):
+            self.tally.note_severity(word, Severity(level))
+            return incident.model_copy(update={"severity": level})
+        if word and not read_severity(word, self.settings.severity_words):
+            self.tally.note_severity(word, None)
+        return incident
 
     def _with_columns(self, file: SourceFile) -> tuple[TimeChoices, Iterable[Reading | Skipped]]:
         """Its headers show only once it is opened, and it may be unreadable without the columns chosen for them."""
@@ -86,7 +108,7 @@ class SourceReader:
         if self._columns or not self._met:
             return False
         with self.database.read() as session:
-            self._columns = load_state(session, _mapping_name(self._met[0]())) or {}
+            self._columns = load_state(session, _mapping_name("columns", self._met[0]())) or {}
         if self._columns:
             self._met = []
             pairs = ", ".join(map("=".join, self._columns.items()))
@@ -142,5 +164,5 @@ def _state_name(place: str) -> str:
     return f"source {digest_of(place)}"
 
 
-def _mapping_name(headers: Iterable[str]) -> str:
-    return f"columns {digest_of(' '.join(sorted(map(column_name, headers))))}"
+def _mapping_name(kind: str, headers: Iterable[str]) -> str:
+    return f"{kind} {digest_of(' '.join(sorted(map(column_name, headers))))}"

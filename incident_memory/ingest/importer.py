@@ -93,7 +93,7 @@ class Importer:
 
     def storing(self, session: Session) -> Storing:
         choices = [self.options.columns, self._settings.section_names, *(["model"] if self._model else [])]
-        chosen = json.dumps(choices, sort_keys=True)
+        chosen = json.dumps([*choices, self.options.severities] if self.options.severities else choices, sort_keys=True)
         return Storing(
             IncidentWriter.of_source(session, self._settings),
             self.tally,

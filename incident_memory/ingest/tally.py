@@ -11,6 +11,7 @@ from incident_memory.model.imports import Change, Gap, ImportReport, PreviewRow,
 from incident_memory.model.incident import NewIncident
 from incident_memory.model.masking import masked_uncounted, masking_notice, masking_report
 from incident_memory.model.secrets import mask_secrets
+from incident_memory.model.severity import Severity
 from incident_memory.sources.files import NotHistoryError
 
 MOST_NAMED = 100
@@ -24,6 +25,7 @@ class Tally:
         self.changes: Counter[Change] = Counter()
         self.secrets = 0
         self.preview: list[PreviewRow] = []
+        self._severities: dict[str, Severity | None] = {}
         self._tables: dict[frozenset[str], TableColumns] = {}
         self._skipped: list[Skipped] = []
         self._unlisted = self._namesakes = 0
@@ -74,6 +76,10 @@ class Tally:
             table = TableColumns(source=masked_uncounted(source), columns=shown, chosen=chosen)
             self._tables.setdefault(frozenset(columns), table)
 
+    def note_severity(self, word: str, meaning: Severity | None) -> None:
+        if len(self._severities) < MOST_PREVIEWED:
+            self._severities[masked_uncounted(word.casefold())] = meaning
+
     def note_gaps(self, incident: NewIncident, where: str) -> None:
         if not incident.started_at:
             self._undated.append(where)
@@ -96,6 +102,7 @@ class Tally:
             secrets_masked=self.secrets,
             dry_run=dry_run,
             tables=list(self._tables.values()),
+            severities=self._severities,
             preview=self.preview,
         )
 

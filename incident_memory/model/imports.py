@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.base import MAX_KEYS, Line, MaybeLine, MaybeMoment, Text, Value, few_keys
 from incident_memory.model.incident import IncidentBrief, NewIncident
+from incident_memory.model.severity import Severity
 
 
 def digest_of(text: str) -> str:
@@ -73,15 +74,30 @@ class ImportOptions(_Options):
     columns: Annotated[dict[str, str], BeforeValidator(few_keys)] = Field(
         {}, description="Which column holds a field, by the field's name."
     )
+    severities: Annotated[dict[str, Severity], BeforeValidator(few_keys)] = Field(
+        {}, description="What a table's own words for severity mean."
+    )
     read_with_model: bool = Field(False, description="Have a language model find a cause or a fix that is left blank.")
 
 
 class UploadOptions(_Options):
     map: list[str] = Field([], max_length=MAX_KEYS, description="Which column holds a field, as `FIELD=COLUMN`.")
+    severity: list[str] = Field([], max_length=MAX_KEYS, description="What a table's word means, as `WORD=SEV1`.")
     runbooks: bool = Field(False, description="It holds runbooks, and not incidents.")
 
     def for_import(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"map"}) | {"columns": columns_of(self.map)}
+        chosen = {"columns": columns_of(self.map), "severities": severities_of(self.severity)}
+        return self.model_dump(exclude={"map", "severity"}) | chosen
+
+
+def severities_of(pairs: Iterable[str]) -> dict[str, Severity]:
+    severities = {}
+    for pair in pairs:
+        word, _, level = (part.strip() for part in pair.rpartition("="))
+        if not word or level.upper() not in list(Severity):
+            raise InvalidInputError(f'"{pair[:80]}": write a word and one of SEV1 to SEV4, like red=SEV1')
+        severities[word] = Severity(level.upper())
+    return severities
 
 
 def columns_of(pairs: Iterable[str]) -> dict[str, str]:
@@ -173,6 +189,7 @@ class ImportReport(Value):
     secrets_masked: int
     dry_run: bool
     tables: list[TableColumns] = Field([], description="How the first ten sets of headers were read.")
+    severities: dict[str, Severity | None] = Field({}, description="The tables' own words, and what each was read as.")
     preview: list[PreviewRow] = Field([], description="Of a dry run, the first ten incidents.")
 
 

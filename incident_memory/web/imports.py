@@ -64,6 +64,8 @@ def import_files(request: Request, memory: Memory, who: Who, upload: Annotated[U
         if not files:
             raise InvalidInputError.about("files", "choose at least one file")
         options["columns"] = _menus(form) | _columns(form.text("columns"))
+        graded = zip(form.getlist("severity_word"), form.getlist("severity"), strict=False)
+        options["severities"] = {word: level for word, level in graded if level}
         report = memory.imports.uploads(files, actor=who.name, **options)
     except CORRECTABLE as error:
         complaint = Complaint.of(error, "files", "timezone", "columns", "incident")

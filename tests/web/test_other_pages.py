@@ -121,3 +121,10 @@ def test_a_postmortem_uploaded_as_a_runbook_is_questioned(visit, memory):
     assert ("reads like the postmortem" in asked.text(), asked.text(".tiles .big")) == (True, "0 0 0 1")
     asked.press("Import", {"holds": "all_runbooks"}, files=files)
     assert memory.runbooks.get("RB-1").title == "Postmortem: DNS down"
+
+
+def test_a_teams_own_severity_words_are_asked_for_and_remembered(visit, memory, run):
+    files = [("files", ("a.csv", b"title,severity\nDisk full,Purple"))]
+    visit("/import").press("Import", files=files).press("Import", {"severity": "SEV2"}, files=files)
+    run("import", "-", "--severity", "teal=sev4", stdin="title,severity\nDNS down,purple\nSlow,Teal\n")
+    assert [memory.incidents.get(f"INC-{number}").severity for number in (1, 2, 3)] == ["SEV2", "SEV2", "SEV4"]

@@ -164,5 +164,5 @@ document.addEventListener("submit", (event) => {
   request.send(data);
 });
 document.addEventListener("change", ({ target }) => {
-  if (target.type === "file") target.form.querySelector("[data-of-the-file]")?.remove();
+  if (target.type === "file") for (const menus of all("[data-of-the-file]")) menus.remove();
 });
