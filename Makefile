@@ -9,7 +9,7 @@ demo: $(UV)
 	$(UV) run --locked incident-memory demo $(ARGS)
 
 test: $(UV)
-	$(RUN) pytest $(ARGS)
+	$(RUN) pytest --numprocesses auto --maxprocesses 4 $(ARGS)
 
 lint: $(UV)
 	$(RUN) ruff check .

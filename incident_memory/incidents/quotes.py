@@ -79,6 +79,8 @@ class Quoting:
     def cleaned_page(self, page: dict[str, Any]) -> dict[str, Any]:
         """A one-pager loses each precedent, finding and line that names the deleted incident."""
         kept = {name: part if name == "incident" else self._pruned(part) for name, part in page.items()}
+        if self._quotes.is_named_in(page.get("lead")):
+            kept["lead"] = None
         if page.get("trace"):
             kept |= {name: self.cleaned(kept[name]) for name in kept.keys() & {"summary", "findings", "next_checks"}}
         if page.get("precedents") and not kept["precedents"]:

@@ -4,7 +4,7 @@ import re
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple, Self
 
-from sqlalchemy import Text, cast, select
+from sqlalchemy import select
 from sqlmodel import col
 
 from incident_memory.model.dates import stored_moment, time_taken
@@ -27,7 +27,6 @@ class Facts(NamedTuple):
     resolved_at: datetime | None
     severity_raw: str | None
     duration_minutes: float | None
-    has_cause: bool
     services: tuple[str, ...] = ()
     """All of them. Only the review reads the labels that they come from."""
 
@@ -61,6 +60,5 @@ class Facts(NamedTuple):
         )
 
 
-_HAS_CAUSE = cast(col(IncidentRow.root_causes), Text) != "[]"
 _FLAGS = col(IncidentRow.started_date_only), col(IncidentRow.resolved_date_only)
-FACTS = select(*(getattr(IncidentRow, name) for name in Facts._fields[:-2]), _HAS_CAUSE, *_FLAGS)
+FACTS = select(*(getattr(IncidentRow, name) for name in Facts._fields[:-1]), *_FLAGS)

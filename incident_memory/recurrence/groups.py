@@ -4,7 +4,6 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from sqlalchemy import func, insert
@@ -28,6 +27,7 @@ RULE = 2
 """Raise it when the rule or the weights of the likeness change, so that stored groups are made anew."""
 QUICK_UP_TO = 500
 """So many incidents are regrouped in less time than anybody notices."""
+_MOST_WAIT_SECONDS = 3
 _STATE = "recurrence"
 _PAUSES_PER_WORK = 10
 
@@ -52,11 +52,16 @@ class RecurrenceGroups:
             return True
         with self._database.read() as session:
             is_large = session.exec(select(IncidentRow.id).offset(QUICK_UP_TO).limit(1)).first()
-        with suppress(StoreError):  # A store that cannot be written can still be searched.
-            if not is_large:
-                self.catch_up()
-                return True
-        return False
+        if is_large or not self._lock.acquire(timeout=_MOST_WAIT_SECONDS):
+            return False
+        try:
+            if not self._is_current():
+                self._regroup(patient=False)
+        except StoreError:  # A store that cannot be written can still be searched.
+            return False
+        finally:
+            self._lock.release()
+        return True
 
     def keep_up(self) -> float:
         """For a server's background. Returns the pause that keeps it to a small share of the time."""
@@ -74,7 +79,7 @@ class RecurrenceGroups:
         self._current_at = revision
         return True
 
-    def _regroup(self) -> None:
+    def _regroup(self, *, patient: bool = True) -> None:
         from incident_memory.recurrence.clustering.grouping import grouped
 
         # The index is read first. What comes in after it is found to have changed next time.
@@ -88,7 +93,7 @@ class RecurrenceGroups:
         groups = corrected([members for members in alike if members], marked_pairs(marks), facts)
         oldest = [min(members, key=lambda each: facts[each].age_order) for members in groups]
         group_ids = {each: first for first, members in zip(oldest, groups, strict=True) for each in members}
-        with self._database.write() as session:
+        with self._database.write(patient=patient) as session:
             if (load_state(session, _STATE) or {}).get("revision", 0) <= corpus.revision:
                 _save(session, group_ids)
                 save_state(session, _STATE, {"revision": corpus.revision, "basis": basis})

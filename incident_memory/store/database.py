@@ -66,13 +66,15 @@ class Database:
             yield session
 
     @contextmanager
-    def write(self) -> Iterator[Session]:
+    def write(self, *, patient: bool = True) -> Iterator[Session]:
         """One transaction, committed when the block ends well.
 
         Updating the revision row first makes writers take turns in any database. So a read inside the block cannot
         go stale, and revisions commit in order, which lets an index follow the store by one number.
         """
-        with self._in_turn(), self._session(self._writer) as session, session.begin():
+        wait = self._wait_seconds if patient else min(ASIDE_WAIT_SECONDS, self._wait_seconds)
+        engine = self._writer if patient else self._writer.execution_options(wait_seconds=wait)
+        with self._in_turn(wait), self._session(engine) as session, session.begin():
             bump = update(RevisionRow).values(number=col(RevisionRow.number) + 1).returning(col(RevisionRow.number))
             session.info["revision"] = session.connection().execute(bump).scalar_one()
             session.add(WitnessRow(revision=session.info["revision"], word=secrets.token_hex(8)))
@@ -108,7 +110,7 @@ class Database:
     def _outside_transaction(self, statement: str, wait_seconds: float) -> list[Any]:
         if self.engine.name != "sqlite":
             return []
-        with self._in_turn(), closing(self.engine.raw_connection()) as connection:
+        with self._in_turn(self._wait_seconds), closing(self.engine.raw_connection()) as connection:
             try:
                 cursor = connection.cursor()
                 cursor.execute(f"PRAGMA busy_timeout = {wait_seconds * 1000:.0f}")
@@ -129,9 +131,9 @@ class Database:
         return session
 
     @contextmanager
-    def _in_turn(self) -> Iterator[None]:
+    def _in_turn(self, seconds: float) -> Iterator[None]:
         """Threads queue here, holding no connection. SQLite's own wait is by ever longer sleeps, and unfair."""
-        if not self._turn.acquire(timeout=self._wait_seconds):
+        if not self._turn.acquire(timeout=seconds):
             raise self._unusable("it is locked by other writes")
         try:
             with self._explained():

@@ -100,7 +100,7 @@ def unmark_match(id: str, uid: str, memory: Memory) -> Response:
 def record_clicked(memory: IncidentMemory, who: Caller, incident: str, form: Fields) -> RecordedOutcome:
     """A runbook's own buttons send it with the result, and set its standing outcome. `again` and a form add a use."""
     runbook, _, result = (form.text("outcome") or form.text("again")).rpartition(" ")
-    if runbook and "again" not in form:
+    if runbook and not ("again" in form or form.text("note") or form.text("used_at")):
         return memory.runbooks.correct_outcome(runbook, incident, result, actor=who.name, agent=who.is_agent)
     runbook = runbook or form.text("runbook")
     return memory.runbooks.record_outcome(

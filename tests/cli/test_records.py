@@ -21,7 +21,7 @@ def test_an_incident_is_added_edited_resolved_and_shown(run):
 
 
 def test_a_search_from_standard_input_opens_with_the_verdict(run, memory):
-    memory.incidents.add("Disk full on the ledger database", root_causes=["Archiving had stalled"])
+    memory.incidents.add("Disk full on the ledger database", root_causes=["Archiving had stalled"], status="resolved")
     memory.incidents.add("Login slow")
     lines = run("search", "-", stdin="ledger database disk full\n".encode("utf-16"))
     assert lines.stdout.startswith("SEEN BEFORE")

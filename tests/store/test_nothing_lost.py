@@ -42,9 +42,9 @@ def test_servers_that_start_together_migrate_once(new_store):
 def test_a_write_that_began_first_and_ends_last_is_still_found(memory):
     """Revisions must commit in order, or an index that has seen a later one would never read the earlier."""
     with IncidentMemory() as other, closing(Database(memory.settings.db)) as slow, ThreadPoolExecutor() as pool:
-        memory.incidents.add("Printer jam")
+        memory.incidents.add("Printer jam", status="resolved")
         with slow.write() as session:
-            later = pool.submit(other.incidents.add, "Certificate expired")
+            later = pool.submit(other.incidents.add, "Certificate expired", status="resolved")
             with suppress(TimeoutError):
                 later.result(0.3)
             memory.search("quorum lost")
@@ -57,7 +57,7 @@ def test_a_write_that_began_first_and_ends_last_is_still_found(memory):
 
 
 def test_a_locked_store_gives_503_still_answers_searches_and_recovers(impatient):
-    add(impatient)
+    add(impatient, status="resolved")
     with closing(Database(os.environ["INCIDENT_MEMORY_DB"])) as other, other.write():
         refused = add(impatient)
         assert impatient.post("/api/v1/search", json={"text": "disk full"}).json()["verdict"] == "seen_before"

@@ -188,7 +188,9 @@ def test_another_sites_form_is_refused_though_the_browser_is_signed_in(browser, 
         page.get_by_label("Your token").fill(token)
         press(page, "Sign in")
         expect(page.locator("h1")).to_have_text("Merge or delete INC-2")
-        assert page.evaluate("document.cookie") == ""
+        assert [each.partition("=")[0] for each in page.evaluate("document.cookie").split("; ")] == [
+            "incident_memory_zone"
+        ]
 
         page.goto(elsewhere)
         press(page, "Win")
