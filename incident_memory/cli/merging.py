@@ -52,7 +52,12 @@ def unmerge(ctx: typer.Context, absorbed: IncidentId, as_json: Json = False, db:
 
 
 def _show_preview(preview: "MergePreview") -> None:
-    show(table(["", *preview.columns], ([name, *values] for name, values in preview.rows.items())))
+    rows = [
+        [name if at == 0 else "", column, value or None]
+        for name, values in preview.rows.items()
+        for at, (column, value) in enumerate(zip(preview.columns, values, strict=True))
+    ]
+    show(table(["", "", ""], rows))
     if preview.displaced:
         lines = (f"  {each.incident_id}'s {each.field}: {shortened(each.value, 100)}" for each in preview.displaced)
         show("Kept in the timeline:", *lines)

@@ -237,3 +237,18 @@ def test_a_file_stays_chosen_from_the_preview_to_the_import(browser, url, memory
         page.get_by_role("button", name="Import", exact=True).click()
         page.get_by_role("heading", name="Earlier imports").wait_for()
     assert memory.incidents.get("INC-1").title == "Disk full"
+
+
+def test_a_whole_folder_is_imported(browser, url, memory, tmp_path):
+    for team in ("mail", "shop"):
+        (tmp_path / team).mkdir()
+        (tmp_path / team / "log.csv").write_text(f"Title,Date\nThe {team} is down,2026-01-05")
+    with tab(browser, url) as page:
+        page.goto(f"{url}/import")
+        page.get_by_label("Choose a whole folder").check()
+        page.locator("[name=files]").set_input_files(tmp_path)
+        press(page, "Preview")
+        page.get_by_role("cell", name="The shop is down").wait_for()
+        page.get_by_role("button", name="Import", exact=True).click()
+        page.get_by_role("heading", name="Earlier imports").wait_for()
+    assert {each.title for each in memory.incidents.list().incidents} == {"The mail is down", "The shop is down"}

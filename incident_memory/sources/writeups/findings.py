@@ -93,8 +93,17 @@ def _likely(fact: Fact, ranking: Ranking, families: tuple[str, ...]) -> list[Sco
     return [each for each in likely if each.sentence.block.role is not SectionRole.ACTIONS or each.features & _DONE]
 
 
-def _finding(fact: Fact, stated: list[str], labelled: list[Block], ranking: Ranking) -> ReadFact:
+def _not_the_other(fact: Fact, ranking: Ranking) -> list[ScoredSentence]:
+    """The likeliest fix is no cause, and the reverse, unless it is likelier still to be that, or says so outright."""
+    other = Fact.FIX if fact is Fact.CAUSE else Fact.CAUSE
+    rivals = {each.position: each.chance for each in _likely(other, ranking, _WORDING[other])[:1]}
+    outright = {f"cue:{family}" for family in _OUTRIGHT[fact]}
     likely = _likely(fact, ranking, _WORDING[fact])
+    return [each for each in likely if each.chance >= rivals.get(each.position, 0) or each.features & outright]
+
+
+def _finding(fact: Fact, stated: list[str], labelled: list[Block], ranking: Ranking) -> ReadFact:
+    likely = _not_the_other(fact, ranking)
     if stated and (not likely or _holds_it(fact, " ".join(stated), labelled, likely)):
         opening = sentences(stated[0].removeprefix("- ").partition("\n")[0])[0]
         return ReadFact(stated, Basis(how=How.STATED, quote=opening))

@@ -18,6 +18,7 @@ _NO_FACT = re.compile(
     r"\b(?:(?:we|i)\b[^.]{0,60}\b(?:apologi[sz]e|sorry|regret)|apologies|thank(?:s| you)(?! to)|your patience)\b"
     r"|^(?:\w+,? ){0,3}no (?:\w+ ){0,2}(?:data|action|information)s? (?:\w+ ){1,2}(?:lost|required|needed|affected)\b"
     r"|\bno data loss\b|\?\W*$|^not yet\b|\b(?:can be found|is available|are available) (?:in|at|here|on)\b"
+    r"|^(?:please )?see \S+ for (?:more|further|details)\b"
     r"|\b(?:analysis|rca|report|post.?mortem|details|updates?) (?:\w+ ){0,3}will (?:be|follow)\b"
 )
 _PLAN = re.compile(

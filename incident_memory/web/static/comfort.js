@@ -152,6 +152,7 @@ document.addEventListener("submit", (event) => {
     }
     const files = form.elements.files.files;
     document.querySelector("main").replaceWith(main);
+    for (const element of all("[data-needs-script]")) element.hidden = false;
     const input = main.querySelector("[name=files]");
     if (input) input.files = files;
     main.tabIndex = -1;
@@ -164,5 +165,6 @@ document.addEventListener("submit", (event) => {
   request.send(data);
 });
 document.addEventListener("change", ({ target }) => {
+  if (target.matches("[data-folder]")) target.form.elements.files.webkitdirectory = target.checked;
   if (target.type === "file") for (const menus of all("[data-of-the-file]")) menus.remove();
 });

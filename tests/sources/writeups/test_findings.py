@@ -93,3 +93,13 @@ def test_a_closing_update_gives_the_cause_and_the_fix(memory):
     incident = imported(memory, f"This incident has been resolved. {CAUSE} {FIX}", "resolved")
     assert (incident.root_causes, incident.fix) == ([CAUSE], FIX)
     assert [incident.basis[name].how for name in ("fix", "started_at")] == ["inferred", "stated"]
+
+
+def test_the_fix_is_not_given_as_a_cause_too():
+    fix = "Increased the memory limit of the indexer from 2Gi to 4Gi"
+    incident = read(
+        "# Search was down\n\n- **Identified**: The indexer restarted with error `OOMKilled` causing search to go down\n"
+        f"\n- **Resolution**:\n  - {fix}\n"
+    )
+    assert incident.fix == fix
+    assert "memory limit" not in " ".join(incident.root_causes)
