@@ -13,6 +13,7 @@ from incident_memory.errors import InvalidInputError
 from incident_memory.incidents.records import get_incident, get_incidents
 from incident_memory.model.base import utc_now
 from incident_memory.model.incident import Incident, IncidentBrief, Status
+from incident_memory.model.masking import masked_uncounted
 from incident_memory.model.search import Answer, Caution, Lead, Mark, MarkedMatch, Match, Mode, NewMark, Query, Verdict
 from incident_memory.recurrence.groups import RecurrenceGroups
 from incident_memory.runbooks.outcomes import runbooks_used
@@ -39,6 +40,8 @@ class Answers:
         self._turns = threading.Semaphore(_AT_ONCE)
 
     def ask(self, query: Query) -> Answer:
+        """It is masked first, since the answer quotes it and may be posted."""
+        query = masked_uncounted(query)
         if query.exclude:
             with self._database.read() as session:
                 query = query.model_copy(update={"exclude": get_incident(session, query.exclude).id})

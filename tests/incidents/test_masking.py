@@ -175,3 +175,10 @@ def test_the_library_reports_what_it_masked_and_an_entry_sent_twice_is_stored_on
 
 def test_a_line_that_masking_makes_too_long_is_refused_cleanly(client):
     assert client.post("/incidents", json={"title": " password=a1b2c3".rjust(1000, "x")}).status_code == 422
+
+
+def test_an_answer_does_not_quote_a_secret_of_its_query(client, memory):
+    memory.incidents.add("Login refused on the ledger", status="resolved")
+    for paste in (LEAK, f"INFO started\nERROR {LEAK}\nINFO retrying"):
+        replies = [client.post("/search", json={"text": paste}), client.post("/slack/command", data={"text": paste})]
+        assert all("Login refused" in reply.text and SECRET.lower() not in reply.text.lower() for reply in replies)
