@@ -83,11 +83,17 @@ class Block:
         return self.line + self.text.count("\n", 0, position)
 
 
-def tokens_of(markdown: str) -> list[Token]:
-    """Parsing time grows faster than a line's length, and a line so long is a pasted log or an image."""
+def tokens_of(markdown: str, *, inline: bool = True) -> list[Token]:
+    """Without `inline`, only the blocks are parsed, which is quicker."""
+    # Parsing time grows faster than a line's length, and a line so long is a pasted log or an image.
     cut = "\n".join(_with_whole_rows(line[:LONGEST_LINE] for line in markdown.split("\n")))
     # People indent prose, above all in plain text, far more often than they mean it as code.
-    return parser(raw_html=True, indented_code=False).parse(cut)
+    reader = parser(raw_html=True, indented_code=False)
+    if inline:
+        return reader.parse(cut)
+    tokens: list[Token] = []
+    reader.block.parse(cut, reader, {}, tokens)
+    return tokens
 
 
 def _with_whole_rows(lines: Iterator[str]) -> Iterator[str]:
@@ -221,7 +227,8 @@ def _rows(tokens: Iterator[Token], depth: int) -> list[Block]:
 def paragraphs(blocks: list[Block]) -> list[Block]:
     """With wrapped lines joined into one, and without code."""
     prose = [block for block in unwrapped(blocks) if block.text and block.shape is not Shape.CODE]
-    return [replace(block, text=" ".join(block.text.split())) for block in prose]
+    lines = ((block, " ".join(block.text.split())) for block in prose)
+    return [block if line == block.text else replace(block, text=line) for block, line in lines]
 
 
 def unwrapped(blocks: list[Block]) -> list[Block]:
@@ -236,6 +243,8 @@ def unwrapped(blocks: list[Block]) -> list[Block]:
 
 
 def _joined(run: list[Block]) -> Block:
+    if len(run) == 1:
+        return run[0]
     rest = (("\n" * (block.line - above.line) or " ") + block.text for above, block in pairwise(run))
     return replace(run[0], text=run[0].text + "".join(rest), links=[link for block in run for link in block.links])
 

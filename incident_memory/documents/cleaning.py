@@ -114,7 +114,8 @@ def _without_machinery(prose: str) -> str:
 
 def _outside_code(text: str, change: Callable[[str], str]) -> str:
     lines, pieces, done = text.split("\n"), [], 0
-    fences = [token.map for token in tokens_of(text) if token.type == "fence"] if re.search("```|~~~", text) else []
+    tokens = tokens_of(text, inline=False) if re.search("```|~~~", text) else []
+    fences = [token.map for token in tokens if token.type == "fence"]
     for start, end in (*filter(None, fences), (len(lines), len(lines))):
         pieces.append(re.sub(r"\n{3,}", "\n\n", change("".join(f"{line}\n" for line in lines[done:start]))))
         pieces += [f"{line}\n" for line in lines[start:end]]
