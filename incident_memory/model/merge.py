@@ -70,7 +70,7 @@ def _shown(incident: Incident) -> dict[str, str]:
         "Resolved": incident.resolved_at and local_text(incident.resolved_at),
         "Description": incident.description,
         "Impact": incident.impact,
-        "Causes": "; ".join(incident.root_causes),
+        "Causes": " · ".join(incident.root_causes),
         "Fix": incident.fix,
         "Action items": len(incident.action_items),
         "Timeline entries": len(incident.timeline),
