@@ -98,7 +98,7 @@ def test_a_closing_update_gives_the_cause_and_the_fix(memory):
 def test_the_fix_is_not_given_as_a_cause_too():
     fix = "Increased the memory limit of the indexer from 2Gi to 4Gi"
     incident = read(
-        "# Search was down\n\n- **Identified**: The indexer restarted with error `OOMKilled` causing search to go down\n"
+        "# Search down\n\n- **Identified**: The indexer restarted with error `OOMKilled` causing search to go down\n"
         f"\n- **Resolution**:\n  - {fix}\n"
     )
     assert incident.fix == fix
