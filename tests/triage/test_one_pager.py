@@ -1,6 +1,7 @@
 """Triage without a model."""
 
 import json
+import re
 import threading
 
 import pytest
@@ -131,7 +132,7 @@ def test_the_command_prints_the_page_and_each_stages_time(run, memory, known):
     result = run("triage", opened(memory, "Parcel API error rate above 5% [red]\x1b[2J"))
     assert all(words in result.stdout for words in ("SEEN BEFORE", "[red]", "Runbook to try", "Failed before", "P1"))
     assert "\x1b" not in result.stdout
-    assert "dependency failures  done  0." in result.stderr
+    assert re.search(r"dependency failures +done +\d+\.\d s", result.stderr)
 
 
 @pytest.mark.parametrize(
