@@ -22,10 +22,10 @@ from incident_memory.search.likeness import profiles
 from incident_memory.search.likeness.profiles import LIKENESS_FILE, LikenessWeights, size_signal
 from incident_memory.search.ranking.ranker import RANKERS, WEIGHTS_FILE, Cutoffs, Ranker
 
-WORDS = ("text_similarity", "coverage", "line_match", "passage_coverage")
+WORDS = ("text_similarity", "coverage", "line_match", "passage_coverage", "headline_match")
 EVIDENCE = {
     Mode.HYBRID: (*WORDS, "passage_similarity", "topic_similarity"),
-    Mode.LEXICAL: (*WORDS, "opening_coverage", "headline_match"),
+    Mode.LEXICAL: (*WORDS, "opening_coverage"),
 }
 # Duplicate tickets come within days far more often than incidents recur, no set records error signatures, and no label
 # says how useful a precedent is. So the data decides each context weight only between these bounds.
@@ -39,12 +39,15 @@ CONTEXT = {
     "cause_and_fix": (0.05, 0.05),
 }
 CUTOFFS = Cutoffs(seen_before=0.5, possibly=0.1)
-FIRSTS_PER_REPEAT = {"tickets": 3, "stock-alerts": 3.5}
+FIRSTS_PER_REPEAT = {"tickets": 3, "stock-alerts": 3.5, "foreign-alerts": 3.5}
 """In a whole store: most tickets and most alerts have no precedent."""
-FALSE_ALARM_COST = 1.3
-"""Of any other first against a missed repeat, which is still called `possibly`."""
-WORTH = {"queries": 1, "pasted": 1, "stock-alerts": 1, "tickets": 0.5, "titles": 0.5, "alerts": 0.3}
-MOST_DENIED = 0.06
+FALSE_ALARM_COST = 0.8
+"""Of any other first against a missed repeat. The foreign alerts, which are all firsts, add to it."""
+WORTH = {"queries": 1, "pasted": 1, "stock-alerts": 1, "tickets": 0.5, "titles": 0.5}
+WORTH |= {"alerts": 0.3, "foreign-alerts": 0.3}
+"""Nobody checked the labels of these two."""
+MOST_DENIED = 0.04
+"""Of a fitted set's repeats. On other data it may be twice that."""
 SMALL_STORE_WORTH = 0.4
 FIRSTS_CALLED_REPEATS = 0.15
 """Among the records with no label, of which some are repeats."""
@@ -128,7 +131,7 @@ def report(name: str, ranker: Ranker, mode: Mode, each: list[Trial]) -> None:
             "rightly_denied": denied[~repeat],
         }
         shown = (f"{figure} {values.mean():.3f}" for figure, values in figures.items() if len(values))
-        print(f"  {name:17}{queries:13}{'whole' if is_whole else 'small'} ", *shown)
+        print(f"  {name:17}{queries:15}{'whole' if is_whole else 'small'} ", *shown)
 
 
 def report_likeness(label: str, weights: LikenessWeights, corpus: labelled.LabelledCorpus) -> None:

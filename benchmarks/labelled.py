@@ -69,13 +69,17 @@ def load(name: str, data: Path, stores: Path) -> LabelledCorpus:
     lines = {each: json_lines(file) for each, file in files.items() if file.exists()}
     repeats = {ids[each["later"]]: {ids[one] for one in each["earlier"]} for each in lines.pop("recurrences", [])}
     sets = {
-        file: [
-            Labelled(Query(text=q["text"]), {ids.get(one, one) for one in q["relevant"]}, q.get("style", ""))
-            for q in qs
-        ]
+        file: [Labelled(Query(text=q["text"]), _records_of(q["relevant"], ids), q.get("style", "")) for q in qs]
         for file, qs in lines.items()
     }
+    if name == "more-postmortems":
+        sets["foreign-alerts"] = _foreign_alerts(data)
     return LabelledCorpus(database, engine, records, sets, repeats)
+
+
+def _records_of(files: list[str], ids: dict[str, str]) -> set[str]:
+    """A file of runbooks may be stored section by section."""
+    return {ours for source, ours in ids.items() if source.partition("#")[0] in files}
 
 
 def duplicate_links(folder: Path) -> dict[str, set[str]]:
@@ -109,6 +113,12 @@ def _alerts(data: Path, ids: dict[str, str]) -> list[Labelled]:
         )
         for each in alerts
     ]
+
+
+def _foreign_alerts(data: Path) -> list[Labelled]:
+    """GitLab's alert rules, put to other teams' postmortems. All are taken to have no precedent."""
+    texts = {each["text"].partition(" ")[0]: each["text"] for each in json_lines(data / "runbooks" / "queries.jsonl")}
+    return [Labelled(Query(text=f"[FIRING:1] {text}"), set()) for text in texts.values()]
 
 
 def _later_reports(folder: Path, ids: dict[str, str]) -> list[Labelled]:

@@ -193,7 +193,7 @@ def _among(ids: NDArray[np.bytes_], wanted: NDArray[np.bytes_]) -> Mask:
 
 
 MOST_TWINS = 100
-K1, B = 1.5, 0.75
+K1, B = 1.2, 0.9
 _LONGEST = 4
 """A record counts as at most this many times the mean length, or nothing in a very long one could be found."""
 

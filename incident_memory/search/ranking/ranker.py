@@ -66,12 +66,13 @@ class Ranker(Value):
         """What the confidence rests on. None of it is metadata.
 
         The same evidence means less in a crowd, where something always comes close, and the more so among short
-        records, which resemble one another easily. Each circumstance is held to the range in which the fitted data
-        shows an effect.
+        records, which resemble one another easily. A long record holds more by chance. Each circumstance is held to the
+        range in which the fitted data shows an effect.
         """
         evidence = self.evidence_of(candidates.parts).clip(0.01, 0.99)
         odds, crowd = np.log(evidence / (1 - evidence)), crowd_of(candidates.store_size)
-        shortness = math.log(250 / min(max(median(candidates.lengths.tolist() or [0]), 100), 250))
+        usual_length = median(candidates.lengths.tolist() or [0])
+        shortness = math.log(250 / min(max(usual_length, 100), 250))
         circumstances = {
             "intercept": 1,
             "crowd": crowd,
@@ -84,6 +85,7 @@ class Ranker(Value):
         alone = candidates.parts["component_match"] * (1 - candidates.parts["passage_coverage"])
         in_a_crowd = odds * min(crowd, crowd_of(_MOST_DOUBTFUL_AT))
         derived = {"evidence": odds, "evidence_in_a_crowd": in_a_crowd, "component_alone": alone}
+        derived["long_record"] = np.log((candidates.lengths + 20) / (usual_length + 20)).clip(0, 1.5)
         return same_for_all | read_closely | derived
 
     def confidences(self, candidates: Candidates) -> Floats:
