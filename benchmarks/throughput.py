@@ -15,15 +15,18 @@ import subprocess
 import tempfile
 import threading
 import time
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from http.client import HTTPConnection
+from itertools import product
 from pathlib import Path
 from statistics import median, quantiles
 
 from servers import COMMAND, Server
 
 CLIENTS = 32
-WARM_UP, ALONE = 160, 100
+WARM_UP, ALONE, ROUNDS = 160, 100, 4
 OPENING = 300
 
 
@@ -62,17 +65,26 @@ def ask(server: Server, queries: list[str], clients: int) -> list[float]:
         return list(pool.map(took, queries))
 
 
-def measure(server: Server, queries: list[str]) -> dict[str, float]:
+def measure(servers: dict[str, Server], queries: list[str]) -> dict[str, dict[str, float]]:
+    """The servers take turns, round by round, so that all meet the same noise."""
     warm_up, alone, together = queries[:WARM_UP], queries[WARM_UP : WARM_UP + ALONE], queries[WARM_UP + ALONE :]
-    ask(server, warm_up, CLIENTS)
-    one_client = ask(server, alone, 1)
-    start, cpu = time.perf_counter(), server.cpu_seconds()
-    taken = ask(server, together, CLIENTS)
+    for server in servers.values():
+        ask(server, warm_up, CLIENTS)
+    one_client, taken, seconds, cpu = defaultdict(list), defaultdict(list), Counter(), Counter()
+    for number, (name, server) in product(range(ROUNDS), servers.items()):
+        one_client[name] += ask(server, alone[number::ROUNDS], 1)
+        cpu_before, start = server.cpu_seconds(), time.perf_counter()
+        taken[name] += ask(server, together[number::ROUNDS], CLIENTS)
+        seconds[name] += time.perf_counter() - start
+        cpu[name] += server.cpu_seconds() - cpu_before
     return {
-        "searches a second": len(together) / (time.perf_counter() - start),
-        "processor time a search, ms": 1000 * (server.cpu_seconds() - cpu) / len(together),
-        f"p95 with {CLIENTS} clients, ms": quantiles(taken, n=20)[-1],
-        "median with one client, ms": median(one_client),
+        name: {
+            "searches a second": len(together) / seconds[name],
+            "processor time a search, ms": 1000 * cpu[name] / len(together),
+            f"p95 with {CLIENTS} clients, ms": quantiles(taken[name], n=20)[-1],
+            "median with one client, ms": median(one_client[name]),
+        }
+        for name in servers
     }
 
 
@@ -81,7 +93,7 @@ if __name__ == "__main__":
     parser.add_argument("tickets", type=Path)
     parser.add_argument("--beside", type=Path, required=True, help="The command of an earlier release.")
     parser.add_argument("--keep", type=Path)
-    arguments, results = parser.parse_args(), {}
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)
         os.environ["INCIDENT_MEMORY_CACHE_DIR"] = str(folder / "cache")
@@ -94,13 +106,10 @@ if __name__ == "__main__":
             "One worker": {"store": ours},
             "Two workers": {"store": ours, "workers": 2},
         }
-        for name, options in contenders.items():
-            with Server(**options) as running:
-                results[name] = {
-                    f"{kind}: {figure}": value
-                    for kind, asked in queries_from(arguments.tickets).items()
-                    for figure, value in measure(running, asked).items()
-                }
-    print("| |", " | ".join(results), "|")
-    for figure in results[name]:
-        print(f"| {figure} |", " | ".join(f"{each[figure]:,.1f}" for each in results.values()), "|")
+        with ExitStack() as running:
+            servers = {name: running.enter_context(Server(**options)) for name, options in contenders.items()}
+            for kind, asked in queries_from(arguments.tickets).items():
+                results = measure(servers, asked)
+                print(f"| {kind} |", " | ".join(results), "|")
+                for figure in results["One worker"]:
+                    print(f"| {figure} |", " | ".join(f"{each[figure]:,.1f}" for each in results.values()), "|")

@@ -95,4 +95,5 @@ def sure_precedents(corpus: LabelledCorpus, own_id: str) -> set[str]:
     with corpus.database.read() as session:
         incident = get_incident(session, own_id)
     question = corpus.engine.question(Query(text=alert_of(incident), exclude=own_id, before=incident.started_at))
-    return {hit.id for hit in corpus.engine.recall(replace(question, about=incident), {}).sure[:3]}
+    question = replace(question, about=incident)
+    return {hit.id for hit in corpus.engine.recall(question, corpus.engine.vector_of(question), {}).sure[:3]}

@@ -12,7 +12,7 @@ from incident_memory.model.base import storable
 from incident_memory.model.masking import masked
 from incident_memory.settings.installation import ServingSettings
 from incident_memory.store.bookkeeping import load_state, save_state
-from incident_memory.store.database import has_rows, until_a_write
+from incident_memory.store.database import has_rows
 from incident_memory.store.tables.access import SignInRow, TokenRow
 
 GUARD_STATE = "access"
@@ -42,9 +42,12 @@ def all_tokens(session: Session) -> list[Token]:
 
 
 def is_guarded(session: Session, settings: ServingSettings) -> bool:
+    return bool(settings.sso_proxies) or was_guarded(session)
+
+
+def was_guarded(session: Session) -> bool:
     """Neither revoking the last token nor moving the store must throw the doors open."""
-    was_guarded = has_rows(session, TokenRow) or until_a_write(session, load_state, GUARD_STATE) is not None
-    return bool(settings.sso_proxies) or was_guarded
+    return has_rows(session, TokenRow) or load_state(session, GUARD_STATE) is not None
 
 
 def keep_guarded(session: Session) -> None:

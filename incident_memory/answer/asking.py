@@ -30,8 +30,8 @@ from incident_memory.settings import Settings
 from incident_memory.store.database import Database
 
 _CAUSES_COMPARED = 3
-_AT_ONCE = 2
-_MOST_WAIT_SECONDS = 5
+_AT_ONCE, _AT_ONCE_OVER_A_NETWORK = 1, 3
+_MOST_WAIT_SECONDS = 2
 _NO_WORDS = "Its title and description have no word to search by, so the history was not searched."
 
 
@@ -43,7 +43,13 @@ class Answers:
         self._groups = groups
         self._shown = ShownRecords()
         self._records = TrackRecords()
-        self._turns = threading.Semaphore(_AT_ONCE)
+        self._turns = threading.Semaphore(_AT_ONCE if database.engine.name == "sqlite" else _AT_ONCE_OVER_A_NETWORK)
+
+    def read_ahead(self) -> None:
+        """For a server, whose first searches should be as quick as its later ones."""
+        index = self._engine.incidents.latest()
+        with self._database.read() as session:
+            self._shown.read_ahead(session, index)
 
     def ask(self, query: Query) -> Answer:
         """It is masked first, since the answer quotes it and may be posted."""
@@ -74,14 +80,15 @@ class Answers:
     def _open_for(self, text: str, new: NewMark) -> str | None:
         """Only a sure one, since nobody is asked. None if the mark is about that record itself."""
         question = self._engine.question(Query(text=text, service=new.service))
-        recall = earlier_events(self._database, self._engine, question)
+        recall = earlier_events(self._database, self._engine, question, self._engine.vector_of(question))
         sure = [hit.id for hit in recall.ongoing_hits if hit.confidence >= recall.cutoffs.seen_before]
         with self._database.read() as session:
             return sure[0] if sure and get_incident(session, new.precedent_id).id not in sure else None
 
     def _answer(self, question: Question, about: Incident | None) -> Answer:
+        vector = self._engine.vector_of(question)  # The model needs no interpreter, so it runs beside another's turn.
         with self._in_turn():
-            recall = earlier_events(self._database, self._engine, question)
+            recall = earlier_events(self._database, self._engine, question, vector)
             is_current = bool(about or recall.sure) and self._groups.catch_up_if_quick(recall.revision)
             with self._database.read(recall.revision) as session:
                 matches, marks = _matches(session, question, recall, self._shown), _marked(session, recall.marks)

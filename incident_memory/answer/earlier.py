@@ -12,6 +12,7 @@ from incident_memory.model.incident import Incident
 from incident_memory.model.search import Mark, Profile, Verdict
 from incident_memory.runbooks.outcomes import runbooks_used
 from incident_memory.search.engine import PRECEDENT_HITS, Engine, Recall
+from incident_memory.search.index.arrays import Floats
 from incident_memory.search.marks import marks_for
 from incident_memory.search.ranking.question import Hit, Question
 from incident_memory.store.database import Database
@@ -64,12 +65,12 @@ class EarlierEvents(Recall):
         return Recall(hits, self.cutoffs, self.mode, self.store_is_empty, [], self.revision).precedents
 
 
-def earlier_events(database: Database, engine: Engine, question: Question) -> EarlierEvents:
+def earlier_events(database: Database, engine: Engine, question: Question, vector: Floats | None) -> EarlierEvents:
     """Each open record that turns out to be this event is hidden, and the search is run again without it."""
     ongoing: dict[str, tuple[Incident, Hit]] = {}
     words: dict[str, bool] = {}
     # At first without marks: one on an earlier page would also hide the identical page that is open now.
-    recall = engine.recall(question, words)
+    recall = engine.recall(question, vector, words)
     with database.read(recall.revision) as session:
         own = list(get_incidents(session, [question.exclude]).values()) if question.exclude else []
         marks = marks_for(session, question, own)
@@ -82,14 +83,14 @@ def earlier_events(database: Database, engine: Engine, question: Question) -> Ea
             words = {each: mark.same for each, mark in marks.items()}
             question = replace(question, hidden=tuple(ongoing))
             session.rollback()  # The next hits may be newer than this snapshot.
-            recall = engine.recall(question, words, recall)
+            recall = engine.recall(question, vector, words, recall)
         is_classic = question.query.profile is Profile.CLASSIC
         written_up, unworked = _by_effort(session, recall)
         teach_nothing = unworked | {hit.id for hit in recall.hits if not hit.may_be_precedent}
         if not is_classic and len(teach_nothing) >= PRECEDENT_HITS and question.query.limit < _DEEPER:
             session.rollback()
             deeper = question.query.model_copy(update={"limit": _DEEPER})
-            recall = engine.recall(replace(question, query=deeper), words, recall)
+            recall = engine.recall(replace(question, query=deeper), vector, words, recall)
             written_up, unworked = _by_effort(session, recall)
     return EarlierEvents(
         **{name: getattr(recall, name) for name in Recall.__dataclass_fields__},
@@ -107,7 +108,7 @@ def _new_ongoing(
 ) -> dict[str, tuple[Incident, Hit]]:
     hits = {each: hit for hit in recall.hits for each in (*hit.twins, hit.id)}
     return {
-        each.id: (each, replace(hits[each.id], id=each.id, count=1, twins=[], version=None))
+        each.id: (each, replace(hits[each.id], id=each.id, count=1, twins=[], read_at=None))
         for each in ongoing_among(session, question, recall)
         if each.id not in marks or marks[each.id].same
     }

@@ -26,8 +26,8 @@ class Access(Subject):
 
     def is_guarded(self) -> bool:
         """True from the first token on, with a single sign-on proxy, and after importing a guarded store's export."""
-        with self._database.read(self._database.revision()) as session:
-            return tokens.is_guarded(session, self._settings)
+        was_guarded = self._database.until_a_write(self._database.revision(), tokens.was_guarded)
+        return was_guarded or bool(self._settings.sso_proxies)
 
     def by_token(self, token: str) -> Caller:
         with self._database.read() as session:

@@ -1,6 +1,7 @@
 """`memory.searches`: asking, marking matches, and keeping the index ready."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -78,9 +79,12 @@ class Searches(Subject):
         """If much of it had to be built, so that the next process need not do that again."""
         self._engine.save()
 
-    def kept_ready(self) -> AbstractContextManager[None]:
+    @contextmanager
+    def kept_ready(self) -> Iterator[None]:
         """For each process of a server: load the index, and follow the store in the background until the block ends."""
-        return kept_ready(self._engine, self._settings.model_wait_seconds)
+        with kept_ready(self._engine, self._settings.model_wait_seconds):
+            self._answers.read_ahead()
+            yield
 
     def maintained(self) -> AbstractContextManager[None]:
         """For one process of a server: embed, save the index and group in the background until the block ends."""

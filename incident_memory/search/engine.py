@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from incident_memory.model.base import Progress, utc_now
+from incident_memory.model.base import Progress, no_progress, utc_now
 from incident_memory.model.operations import SearchStatus
 from incident_memory.model.phrasing import counted
 from incident_memory.model.search import Mode, Profile, Query, Verdict
@@ -28,13 +28,13 @@ from incident_memory.search.record_index import RecordIndex, named_rows
 from incident_memory.search.text.passages import query_passage
 from incident_memory.search.text.wording import key_of
 from incident_memory.settings import Settings
-from incident_memory.store.database import Database, until_a_write
+from incident_memory.store.database import Database
 
 if TYPE_CHECKING:
     from incident_memory.search.likeness.corpus import Corpus
     from incident_memory.search.ranking.classic import ClassicIndex
 
-INDEX_FORMAT = 7
+INDEX_FORMAT = 8
 """Raise it when terms, documents or segments change, so that saved indexes are built anew."""
 MOST_CHURN = 500
 PRECEDENT_HITS = 20
@@ -55,7 +55,6 @@ class Recall:
     runbook_hits: list[Hit]
     revision: int
     notices: list[str] = field(default_factory=list)
-    vector: Floats | None = None
 
     @cached_property
     def failures(self) -> list[Hit]:
@@ -101,17 +100,22 @@ class Engine:
     def question(self, query: Query) -> Question:
         return Question.of(query, now=utc_now(), severity_words=self._settings.severity_words)
 
-    def recall(self, question: Question, marks: Mapping[str, bool], first: Recall | None = None) -> Recall:
+    def vector_of(self, question: Question) -> Floats | None:
+        """None where the model is not used."""
+        embedder, _ = self.embedder_for(question)
+        return embedder.embed(query_passage(question.text)) if embedder else None
+
+    def recall(
+        self, question: Question, vector: Floats | None, marks: Mapping[str, bool], first: Recall | None = None
+    ) -> Recall:
         """`marks` is the responders' word on incidents: the same failure, or not.
 
-        Asked again with other records hidden, it takes the embedding and the runbooks from the `first` time.
+        Asked again with other records hidden, it takes the runbooks from the `first` time.
         """
-        with self._database.read(revision := self._database.revision()) as session:
-            rankers = until_a_write(session, rankers_in_force)
+        revision = self._database.revision()
+        rankers = self._database.until_a_write(revision, rankers_in_force)
         embedder, reason = self.embedder_for(question)
-        vector = first.vector if first else None
-        if embedder and vector is None:
-            vector = embedder.embed(query_passage(question.text))
+        embedder = None if vector is None else embedder  # The model may have arrived just now.
         count = max(question.query.limit, PRECEDENT_HITS)
         runbook_hits = first.runbook_hits if first else self._runbook_hits(question, revision, embedder, vector)
         lookup, by_meaning = self.incidents.look_up(question, revision, embedder)
@@ -123,7 +127,7 @@ class Engine:
         mode = Mode.HYBRID if by_meaning else Mode.LEXICAL
         # A mark on one of several identical pages holds for the page that stands for them.
         rows = index.rows_of(marks)
-        copies = zip(rows.tolist(), lookup.view.copies(index, rows), strict=True)
+        copies = zip(rows.tolist(), lookup.view.copies(index, rows) if marks else [], strict=True)
         marked = {int(own[-1]): marks[index.id_at(row)] for row, own in copies}
         named = named_rows(lookup)
         candidates = candidates_of(lookup, vector if by_meaning else None, count, np.array([*marked, *named], int))
@@ -136,7 +140,7 @@ class Engine:
         notices = [f"Lexical search only: {reason}."] if reason else []
         if question.phrases and not hits:
             notices.append("No incident holds the quoted words. Leave the quotation marks out to find what is near.")
-        return Recall(hits, rankers[mode].cutoffs, mode, not index.size, runbook_hits, index.revision, notices, vector)
+        return Recall(hits, rankers[mode].cutoffs, mode, not index.size, runbook_hits, index.revision, notices)
 
     def corpus(self, index: Index | None = None) -> "Corpus":
         from incident_memory.search.likeness.corpus import Corpus
@@ -198,7 +202,7 @@ class Engine:
 
     def save(self) -> None:
         for records in (self.incidents, self.runbooks):
-            records.follower.tidy(min(records.latest().size // 100, MOST_CHURN))
+            self._indexed(records, no_progress)
 
     @property
     def last_search_file(self) -> Path:
@@ -231,7 +235,7 @@ class Engine:
     def _indexed(self, records: RecordIndex, progress: Progress) -> bool:
         """Bring its saved index up to date, and say whether any record lacks vectors."""
         index = records.latest(progress)
-        records.follower.tidy(index.size // 100)
+        records.follower.tidy(min(index.size // 100, MOST_CHURN))
         return bool(index.unembedded.any())
 
     def _runbook_hits(

@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from functools import cache, lru_cache
 from itertools import islice
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from sqlalchemy import URL, Engine, Select, exists, text, update
 from sqlalchemy.exc import DBAPIError, IntegrityError
@@ -27,6 +27,7 @@ from incident_memory.store.tables.bookkeeping import RevisionRow, WitnessRow
 
 ASIDE_WAIT_SECONDS = 0.5
 _REVISION = select(RevisionRow.number)
+_REVISION_SQL = f"SELECT number FROM {RevisionRow.__tablename__}"
 _SHARED = "shared at its revision"
 T = TypeVar("T")
 
@@ -77,8 +78,21 @@ class Database:
             yield session
 
     def revision(self) -> int:
-        with self._explained(), self.engine.connect() as connection:
-            return int(connection.execute(_REVISION).scalar_one())
+        if not self._file:
+            with self.read() as session:
+                return latest_revision(session)
+        # Every request asks, and SQLAlchemy's transaction would take ten times as long as SQLite's answer.
+        with self._explained(), closing(self.engine.raw_connection()) as connection:
+            cursor = connection.cursor()
+            cursor.execute(_REVISION_SQL)
+            return int(cursor.fetchall()[0][0])
+
+    def until_a_write(self, seen_revision: int, read: Callable[[Session], T]) -> T:
+        """As the function of that name, for a caller without a session."""
+        if (read,) not in (shared := self._shared_at(seen_revision)):
+            with self.read(seen_revision) as session:
+                return until_a_write(session, read)
+        return cast(T, shared[read,])
 
     @contextmanager
     def write(self, *, patient: bool = True) -> Iterator[Session]:
@@ -124,13 +138,10 @@ class Database:
         if self.engine.name != "sqlite":
             return []
         with self._in_turn(self._wait_seconds), closing(self.engine.raw_connection()) as connection:
-            try:
-                wait_for_locks(connection, wait_seconds)
-                cursor = connection.cursor()
-                cursor.execute(statement)
-                return list(cursor.fetchall())
-            except sqlite3.Error as error:
-                raise self._unusable(str(error)) from error
+            wait_for_locks(connection, wait_seconds)
+            cursor = connection.cursor()
+            cursor.execute(statement)
+            return list(cursor.fetchall())
 
     def close(self) -> None:
         self.engine.dispose()
@@ -166,6 +177,8 @@ class Database:
             raise self._unusable("every connection is in use") from None
         except DBAPIError as error:
             raise self._unusable(str(error.orig).partition("\n")[0]) from error
+        except sqlite3.Error as error:
+            raise self._unusable(str(error)) from error
 
     def _require_same_file(self) -> None:
         if self._file and file_identity(self._file) != self._identity:

@@ -70,7 +70,7 @@ class Follower:
         deleted = self.feed.deleted_ids(session, index.revision)
         added, left_out = [], set(changed)
         for entries in self.feed.entries(session, changed, self._model):
-            added.append(build_segment(entries))
+            added.append(build_segment(entries, revision))
             left_out -= {entry.document.id for entry in entries}
             progress(f"Indexing {self.feed.noun}s", min(len(added) * BATCH, len(changed)), len(changed))
         return index.changed(added, [*deleted, *left_out], revision)

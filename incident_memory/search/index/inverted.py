@@ -4,7 +4,7 @@ A change gives a new `Index` that shares the large block, so a running search ne
 """
 
 import math
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
@@ -83,6 +83,11 @@ class Index:
         return self._column("fix")
 
     @cached_property
+    def read_at(self) -> Ints:
+        """The store's revision when each row was read. A record that is written is read again."""
+        return self._column("read_at")
+
+    @cached_property
     def fold_keys(self) -> Ints:
         return self._column("fold")
 
@@ -105,6 +110,9 @@ class Index:
 
     def id_at(self, row: int) -> str:
         return str(self.ids[row].decode())
+
+    def ids_at(self, rows: Ints) -> list[str]:
+        return list(map(bytes.decode, self.ids[rows].tolist()))
 
     def rows_of(self, record_ids: Collection[str]) -> Ints:
         if not record_ids:
@@ -129,11 +137,6 @@ class Index:
     def locate(self, row: int) -> tuple[Segment, int]:
         first_recent = len(self.base.facts)
         return (self.base, row) if row < first_recent else (self.recent, row - first_recent)
-
-    def version_of(self, row: int) -> Hashable:
-        """A record that is written gets a new row."""
-        segment, own = self.locate(row)
-        return segment.identity, own
 
     def titles(self, sorted_rows: Ints) -> Ragged:
         return joined([segment.titles.taken(rows) for segment, rows in self._by_block(sorted_rows)])

@@ -21,6 +21,7 @@ FACTS = np.dtype(
     [
         ("started", "f8"),
         ("fold", "i8"),
+        ("read_at", "i8"),
         ("length", "f4"),
         ("embedded", "?"),
         ("cause", "?"),
@@ -63,11 +64,6 @@ class Segment:
         return len(self.facts)
 
     @cached_property
-    def identity(self) -> object:
-        """Stands for it without keeping it in memory."""
-        return object()
-
-    @cached_property
     def gist_sum(self) -> Floats:
         return self.gists.sum(axis=0, dtype=np.float64)  # type: ignore[no-any-return]
 
@@ -99,7 +95,8 @@ class Segment:
         return self.postings.starts[first], self.postings.starts[past]
 
 
-def build_segment(entries: Sequence[EmbeddedDocument]) -> Segment:
+def build_segment(entries: Sequence[EmbeddedDocument], revision: int = 0) -> Segment:
+    """`revision` is the store's, as they were read."""
     facts = np.zeros(len(entries), FACTS)
     names, titles, references, lengths, sentences = [], [], [], [], []
     terms: list[int] = []
@@ -112,7 +109,7 @@ def build_segment(entries: Sequence[EmbeddedDocument]) -> Segment:
         counted.update(count_terms(aside))
         del counted[BREAK]
         flags = (vectors is not None, document.has_cause, document.has_fix)
-        facts[row] = (document.started, document.fold_key, counted.total(), *flags, document.id)
+        facts[row] = (document.started, document.fold_key, revision, counted.total(), *flags, document.id)
         names.append("\n".join(name.replace("\n", " ") for name in document.names).encode())
         titles.append(list(dict.fromkeys(title)))
         references.append(list(dict.fromkeys(map(reference_key, document.references))))

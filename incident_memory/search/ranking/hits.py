@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import compress
 from typing import NamedTuple
 
-import numpy as np
-
 from incident_memory.model.search import Fingerprint
-from incident_memory.search.index.arrays import Floats, Mask
+from incident_memory.search.index.arrays import Floats
 from incident_memory.search.index.inverted import MOST_TWINS
 from incident_memory.search.ranking.candidates import Candidates
 from incident_memory.search.ranking.lookup import Lookup
@@ -20,6 +19,7 @@ _PLAIN_WORDS = frozenset(
     tonight morning evening night cannot unable getting gets seeing says showing shows looks like just people lots
     got new try saw bit lot way started starting currently suddenly keeps""".split()  # noqa: SIM905
 )
+_SHOWN_PARTS = frozenset(Fingerprint.model_fields)
 
 
 class Judgement(NamedTuple):
@@ -42,28 +42,30 @@ def best_hits(
     named: Sequence[int] = (),
 ) -> list[Hit]:
     """`marks` holds responders' word on rows for this very alert. That, and being named, outrank the arithmetic."""
-    marked = [(marks or {}).get(row) for row in candidates.rows.tolist()]
-    standing = np.array([0 if word is None else 1 if word else -1 for word in marked])
-    is_named = np.array([row in named for row in candidates.rows.tolist()], bool)
-    confidences = np.where(standing == 0, np.where(is_named, SUREST, judgement.confidences), standing > 0)
-    order = np.lexsort((-candidates.rows, -judgement.scores, -standing, ~is_named))[:count]
-    figures = np.column_stack([judgement.scores, np.where(is_named, 1, judgement.evidence), confidences]).tolist()
-    index, rows, hits = lookup.index, candidates.rows[order], []
-    for at, row, copies in zip(order.tolist(), rows.tolist(), lookup.view.copies(index, rows), strict=True):
-        (score, evidence, confidence), names = figures[at], candidates.names[at]
+    index, rows, marks = lookup.index, candidates.rows.tolist(), marks or {}
+    scores, evidence, confidences = (each.tolist() for each in judgement)
+    standing = {row: 1 if same else -1 for row, same in marks.items()}
+    keys = [(row in named, standing.get(row, 0), score, row) for row, score in zip(rows, scores, strict=True)]
+    order = sorted(range(len(rows)), key=keys.__getitem__, reverse=True)[:count]
+    best, hits = candidates.rows[order], []
+    facts = (index.has_cause[best] | index.has_fix[best]).tolist(), index.read_at[best].tolist()
+    for at, id, copies, may_be_written_up, read_at in zip(
+        order, index.ids_at(best), lookup.view.copies(index, best), *facts, strict=True
+    ):
+        names, is_named, same = candidates.names[at], rows[at] in named, marks.get(rows[at])
         hit = Hit(
-            id=index.id_at(row),
-            score=score,
-            evidence=evidence,
-            confidence=confidence,
+            id=id,
+            score=scores[at],
+            evidence=1 if is_named else evidence[at],
+            confidence=float(same) if same is not None else SUREST if is_named else confidences[at],
             explain=partial(_resemblance, lookup, candidates, at),
             count=len(copies),
-            twins=[index.id_at(twin) for twin in copies[-MOST_TWINS:-1].tolist()],
-            may_be_written_up=bool(index.has_cause[row] or index.has_fix[row]),
-            started=float(index.started[copies[-1]]),
-            version=index.version_of(row),
-            marked_same=marked[at],
-            is_named=bool(is_named[at]),
+            twins=index.ids_at(copies[-MOST_TWINS:-1]) if len(copies) > 1 else [],
+            may_be_written_up=may_be_written_up,
+            started=index.started.item(copies[-1]),
+            read_at=read_at,
+            marked_same=same,
+            is_named=is_named,
             alert_name="" if names.has_further_alert(lookup.question.paste.alert_name) else names.alert_name,
             no_failure=names.no_failure,
         )
@@ -72,24 +74,21 @@ def best_hits(
 
 
 def _resemblance(lookup: Lookup, candidates: Candidates, at: int) -> Resemblance:
-    shown = candidates.parts.keys() & Fingerprint.model_fields
-    parts = {name: round(float(candidates.parts[name][at]), 4) for name in shown}
-    held = candidates.held[at]
+    parts = {name: round(each.item(at), 4) for name, each in candidates.parts.items() if name in _SHOWN_PARTS}
+    held = candidates.held[at].tolist()
     matched = _words(lookup, held)
+    missing = _words(lookup, [weighty and not own for weighty, own in zip(lookup.is_weighty, held, strict=True)])
+    shares = compress(zip(lookup.found, lookup.shares.tolist(), strict=True), held)
     return Resemblance(
         fingerprint=Fingerprint(**parts, severity_match=0),
         matched_terms=matched[:6],
-        missing_terms=[
-            word for word in _words(lookup, ~held & lookup.is_weighty) if word not in matched and _is_telling(word)
-        ][:3],
-        term_weights={
-            term: float(lookup.shares[at]) for at in np.flatnonzero(held) for term in lookup.found[at].spellings
-        },
+        missing_terms=[word for word in missing if word not in matched and _is_telling(word)][:3],
+        term_weights={term: share for each, share in shares for term in each.spellings},
         best_passage=None if candidates.best_passages is None else int(candidates.best_passages[at]),
     )
 
 
-def _words(lookup: Lookup, chosen: Mask) -> list[str]:
+def _words(lookup: Lookup, chosen: Sequence[bool]) -> list[str]:
     """The chosen terms as they were typed, weightiest first."""
     return list(dict.fromkeys(lookup.asked[at].word for at in lookup.weightiest_first if chosen[at]))
 

@@ -55,9 +55,11 @@ class Lookup:
         return list(np.argsort(-self.weights, kind="stable").tolist())
 
     @cached_property
-    def is_weighty(self) -> Mask:
+    def is_weighty(self) -> list[bool]:
         """The terms whose absence from a record is worth a word."""
-        return np.asarray((self.weights >= self.weights.max() / 3) & [each.term not in VAGUE for each in self.found])
+        weights = self.weights.tolist()
+        least = max(weights) / 3
+        return [weight >= least and each.term not in VAGUE for weight, each in zip(weights, self.found, strict=True)]
 
     def among(self, rows: Ints) -> "Lookup":
         """Only these rows are candidates, while words weigh as they do in the whole store."""

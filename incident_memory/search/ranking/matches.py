@@ -2,10 +2,11 @@
 
 import math
 import re
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
 from sqlmodel import Session
 
 from incident_memory.incidents.records import get_incidents
@@ -13,17 +14,20 @@ from incident_memory.model.incident import Incident, IncidentBrief
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.runbook import RunbookUse
 from incident_memory.model.search import Match
+from incident_memory.search.index.inverted import Index
 from incident_memory.search.ranking.explanation import differences, reasons
 from incident_memory.search.ranking.question import Hit, Question
 from incident_memory.search.text.document import searchable_text
 from incident_memory.search.text.passages import passages
 from incident_memory.search.text.terms import matched_spans, terms_in
+from incident_memory.store.database import batched
 
 WIDTH = 280
 _READ = 20_000
 """Characters that are read sentence by sentence. Beyond them, only the sentences that hold a matched word are."""
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n\s*\n|\n(?=\s*[-*|#\d[])")
 _MOST_KEPT, _MOST_LINES_KEPT = 1_000, 100
+_MOST_READ_AHEAD, _MOST_TERMS_READ_AHEAD = 3_000, 600_000
 
 
 class _Sentence(NamedTuple):
@@ -39,22 +43,35 @@ class ShownRecord:
         self.brief = IncidentBrief.of(incident)
         self.text = searchable_text(incident)
         self.sentences = _sentences(self.text[:_READ])
+        self.is_small = len(self.text) <= _READ and len(incident.logs) + len(incident.chat) <= _MOST_LINES_KEPT
 
 
 class ShownRecords:
-    """Keeps those shown lately: in an outage everybody is shown the same few."""
+    """Keeps the newest, and those shown lately: in an outage everybody is shown the same few."""
 
     def __init__(self) -> None:
-        self._place_for: Callable[[Hashable], list[ShownRecord]] = lru_cache(_MOST_KEPT)(lambda _version: [])
+        self._newest: dict[tuple[str, int | None], ShownRecord] = {}
+        self._place_for: Callable[[str, int], list[ShownRecord]] = lru_cache(_MOST_KEPT)(lambda _id, _read_at: [])
+
+    def read_ahead(self, session: Session, index: Index) -> None:
+        """Most teams' whole history fits."""
+        rows = np.flatnonzero(index.alive)
+        rows = rows[np.argsort(-index.started[rows], kind="stable")[:_MOST_READ_AHEAD]]
+        rows = rows[np.cumsum(index.lengths[rows]) <= _MOST_TERMS_READ_AHEAD]
+        read_at = dict(zip(index.ids_at(rows), index.read_at[rows].tolist(), strict=True))
+        records = (ShownRecord(each) for some in batched(read_at) for each in get_incidents(session, some).values())
+        self._newest = {(each.incident.id, read_at[each.incident.id]): each for each in records if each.is_small}
 
     def of(self, session: Session, hits: Sequence[Hit]) -> dict[str, ShownRecord]:
         """Without those that have been deleted meanwhile."""
-        places = {hit.id: self._place_for(hit.version) if hit.version else [] for hit in hits}
-        found = {each: place[0] for each, place in places.items() if place}
+        found = {hit.id: record for hit in hits if (record := self._newest.get((hit.id, hit.read_at)))}
+        others = [hit for hit in hits if hit.id not in found]
+        places = {hit.id: self._place_for(hit.id, hit.read_at) if hit.read_at else [] for hit in others}
+        found |= {each: place[0] for each, place in places.items() if place}
         if missing := places.keys() - found.keys():
             for each, incident in get_incidents(session, missing).items():
                 found[each] = ShownRecord(incident)
-                if len(found[each].text) <= _READ and len(incident.logs) + len(incident.chat) <= _MOST_LINES_KEPT:
+                if found[each].is_small:
                     places[each][:] = [found[each]]
         return found
 
@@ -73,8 +90,8 @@ def match_of(
     alike = hit.resemblance
     fingerprint = alike.fingerprint.model_copy(update={"severity_match": float(same_severity)})
     weights = alike.term_weights or {term: asked.weight for term, asked in question.terms.items()}
-    sentences = record.sentences + _sentences(_later_sentences(text, alike.matched_terms))
-    passage = _snippet(record, sentences, weights, alike.best_passage)
+    later = _sentences(_later_sentences(text, alike.matched_terms)) if len(text) > _READ else []
+    passage = _snippet(record, record.sentences + later, weights, alike.best_passage)
     return Match(
         incident=record.brief,
         score=hit.score,

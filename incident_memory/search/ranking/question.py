@@ -1,7 +1,7 @@
 """What passes between a profile and the answer: the question as understood, and the records it hit."""
 
 import math
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -129,7 +129,7 @@ class Resemblance:
     best_passage: int | None = None
 
 
-@dataclass(frozen=True)
+@dataclass
 class Hit:
     id: str
     score: float
@@ -147,8 +147,8 @@ class Hit:
     may_be_written_up: bool = True
     started: float = math.inf
     """The timestamp of its newest copy's start; infinite where the profile does not say."""
-    version: Hashable = None
-    """Where it is given, it is equal only while the record is unchanged."""
+    read_at: int | None = None
+    """Where it is given, it stays the same only while the record is unchanged."""
     alert_name: str = ""
     no_failure: str = ""
     """Its category, if that is a false alarm or maintenance."""
