@@ -2,7 +2,7 @@
 
     python benchmarks/shortlist.py STORE
 
-The queries are 300 of its titles. The shortlist is cut to the share of the store that it has at 100,000 records.
+The queries are 300 of its titles. It is measured as it is in that store, and cut to the share that it has at 100,000.
 """
 
 import random
@@ -19,11 +19,14 @@ from incident_memory.search.ranking.candidates import CANDIDATES
 with IncidentMemory(sys.argv[1], if_missing="refuse") as memory:
     memory.searches.prepare()
     engine = memory.searches._engine
-    index, kept = engine.incidents.latest().compacted(), []
+    index = engine.incidents.latest().compacted()
     gists = index.base.gists
-    with patch.multiple(signs, LEAST_RECORDS=0, _LEAST_SHORTLIST=len(gists) // 100):
+    titles = [memory.incidents.get(index.id_at(row)).title for row in random.Random(1).sample(range(len(gists)), 300)]
+    vectors = [unit(engine.model.get().embed(title) - gists.mean(axis=0)) for title in titles]
+for name, length in (("As it is", signs._FULL_SHORTLIST), ("As at 100,000", len(gists) // 100)):
+    with patch.multiple(signs, LEAST_RECORDS=0, _FULL_SHORTLIST=length):
         stored = signs.signs_of(gists)
-        for row in random.Random(1).sample(range(len(gists)), 300):
-            asked = unit(engine.model.get().embed(memory.incidents.get(index.id_at(row)).title) - gists.mean(axis=0))
-            kept.append(np.isin(np.argsort(-(gists @ asked))[:CANDIDATES], signs.shortlist(stored, asked, index.alive)))
-print(f"Kept: {np.mean(np.array(kept)[:, :3]):.1%} of the nearest 3, {np.mean(kept):.1%} of the nearest {CANDIDATES}")
+        kept = np.array(
+            [np.isin(np.argsort(-(gists @ v))[:CANDIDATES], signs.shortlist(stored, v, index.alive)) for v in vectors]
+        )
+    print(f"{name}: {kept[:, :3].mean():.1%} of the nearest 3 are kept, {kept.mean():.1%} of the nearest {CANDIDATES}")

@@ -1,7 +1,7 @@
 """Assembles the faces into one application."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from importlib.metadata import version
 
 from fastapi import FastAPI
@@ -24,7 +24,7 @@ from incident_memory.mcp_server.server import create_server, http_route
 from incident_memory.memory import IncidentMemory
 from incident_memory.serving.context import refusals
 from incident_memory.serving.front import put_in_front
-from incident_memory.serving.workers import Workers, when_on_duty
+from incident_memory.serving.workers import Workers, on_its_own_core, when_on_duty
 from incident_memory.slack import routes, socket_mode
 from incident_memory.web.site import add_pages
 
@@ -44,7 +44,7 @@ def create_app(
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
-        with memory.searches.kept_ready():
+        with on_its_own_core(workers) if workers else nullcontext(), memory.searches.kept_ready():
             async with when_on_duty(workers, duties) if workers else duties(), mcp.session_manager.run():
                 yield
 

@@ -112,17 +112,16 @@ def named_rows(lookup: Lookup) -> list[int]:
 
 def _waiting(index: Index) -> Ints:
     """The rows without vectors: those with a cause or a fix first, and the newest first."""
-    rows = np.flatnonzero(index.unembedded)
+    rows = index.unembedded_rows
     return rows[np.lexsort((rows, index.started[rows], (index.has_cause | index.has_fix)[rows]))[::-1]]
 
 
 def _urgent(lookup: Lookup) -> Ints:
-    waiting = lookup.index.unembedded
-    if np.count_nonzero(waiting) <= URGENT_RECORDS:
-        return np.flatnonzero(waiting & lookup.view.rows)
+    if len(rows := lookup.index.unembedded_rows) <= URGENT_RECORDS:
+        return rows[lookup.view.rows[rows]]
     best = lookup.best(URGENT_RECORDS)
-    return best[waiting[best]]
+    return best[lookup.index.unembedded[best]]
 
 
 def _mostly_waiting(lookup: Lookup) -> bool:
-    return int(np.count_nonzero(lookup.index.unembedded)) > max(URGENT_RECORDS, lookup.index.size // 2)
+    return len(lookup.index.unembedded_rows) > max(URGENT_RECORDS, lookup.index.size // 2)

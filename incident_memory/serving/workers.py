@@ -8,8 +8,15 @@ import signal
 import socket
 import threading
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import (
+    AbstractAsyncContextManager,
+    AsyncExitStack,
+    ExitStack,
+    asynccontextmanager,
+    contextmanager,
+    suppress,
+)
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,7 +38,7 @@ Duties = Callable[[], AbstractAsyncContextManager[None]]
 class Workers(NamedTuple):
     number: int
     folder: Path
-    """Theirs alone, for as long as the server runs: it holds the lock on the duty, and the metrics."""
+    """Theirs alone, for as long as the server runs: it holds the locks on the duty and the cores, and the metrics."""
 
 
 def supervise(config: uvicorn.Config, listener: socket.socket) -> None:
@@ -59,6 +66,22 @@ def stop_with_the_supervisor() -> None:
             os.kill(os.getpid(), signal.SIGTERM)
 
     threading.Thread(target=watch, name="supervisor-watch", daemon=True).start()
+
+
+@contextmanager
+def on_its_own_core(workers: Workers) -> Iterator[None]:
+    """With a worker for each core, on Linux. Threads that pass the interpreter from core to core lose a fifth of it.
+
+    It holds for this thread and those that it starts from now on.
+    """
+    cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()
+    with ExitStack() as held:
+        for core in sorted(cores) if len(cores) == workers.number else ():
+            with suppress(Timeout, OSError):
+                held.enter_context(FileLock(workers.folder / f"core-{core}.lock", blocking=False))
+                os.sched_setaffinity(0, {core})
+                break
+        yield
 
 
 @asynccontextmanager

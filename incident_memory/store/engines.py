@@ -78,7 +78,10 @@ def _sqlite(url: URL, path: Path, wait_seconds: float) -> Engines:
     address = f"{path.as_uri()}?{'mode=ro&immutable=1' if is_frozen else 'mode=rw'}"
     connect = partial(sqlite3.connect, address, uri=True, timeout=wait_seconds, check_same_thread=False)
     # Errors would otherwise quote the values of a statement, and those are users' text.
-    engine = create_engine(url, creator=connect, pool_size=16, max_overflow=-1, hide_parameters=True)
+    # The connection that was used last has the pages and the statements at hand.
+    engine = create_engine(
+        url, creator=connect, pool_size=16, max_overflow=-1, pool_use_lifo=True, hide_parameters=True
+    )
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _record: object) -> None:

@@ -43,8 +43,9 @@ class Ragged(NamedTuple):
         """Those lists, in that order."""
         firsts = self.starts[positions]
         lengths = self.starts[positions + 1] - firsts
-        starts = np.concatenate([[0], np.cumsum(lengths)])
-        return Ragged(starts, self.values[np.arange(starts[-1]) + np.repeat(firsts - starts[:-1], lengths)])
+        starts = np.zeros(len(positions) + 1, np.int64)
+        lengths.cumsum(out=starts[1:])
+        return Ragged(starts, self.values.take(np.arange(starts[-1]) + (firsts - starts[:-1]).repeat(lengths), axis=0))
 
     def kept(self, keep: Mask) -> "Ragged":
         return self if keep.all() else Ragged.of(self.lengths[keep], self.values[np.repeat(keep, self.lengths)])

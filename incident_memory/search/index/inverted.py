@@ -7,13 +7,13 @@ import math
 from collections.abc import Collection, Sequence
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from incident_memory.search.index.arrays import Floats, Ints, Mask, Ragged, best_rows, joined
+from incident_memory.search.index.arrays import Floats, Ints, Mask, Ragged, joined
 from incident_memory.search.index.segment import Segment, build_segment, merge_segments
 from incident_memory.search.text.document import RecordNames
 
@@ -104,6 +104,10 @@ class Index:
         return np.asarray(self.alive & ~self._column("embedded"))
 
     @cached_property
+    def unembedded_rows(self) -> Ints:
+        return np.flatnonzero(self.unembedded)
+
+    @cached_property
     def gist_sum(self) -> Floats:
         dead = self.base.gists[~self.alive[: len(self.base)]].sum(axis=0)
         return np.sum([part for part in (self.base.gist_sum - dead, self.recent.gist_sum) if len(part)], axis=0)  # type: ignore[no-any-return]
@@ -125,7 +129,7 @@ class Index:
         starts, stored = joined([segment.names.taken(own) for segment, own in self._by_block(sorted_rows)])
         text, places = stored.tobytes(), sorted_rows.searchsorted(rows)
         spans = zip(starts[places].tolist(), starts[places + 1].tolist(), strict=True)
-        return [RecordNames._make(text[start:end].decode().split("\n")) for start, end in spans]
+        return [_names_in(text[start:end]) for start, end in spans]
 
     def named_by(self, reference: int) -> Ints:
         """The rows that have this id or link."""
@@ -152,12 +156,13 @@ class Index:
 
     def look_up(self, terms: Ints) -> list[tuple[Ints, Floats]]:
         """For each term the rows that hold it, in order, and how often. Dead rows are among them."""
-        found: list[tuple[Ints, Floats]] = []
-        for old, new in zip(self.base.look_up(terms), self.recent.look_up(terms), strict=True):
-            rows, counts = old["row"].astype(np.intp), old["count"]
+        found: list[tuple[Ints, Floats]] = [
+            (old["row"].astype(np.intp), old["count"]) for old in self.base.look_up(terms)
+        ]
+        for at, new in enumerate(self.recent.look_up(terms) if len(self.recent) else ()):
             if len(new):
-                rows, counts = np.append(rows, new["row"] + len(self.base)), np.append(counts, new["count"])
-            found.append((rows, counts))
+                rows, counts = found[at]
+                found[at] = np.append(rows, new["row"] + len(self.base)), np.append(counts, new["count"])
         return found
 
     def spread(self, terms: Ints) -> Ints:
@@ -167,9 +172,11 @@ class Index:
     def nearest(self, vector: Floats, among: Mask, count: int) -> Ints:
         """The rows whose gists are nearest, in no order."""
         first_recent = len(self.base)
-        old, new = self.base.scan(vector, among[:first_recent]), self.recent.scan(vector, among[first_recent:])
-        rows, nearness = np.concatenate([old[0], new[0] + first_recent]), np.concatenate([old[1], new[1]])
-        return rows[best_rows(nearness, np.ones(len(rows), bool), count)]
+        rows, nearness = self.base.scan(vector, among[:first_recent])
+        if len(self.recent):
+            new_rows, new_nearness = self.recent.scan(vector, among[first_recent:])
+            rows, nearness = np.concatenate([rows, new_rows + first_recent]), np.concatenate([nearness, new_nearness])
+        return rows[(-nearness).argpartition(count)[:count]] if len(rows) > count else rows
 
     @cached_property
     def whole_view(self) -> "VisibleRows":
@@ -177,12 +184,19 @@ class Index:
         return _view_of(self, self.alive.copy())
 
     def _by_block(self, sorted_rows: Ints) -> list[tuple[Segment, Ints]]:
+        if not len(self.recent):
+            return [(self.base, sorted_rows)]
         cut = sorted_rows.searchsorted(len(self.base))
         blocks = [(self.base, sorted_rows[:cut]), (self.recent, sorted_rows[cut:] - len(self.base))]
         return [(segment, rows) for segment, rows in blocks if len(rows)] or blocks[:1]
 
     def _column(self, name: str) -> NDArray[Any]:
         return np.concatenate([self.base.facts[name], self.recent.facts[name]])
+
+
+@lru_cache(4_096)
+def _names_in(stored: bytes) -> RecordNames:
+    return RecordNames._make(stored.decode().split("\n"))
 
 
 def _among(ids: NDArray[np.bytes_], wanted: NDArray[np.bytes_]) -> Mask:

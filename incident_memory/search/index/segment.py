@@ -67,18 +67,22 @@ class Segment:
     def gist_sum(self) -> Floats:
         return self.gists.sum(axis=0, dtype=np.float64)  # type: ignore[no-any-return]
 
+    @cached_property
+    def _terms_and_break(self) -> Ints:
+        return np.append(self.terms, BREAK)
+
     def scan(self, vector: Floats, among: Mask) -> tuple[Ints, Floats]:
         """Those of the rows that may be nearest to the vector, and how near each is."""
         if self.signs.size:
             rows = shortlist(self.signs, vector, among)
-            return rows, self.gists[rows] @ vector
+            return rows, self.gists.take(rows, axis=0) @ vector
         rows = np.flatnonzero(among)
         return rows, (self.gists @ vector)[rows] if self.gists.shape[1] else np.zeros(len(rows), np.float32)
 
     def accounts_of(self, rows: Ints) -> Ragged:
         """As terms."""
         starts, places = self.accounts.taken(rows)
-        return Ragged(starts, np.where(places == BREAK, BREAK, self.terms[places]) if len(self.terms) else places)
+        return Ragged(starts, self._terms_and_break.take(places))
 
     def look_up(self, terms: Ints) -> list[NDArray[Any]]:
         """Each term's postings, in row order."""

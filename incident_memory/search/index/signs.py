@@ -5,9 +5,10 @@ from numpy.typing import NDArray
 
 from incident_memory.search.index.arrays import SAMPLE_STEP, Floats, Ints, Mask, sample_of
 
-LEAST_RECORDS = 20_000
+LEAST_RECORDS = 2_000
 """With fewer, reading every vector is about as quick."""
-_LEAST_SHORTLIST, _RECORDS_FOR_ONE_MORE = 1_000, 100
+_FULL_SHORTLIST, _RECORDS_FOR_ONE_MORE = 1_000, 100
+_SHARE_OF_A_SMALL_STORE = 1 / 6
 _AT_ONCE = 8_192
 Signs = NDArray[np.uint64]
 
@@ -24,14 +25,16 @@ def signs_of(vectors: Floats) -> Signs:
 def shortlist(signs: Signs, vector: Floats, among: Mask) -> Ints:
     """The rows whose signs differ least from the vector's. Only its larger half of numbers is asked, which say most."""
     sizes = np.abs(vector)
-    wanted, asked = _packed(np.array([vector > 0, sizes >= np.median(sizes)]))
+    wanted, asked = _packed(np.array([vector > 0, sizes >= np.sort(sizes)[len(sizes) // 2]]))
     differing = np.zeros(signs.shape[1], np.uint16)
     for word, own, mask in zip(signs, wanted, asked, strict=True):
         differing += np.bitwise_count((word ^ own) & mask)
     sample = sample_of(differing, among)
-    place = (_LEAST_SHORTLIST + len(among) // _RECORDS_FOR_ONE_MORE) // SAMPLE_STEP
+    length = min(int(len(among) * _SHARE_OF_A_SMALL_STORE), _FULL_SHORTLIST) + len(among) // _RECORDS_FOR_ONE_MORE
+    place = length // SAMPLE_STEP
     return np.flatnonzero(among & (differing <= np.partition(sample, place)[place]) if place < len(sample) else among)
 
 
 def _packed(bits: Mask) -> Signs:
-    return np.packbits(np.pad(bits, ((0, 0), (0, -bits.shape[1] % 64))), axis=1).view(np.uint64)
+    padding = np.zeros((len(bits), -bits.shape[1] % 64), bool)
+    return np.packbits(np.concatenate([bits, padding], axis=1), axis=1).view(np.uint64)

@@ -1,7 +1,6 @@
 """One sparse lookup and one vector scan pick the candidates; then each gets its named parts, all from 0 to 1."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -91,7 +90,8 @@ def _title_share(lookup: Lookup, rows: Ints) -> Floats:
 
 def _place_share(lookup: Lookup, rows: Ints) -> Floats:
     question = lookup.question
-    named = [term for term in count_terms(" ".join(question.paste.places)[:1000]) if term not in question.terms]
+    places = count_terms(" ".join(question.paste.places)[:1000]) if question.paste.places else ()
+    named = [term for term in places if term not in question.terms]
     if not named:
         return np.zeros(len(rows))
     holders = [holders for holders, _ in lookup.index.look_up(np.array(named[:_MOST_PLACE_TERMS], np.int64))]
@@ -107,8 +107,9 @@ def _meaning(index: Index, rows: Ints, vector: Floats, centre: Floats) -> tuple[
     if len(embedded):
         starts, passages = index.passages(rows[embedded])
         cosines = unit(passages.astype(np.float32)) @ vector
-        best[embedded] = [cosines[start:end].argmax() for start, end in pairwise(starts.tolist())]
-        passage[embedded] = cosines[starts[:-1] + best[embedded]]
+        passage[embedded] = highest = np.maximum.reduceat(cosines, starts[:-1])
+        places = (cosines >= highest.repeat(starts[1:] - starts[:-1])).nonzero()[0]
+        best[embedded] = places[places.searchsorted(starts[:-1])] - starts[:-1]
         topic[embedded] = unit(index.gists(rows[embedded]) - centre) @ unit(vector - centre)
     return {"passage_similarity": passage.clip(0, 1), "topic_similarity": topic.clip(0, 1)}, best
 

@@ -21,26 +21,29 @@ SYNONYM_WORTH = 0.6
 _LEAST_QUOTED_WORDS = 4
 _NEARLY_ALL = 0.9
 _SIEVE = 4096
+_SYMPTOMS = frozenset(SYNONYMS)
+_NEIGHBOURS = np.arange(1, 2 * NEAR)[:, None]
 
 
 def close_parts(lookup: Lookup, rows: Ints) -> dict[str, Floats]:
     found = _Occurrences(lookup, rows)
     shares, is_symptom = lookup.shares, np.array([each.term in SYNONYMS for each in lookup.found])
     sentences = found.in_sentences()
-    passages = found.in_passages(sentences)
-    headlines = [found.best(passages @ each) for each in _headline_shares(lookup)]
-    headline = np.max([np.zeros(len(rows)), *headlines], axis=0)
-    has_symptom = found.best(sentences[:, is_symptom].sum(axis=1)) > 0
+    headlines = list(_headline_shares(lookup))
+    in_passage = found.best(found.in_passages(sentences) @ np.array([shares, shares * is_symptom, *headlines]).T)
+    in_sentence = found.best(sentences @ np.array([_quotable_shares(lookup), is_symptom]).T)
+    headline = in_passage[:, 2:].max(axis=1, initial=0)
+    other_symptom = found.title_has_symptom() & (in_sentence[:, 1] == 0) if is_symptom.any() else np.zeros(len(rows))
     return {
-        "passage_coverage": found.best(passages @ shares),
+        "passage_coverage": in_passage[:, 0],
         "opening_coverage": found.in_openings() @ shares,
         "phrase_match": found.paired() @ shares,
-        "symptom_match": found.best(passages @ (shares * is_symptom)),
+        "symptom_match": in_passage[:, 1],
         "component_match": sentences[found.titles] @ (shares * ~is_symptom),
-        "other_symptom": (found.title_has_symptom & ~has_symptom) * float(is_symptom.any()),
+        "other_symptom": other_symptom.astype(float),
         "headline_match": headline,
         "unmatched_headline": (1 - headline) * bool(headlines),
-        "quoted": (found.best(sentences @ _quotable_shares(lookup)) > _NEARLY_ALL).astype(float),
+        "quoted": (in_sentence[:, 0] > _NEARLY_ALL).astype(float),
     }
 
 
@@ -67,25 +70,30 @@ class _Occurrences:
 
     def __init__(self, lookup: Lookup, rows: Ints) -> None:
         starts, words = lookup.index.accounts(rows)
-        breaks = np.flatnonzero(words == BREAK)
+        breaks = (words == BREAK).nonzero()[0]
         typed = [each.word for each in lookup.asked]
         self._shape = (len(rows), len(lookup.found))
         self._words = np.array([typed.index(word) for word in typed])
         places, terms, worth = _located(lookup, words)
-        records = np.searchsorted(starts, places, "right") - 1
+        records = starts.searchsorted(places, "right") - 1
         # Synonyms alone make no match.
         wanted = np.bincount(records[worth == 1], minlength=len(rows)).astype(bool)[records]
         self._places, self._terms, self._worth = places[wanted], terms[wanted], worth[wanted]
         self._records = records[wanted]
         self._depths = self._places - starts[self._records]
         # Only sentences that matter get a row: each title, and those that hold a term.
-        titles, sentences = np.searchsorted(breaks, starts[:-1]), np.searchsorted(breaks, self._places)
-        self._kept = np.union1d(titles, sentences)
-        self._sentences = np.searchsorted(self._kept, sentences)
-        self._owners = np.searchsorted(titles, self._kept, "right") - 1
-        title_terms = (words[start:end].tolist() for start, end in zip(starts[:-1], breaks[titles], strict=True))
-        self.title_has_symptom = np.array([not SYNONYMS.keys().isdisjoint(each) for each in title_terms], bool)
-        self.titles = np.searchsorted(self._kept, titles)
+        titles, sentences = breaks.searchsorted(starts[:-1]), breaks.searchsorted(self._places)
+        matters = np.zeros(len(breaks), bool)
+        matters[titles] = matters[sentences] = True
+        self._kept = matters.nonzero()[0]
+        self._sentences = self._kept.searchsorted(sentences)
+        self._owners = titles.searchsorted(self._kept, "right") - 1
+        self.titles = self._kept.searchsorted(titles)
+        self._accounts, self._title_spans = words, (starts[:-1], breaks[titles])
+
+    def title_has_symptom(self) -> Mask:
+        spans = zip(*(each.tolist() for each in self._title_spans), strict=True)
+        return np.array([not _SYMPTOMS.isdisjoint(self._accounts[start:end].tolist()) for start, end in spans], bool)
 
     def in_openings(self) -> Floats:
         found, wanted = np.zeros(self._shape, np.float32), self._depths < OPENING_TERMS
@@ -102,22 +110,22 @@ class _Occurrences:
         found = sentences.copy()
         for step in range(1, PASSAGE_SENTENCES):
             is_near = self._kept[step:] - self._kept[:-step] < PASSAGE_SENTENCES
-            at = np.flatnonzero(is_near & (self._owners[step:] == self._owners[:-step]))
+            at = (is_near & (self._owners[step:] == self._owners[:-step])).nonzero()[0]
             found[at] = np.maximum(found[at], sentences[at + step])
         return found
 
     def best(self, by_sentence: Floats) -> Floats:
         """The highest in each record."""
-        return np.maximum.reduceat(by_sentence, self.titles).astype(float)
+        return np.maximum.reduceat(by_sentence, self.titles)
 
     def paired(self) -> Mask:
         """For each record, the terms that stand beside another word of the question."""
         found, words = np.zeros(self._shape, bool), self._words[self._terms]
-        for step in range(1, 2 * NEAR):
-            gaps = self._places[step:] - self._places[:-step]
-            is_near = (gaps > 0) & (gaps <= NEAR) & (self._sentences[step:] == self._sentences[:-step])
-            at = np.flatnonzero(is_near & (words[step:] != words[:-step]))
-            found[self._records[at], self._terms[at]] = found[self._records[at], self._terms[at + step]] = True
+        later = np.minimum(np.arange(len(words)) + _NEIGHBOURS, len(words) - 1)
+        gaps = self._places[later] - self._places
+        is_pair = (gaps > 0) & (gaps <= NEAR) & (self._sentences[later] == self._sentences) & (words[later] != words)
+        at = np.concatenate([is_pair.any(axis=0).nonzero()[0], later[is_pair]])
+        found[self._records[at], self._terms[at]] = True
         return found
 
 
@@ -128,15 +136,13 @@ def _located(lookup: Lookup, words: Ints) -> tuple[Ints, Ints, Floats]:
         for column, each in enumerate(lookup.found)
         for stored in (*each.spellings, *SYNONYMS.get(each.term, ()))
     }
-    stored, columns = np.array(list(worth), np.int64).T
-    known, rows = np.unique_inverse(stored)
-    table = np.zeros((len(known), len(lookup.found)), np.float32)
-    table[rows, columns] = list(worth.values())
+    pairs = sorted(worth)
+    stored, columns = np.array(pairs, np.int64).T.copy()
     # Terms are hashes, so their lowest bits rule out nearly all other words.
     sieve = np.zeros(_SIEVE, bool)
-    sieve[known & (_SIEVE - 1)] = True
-    places = np.flatnonzero(sieve[words & (_SIEVE - 1)])
-    nearest = np.minimum(known.searchsorted(words[places]), len(known) - 1)
-    found = table[nearest] * (known[nearest] == words[places])[:, None]
-    at, terms = np.nonzero(found)
-    return places[at], terms, found[at, terms]
+    sieve[stored & (_SIEVE - 1)] = True
+    places = sieve.take(words & (_SIEVE - 1)).nonzero()[0]
+    first = stored.searchsorted(words[places])
+    counts = stored.searchsorted(words[places], "right") - first
+    at = np.arange(counts.sum()) + (first + counts - counts.cumsum()).repeat(counts)
+    return places.repeat(counts), columns[at], np.array([worth[each] for each in pairs], np.float32)[at]

@@ -80,7 +80,8 @@ class Ranker(Value):
             "crowd_of_short_records": crowd * shortness,
             "question_length": math.log(min(max(candidates.telling_words, 1), 60)),
         }
-        same_for_all = {name: np.full(len(evidence), value) for name, value in circumstances.items()}
+        columns = np.array([*circumstances.values()])[:, None].repeat(len(evidence), axis=1)
+        same_for_all = dict(zip(circumstances, columns, strict=True))
         read_closely = {name: candidates.parts[name] for name in _CLOSE_SIGNALS}
         alone = candidates.parts["component_match"] * (1 - candidates.parts["passage_coverage"])
         in_a_crowd = odds * min(crowd, crowd_of(_MOST_DOUBTFUL_AT))
