@@ -50,7 +50,13 @@ def create_app(
 
     # FastAPI's documentation pages load scripts from a CDN, so only the OpenAPI document itself is served.
     app = FastAPI(
-        title="Incident Memory", version=version("incident-memory"), docs_url=None, redoc_url=None, lifespan=lifespan
+        title="Incident Memory",
+        version=version("incident-memory"),
+        docs_url=None,
+        redoc_url=None,
+        lifespan=lifespan,
+        # Or variables that were set for another program would send our requests to its collector.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.temporary = temporary
     put_in_front(app, memory, loopback_only=loopback_only, workers=workers)

@@ -43,7 +43,7 @@ class Answers:
         self._groups = groups
         self._shown = ShownRecords()
         self._records = TrackRecords()
-        self._turns = threading.Semaphore(_AT_ONCE if database.engine.name == "sqlite" else _AT_ONCE_OVER_A_NETWORK)
+        self._turns = threading.Semaphore(_AT_ONCE if database.is_a_file else _AT_ONCE_OVER_A_NETWORK)
 
     def read_ahead(self) -> None:
         """For a server, whose first searches should be as quick as its later ones."""

@@ -3,19 +3,20 @@
 from typing import Annotated
 
 import fastapi
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 
 from incident_memory.model.search import Answer, Mark, MarkList, NewMark, Query
-from incident_memory.serving.context import Memory, Who, refusals
+from incident_memory.serving.context import Memory, Who, in_search_queue, refusals
 
 router = APIRouter(tags=["search"])
 
 
 @router.post("/search", response_model=Answer, responses=refusals(404))
-def search(query: Query, memory: Memory) -> Response:
+async def search(query: Query, memory: Memory, request: Request) -> Response:
     """Have we seen this? The nearest matches come back whatever the verdict; `is_precedent` tells them apart."""
     # Given the model itself, FastAPI would wait for a second thread to validate it again.
-    return Response(memory.search(**query.given()).model_dump_json(), media_type="application/json")
+    answer = await in_search_queue(request, lambda: memory.search(**query.given()).model_dump_json())
+    return Response(answer, media_type="application/json")
 
 
 @router.post("/marks", status_code=201, responses=refusals(404))

@@ -1,6 +1,7 @@
 """Finding and reading incidents."""
 
 from collections.abc import Collection, Sequence
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import Select, bindparam
@@ -18,6 +19,7 @@ from incident_memory.store.tables.incidents import IncidentRow, MergeRow
 
 SERIES = "INC"
 _COLUMNS = (Incident.model_fields | Incident.model_computed_fields).keys() - {"action_items"}
+_columns_of = attrgetter(*_COLUMNS)
 _BY_IDS = select(IncidentRow).where(col(IncidentRow.id).in_(bindparam("ids")))
 
 
@@ -74,7 +76,7 @@ def load_incidents(session: Session, wanted: Select[Any], **parameters: Any) -> 
 
 def _with_items(session: Session, rows: Sequence[Any]) -> list[Incident]:
     items = action_items_of(session, [row.id for row in rows])
-    fields = (as_read(session, {name: getattr(row, name) for name in _COLUMNS}) for row in rows)
+    fields = (as_read(session, dict(zip(_COLUMNS, _columns_of(row), strict=True))) for row in rows)
     return [Incident(**each, action_items=items[each["id"]]) for each in fields]
 
 

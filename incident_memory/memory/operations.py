@@ -36,6 +36,11 @@ class Operations(Subject):
         return self._engine.status()
 
     @property
+    def is_a_file(self) -> bool:
+        """Whether the store is SQLite, so that reading it waits for no network."""
+        return self._database.is_a_file
+
+    @property
     def is_unscrubbed(self) -> bool:
         """Whether the store is from an earlier release, and `scrub` has not yet run on it."""
         return self._database.is_unscrubbed

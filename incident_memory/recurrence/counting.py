@@ -33,8 +33,8 @@ def recurrence_of(
     is_complete: bool,
 ) -> Recurrence | None:
     """The group's events are the earlier times, apart from that of the records `this_time`, which is one more."""
-    connection, queries = session.connection(), _queries(has_end=before is not None)
     own_events, fellows = _events_of(session, group_id, this_time) if this_time else (set(), [])
+    connection, queries = session.connection(), _queries(has_end=before is not None, has_own=bool(own_events))
     since = now - timedelta(days=RECENT_DAYS)
     given = {"group_id": group_id, "own_events": list(own_events), "before": before, "recent_since": since}
     newest = map(Facts.of, connection.execute(queries.newest, given))
@@ -71,11 +71,11 @@ class _Queries(NamedTuple):
 
 
 @cache
-def _queries(*, has_end: bool) -> _Queries:
+def _queries(*, has_end: bool, has_own: bool) -> _Queries:
     """Built once, since building them takes longer than running them."""
     started = col(IncidentRow.started_at)
     members = select(GroupMemberRow.incident_id).where(
-        GroupMemberRow.group_id == bindparam("group_id"), _EVENT.not_in(bindparam("own_events"))
+        GroupMemberRow.group_id == bindparam("group_id"), *[_EVENT.not_in(bindparam("own_events"))] * has_own
     )
     in_time: list[ColumnElement[bool]] = [or_(started.is_(None), started < bindparam("before"))] if has_end else []
     earlier = [col(IncidentRow.id).in_(members.where(col(GroupMemberRow.incident_id) == _EVENT)), *in_time]

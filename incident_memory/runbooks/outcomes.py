@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 from uuid import uuid4
 
-from sqlalchemy import ColumnElement, Text, cast, select
+from sqlalchemy import ColumnElement, Text, bindparam, cast, select
 from sqlmodel import Session, col
 
 from incident_memory.errors import ConflictError, InvalidInputError, NotFoundError
@@ -34,7 +34,8 @@ from incident_memory.runbooks.elo import Use, replay
 from incident_memory.runbooks.records import get_runbooks
 from incident_memory.runbooks.versions import TextHistory
 from incident_memory.store.bookkeeping import next_number
-from incident_memory.store.database import has_rows
+from incident_memory.store.database import has_rows, until_a_write
+from incident_memory.store.masking import as_read
 from incident_memory.store.tables.runbooks import OutcomeRow, RetractionRow, RunbookRow
 
 SERIES = "outcome"
@@ -42,6 +43,19 @@ CLOCK_SKEW = timedelta(minutes=1)
 LONG_BEFORE = timedelta(days=7)
 """Trouble is often worked on before its record begins, but not for so long."""
 _STANDING = ~select(col(RetractionRow.outcome_id)).where(col(RetractionRow.outcome_id) == OutcomeRow.id).exists()
+_ON_INCIDENTS = col(OutcomeRow.incident_id).in_(bindparam("ids"))
+_USES = select(
+    *(
+        getattr(OutcomeRow, name)
+        for name in ("uid", "runbook_id", "used_at", "id", "outcome", "severity", "incident_id")
+    )
+).where(_STANDING)
+_USES_ON = _USES.where(_ON_INCIDENTS)
+_USED_ON = (
+    _USES_ON.add_columns(col(OutcomeRow.note), col(RunbookRow.title))
+    .join(RunbookRow)
+    .order_by(col(OutcomeRow.used_at), col(OutcomeRow.id))
+)
 
 
 class Elsewhere(NamedTuple):
@@ -142,26 +156,24 @@ def standing_uses(
     incident_ids: Collection[str] | None = None,
 ) -> defaultdict[str, list[Use]]:
     """Each runbook's outcomes that still count, on those incidents or on any."""
-    heirs = heirs_of_outcomes(session, runbook_ids)
-    names = ("uid", "runbook_id", "used_at", "id", "outcome", "severity", "incident_id")
-    wanted = select(*(getattr(OutcomeRow, name) for name in names)).where(*_counting(before))
+    heirs = until_a_write(session, _heirs)
+    wanted = _USES if incident_ids is None else _USES_ON
+    if before:
+        wanted = wanted.where(col(OutcomeRow.used_at) < before)
     if runbook_ids is not None:
+        heirs = {uid: heir for uid, heir in heirs.items() if heir in runbook_ids}
         wanted = wanted.where(col(OutcomeRow.runbook_id).in_(runbook_ids) | col(OutcomeRow.uid).in_(heirs))
-    if incident_ids is not None:
-        wanted = wanted.where(col(OutcomeRow.incident_id).in_(incident_ids))
-    uses = defaultdict(list)
-    for uid, runbook_id, used_at, outcome_id, result, severity, incident_id in session.connection().execute(wanted):
+    uses, rows = defaultdict(list), session.connection().execute(wanted, {"ids": list(incident_ids or ())})
+    for uid, runbook_id, used_at, outcome_id, result, severity, incident_id in rows:
         use = Use(used_at, outcome_id, Result(result), severity and Severity(severity), incident_id)
         for owner in filter(None, [runbook_id, heirs.get(uid)]):
             uses[owner].append(use)
     return uses
 
 
-def heirs_of_outcomes(session: Session, runbook_ids: Collection[str] | None = None) -> dict[str, str]:
+def _heirs(session: Session) -> dict[str, str]:
     """By the uid of an outcome on a whole file, the section that it also counts for."""
     wanted = select(col(RunbookRow.id), col(RunbookRow.inherited)).where(cast(RunbookRow.inherited, Text) != "[]")
-    if runbook_ids is not None:
-        wanted = wanted.where(col(RunbookRow.id).in_(runbook_ids))
     return {uid: runbook_id for runbook_id, uids in session.execute(wanted) for uid in uids}
 
 
@@ -171,22 +183,12 @@ def runbooks_used(
     """What was tried on each incident, in order."""
     if not (incident_ids and has_rows(session, OutcomeRow)):
         return defaultdict(list)
-    wanted = (
-        select(OutcomeRow, col(RunbookRow.title))
-        .join(RunbookRow)
-        .where(col(OutcomeRow.incident_id).in_(incident_ids), *_counting(before))
-        .order_by(col(OutcomeRow.used_at), col(OutcomeRow.id))
-    )
+    session.flush()
     used = defaultdict(list)
-    for row, title in session.execute(wanted):
-        use = RunbookUse(
-            runbook_id=row.runbook_id,
-            title=masked_uncounted(title),
-            outcome=row.outcome,
-            used_at=row.used_at,
-            note=row.note,
-        )
-        used[row.incident_id].append(use)
+    for row in session.connection().execute(_USED_ON, {"ids": list(incident_ids)}):
+        if not before or row.used_at < before:
+            fields = {name: getattr(row, name) for name in ("runbook_id", "outcome", "used_at", "note")}
+            used[row.incident_id].append(RunbookUse(**as_read(session, fields), title=masked_uncounted(row.title)))
     return used
 
 
@@ -197,10 +199,6 @@ def _outcome_of(row: OutcomeRow, retraction: RetractionRow | None, texts: TextHi
         delta=row.new_rating - row.previous_rating,
         retraction=Retraction(**retraction.model_dump(exclude={"outcome_id"})) if retraction else None,
     )
-
-
-def _counting(before: datetime | None) -> list[ColumnElement[bool]]:
-    return [_STANDING, col(OutcomeRow.used_at) < before] if before else [_STANDING]
 
 
 def _repeated(standing: list[Outcome], request: OutcomeRequest) -> Outcome | None:

@@ -10,9 +10,9 @@ from incident_memory.model.phrasing import shortened
 from incident_memory.model.runbook import Label, Runbook
 from incident_memory.model.search import Caution, Recommendation
 from incident_memory.runbooks.evidence import evidence, warning
-from incident_memory.runbooks.fit import Scope
+from incident_memory.runbooks.fit import CLEAR_CONFIDENCE, Scope
 from incident_memory.runbooks.links import linked_runbooks, links_in
-from incident_memory.runbooks.outcomes import heirs_of_outcomes, standing_uses
+from incident_memory.runbooks.outcomes import standing_uses
 from incident_memory.runbooks.ranking import Candidate, ranked
 from incident_memory.runbooks.records import accepted_drafts, get_runbooks, places_of
 from incident_memory.runbooks.steps import first_steps
@@ -20,9 +20,9 @@ from incident_memory.runbooks.track_records import TrackRecords
 from incident_memory.runbooks.trust import label_of, rated
 from incident_memory.search.engine import Recall
 from incident_memory.search.ranking.question import Hit, Question
-from incident_memory.store.database import has_rows
+from incident_memory.store.database import has_rows, until_a_write
 from incident_memory.store.tables.incidents import IncidentRow
-from incident_memory.store.tables.runbooks import OutcomeRow, RunbookRow
+from incident_memory.store.tables.runbooks import RunbookRow
 
 LEAST_TEXT_CONFIDENCE = 0.03
 
@@ -43,13 +43,15 @@ def recommend(
     by_text = _text_relevance(recall.runbook_hits)
     linked = _linked(session, "\n".join([*(link for each in this_event for link in each.links), question.query.text]))
     drafted = _drafted_from(session, precedents)
-    runbook_ids = list(dict.fromkeys([*by_text, *sorted(linked), *sorted(_tried_on(session, precedents)), *drafted]))
-    if not runbook_ids:
+    uses = standing_uses(session, before=question.before, incident_ids=precedents) if precedents else {}
+    hits = {hit.id: hit for hit in recall.runbook_hits}
+    known = dict.fromkeys([*sorted(linked), *sorted(uses), *drafted])
+    may_fit = [each for each in by_text if each in known or hits[each].confidence >= CLEAR_CONFIDENCE]
+    if not (runbook_ids := list(dict.fromkeys([*(by_text if recall.store_is_empty else may_fit), *known]))):
         return Advice([], [])
     runbooks = get_runbooks(session, runbook_ids)
     overall = records.of(session, list(runbooks.values()), question.before)
-    uses = standing_uses(session, before=question.before, incident_ids=precedents) if precedents else {}
-    scope = Scope.of(session, question, precedents)
+    scope = Scope.of(session, question, precedents if uses else ())
     candidates = [
         Candidate(
             each,
@@ -65,7 +67,6 @@ def recommend(
         for each in runbook_ids
         if each in runbooks and not runbooks[each].state.is_retired
     ]
-    hits = {hit.id: hit for hit in recall.runbook_hits}
     fitting = {each.runbook_id for each in candidates if _fits(each, runbooks[each.runbook_id], hits, scope)}
     listed = [each for each in candidates if each.runbook_id in fitting or recall.store_is_empty]
     order = ranked(listed, recall.cutoffs.seen_before)
@@ -110,19 +111,12 @@ def _text_relevance(hits: list[Hit]) -> dict[str, float]:
 
 def _linked(session: Session, text: str) -> set[str]:
     links = links_in(text)
-    return linked_runbooks(links, places_of(session)) if links else set()
-
-
-def _tried_on(session: Session, precedents: Collection[str]) -> set[str]:
-    wanted = select(OutcomeRow.uid, OutcomeRow.runbook_id).where(col(OutcomeRow.incident_id).in_(precedents))
-    tried = session.exec(wanted).all() if precedents else []
-    heirs = heirs_of_outcomes(session) if tried else {}
-    return {heirs.get(uid, runbook_id) for uid, runbook_id in tried}
+    return linked_runbooks(links, until_a_write(session, places_of)) if links else set()
 
 
 def _drafted_from(session: Session, precedents: Mapping[str, float]) -> dict[str, float]:
     """The accepted drafts that hold a precedent's fix, each with the confidence in the surest such precedent."""
-    if not (drafts := accepted_drafts(session) if precedents else {}):
+    if not (drafts := until_a_write(session, accepted_drafts) if precedents else {}):
         return {}
     ids = dict(session.exec(select(IncidentRow.uid, IncidentRow.id).where(col(IncidentRow.id).in_(precedents))).all())
     sources = {each: [precedents[ids[uid]] for uid in uids if uid in ids] for each, uids in drafts.items()}

@@ -89,6 +89,7 @@ class TrackRecords:
         return {each: _as_of(courses[key], before) for each, key in keys.items()}
 
     def _courses(self, session: Session) -> dict[Hashable, list[TrackRecord]]:
+        # Not `until_a_write`: what outlasts a revision must be stamped in the very snapshot that it is read in.
         kept, revision = self._kept, latest_revision(session)
         if revision != kept.revision:
             stamp = tuple(session.connection().execute(_STAMP).one())

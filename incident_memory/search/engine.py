@@ -117,8 +117,8 @@ class Engine:
         embedder, reason = self.embedder_for(question)
         embedder = None if vector is None else embedder  # The model may have arrived just now.
         count = max(question.query.limit, PRECEDENT_HITS)
-        runbook_hits = first.runbook_hits if first else self._runbook_hits(question, revision, embedder, vector)
         lookup, by_meaning = self.incidents.look_up(question, revision, embedder)
+        runbook_hits = first.runbook_hits if first else self._runbook_hits(lookup, revision, embedder, vector)
         index = lookup.index
         if question.query.profile is Profile.CLASSIC:
             hits = self.classic_hits(question, count)
@@ -239,11 +239,12 @@ class Engine:
         return bool(index.unembedded.any())
 
     def _runbook_hits(
-        self, question: Question, revision: int, embedder: Embedder | None, vector: Floats | None
+        self, in_incidents: Lookup, revision: int, embedder: Embedder | None, vector: Floats | None
     ) -> list[Hit]:
         if not self.runbooks.follower.current(revision).size:
             return []
-        lookup, by_meaning = self.runbooks.look_up(question, revision, embedder)
+        question = in_incidents.question
+        lookup, by_meaning = self.runbooks.look_up(question, revision, embedder, in_incidents.held_as_typed)
         candidates = candidates_of(lookup, vector if by_meaning else None, question.query.limit, np.zeros(0, int))
         ranker = shipped_rankers()[Mode.HYBRID if by_meaning else Mode.LEXICAL]
         return best_hits(lookup, candidates, judgement_of(lookup, candidates, ranker), question.query.limit + 2)

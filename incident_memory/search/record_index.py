@@ -41,9 +41,11 @@ class RecordIndex:
     def latest(self, progress: Progress = no_progress) -> Index:
         return self.follower.current(self._database.revision(), progress)
 
-    def look_up(self, question: Question, revision: int, embedder: Embedder | None) -> tuple[Lookup, bool]:
+    def look_up(
+        self, question: Question, revision: int, embedder: Embedder | None, well_spelt: Collection[int] = ()
+    ) -> tuple[Lookup, bool]:
         """Also says whether the vectors are complete enough to rank by. The few that matter most are computed now."""
-        lookup = self._with_phrases(look_up(self.follower.current(revision), question))
+        lookup = self._with_phrases(look_up(self.follower.current(revision), question, well_spelt=well_spelt))
         if not embedder:
             return lookup, False
         if len(urgent := _urgent(lookup)) and not _mostly_waiting(lookup):
@@ -51,8 +53,8 @@ class RecordIndex:
             with suppress(StoreError):  # A store that cannot be written can still be searched.
                 for row in urgent.tolist():
                     if time.monotonic() < deadline:
-                        self._embed(embedder, [lookup.index.id_at(row)])
-            lookup = self._with_phrases(look_up(self.latest(), question))
+                        self._embed(embedder, [lookup.index.id_at(row)], patient=False)
+            lookup = self._with_phrases(look_up(self.latest(), question, well_spelt=well_spelt))
         return lookup, not len(_urgent(lookup)) and not _mostly_waiting(lookup)
 
     def embed_all(self, embedder: Embedder, progress: Progress) -> None:
@@ -92,16 +94,16 @@ class RecordIndex:
             holding = [each.id for each in self.feed.documents(session, ids) if all(map(each.holds, phrases))]
         return lookup.among(index.rows_of(holding))
 
-    def _embed(self, embedder: Embedder, record_ids: list[str]) -> None:
+    def _embed(self, embedder: Embedder, record_ids: list[str], *, patient: bool = True) -> None:
         with self._database.read() as session:
             documents = self.feed.documents(session, record_ids)
-        embed_documents(self._database, embedder, documents)
+        embed_documents(self._database, embedder, documents, patient=patient)
 
 
-def look_up(index: Index, question: Question, hidden: Collection[str] = ()) -> Lookup:
+def look_up(index: Index, question: Question, hidden: Collection[str] = (), well_spelt: Collection[int] = ()) -> Lookup:
     before = latest.timestamp() if (latest := question.began_before or question.before) else math.inf
     hidden = [*hidden, *question.hidden, *filter(None, [question.exclude])]
-    return Lookup(index, visible_rows(index, before, index.rows_of(hidden) if hidden else None), question)
+    return Lookup(index, visible_rows(index, before, index.rows_of(hidden) if hidden else None), question, well_spelt)
 
 
 def named_rows(lookup: Lookup) -> list[int]:

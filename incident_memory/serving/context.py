@@ -1,5 +1,7 @@
 """What routes and pages share: the memory, who is calling, and how a refusal is documented."""
 
+import asyncio
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from fastapi import Depends, Request
@@ -22,6 +24,11 @@ async def _caller(request: Request) -> Caller:
 
 Memory = Annotated[IncidentMemory, Depends(_memory)]
 Who = Annotated[Caller, Depends(_caller)]
+
+
+async def in_search_queue(request: Request, search: Callable[[], str]) -> str:
+    """A crowd of searches waits here, and leaves the server's other threads to alerts and writes."""
+    return await asyncio.get_running_loop().run_in_executor(request.app.state.searchers, search)
 
 
 async def lasting_store(request: Request) -> None:

@@ -1,5 +1,7 @@
 """Puts the guard, the limits and the observer in front of an application."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from prometheus_client import CollectorRegistry, ProcessCollector
@@ -20,6 +22,8 @@ from incident_memory.serving.workers import Workers
 
 def put_in_front(app: FastAPI, memory: IncidentMemory, *, loopback_only: bool, workers: Workers | None) -> None:
     app.state.memory = memory
+    # One search has the model while another has the interpreter. Over a network, others wait for the store.
+    app.state.searchers = ThreadPoolExecutor(2 if memory.operations.is_a_file else 5, "search")
     app.state.metrics = counted = CollectorRegistry()
     ProcessCollector(registry=app.state.metrics)
     if workers:

@@ -37,7 +37,10 @@ class AccessCheck:
         if scope["type"] == "http":
             request = Request(scope)
             try:
-                await run_in_threadpool(self._admit, request)
+                if self._guarded or not self._memory.operations.is_a_file:
+                    await run_in_threadpool(self._admit, request)
+                else:  # Reading one number from a SQLite file takes less time than handing that to a thread.
+                    self._admit(request)
             except IncidentMemoryError as error:
                 answer = refusal(request, status_of(error), str(error))
         await answer(scope, receive, send)

@@ -69,6 +69,10 @@ class Database:
     def exists(self) -> bool:
         return self._stand_in is None
 
+    @property
+    def is_a_file(self) -> bool:
+        return self._file is not None
+
     @contextmanager
     def read(self, seen_revision: int | None = None) -> Iterator[Session]:
         """Readers that have just seen the same revision share what `until_a_write` gives them."""
@@ -78,7 +82,7 @@ class Database:
             yield session
 
     def revision(self) -> int:
-        if not self._file:
+        if not self.is_a_file:
             with self.read() as session:
                 return latest_revision(session)
         # Every request asks, and SQLAlchemy's transaction would take ten times as long as SQLite's answer.

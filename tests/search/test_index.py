@@ -20,9 +20,9 @@ def indexed(monkeypatch):
     """The ids of the records that are read into an index from now on."""
     seen, build = [], follower.build_segment
 
-    def counting(entries):
+    def counting(entries, *revision):
         seen.extend(entry.document.id for entry in entries)
-        return build(entries)
+        return build(entries, *revision)
 
     monkeypatch.setattr(follower, "build_segment", counting)
     return seen
@@ -100,7 +100,7 @@ def test_a_server_moves_to_the_index_that_another_process_saved_and_maps_it(hist
 def test_in_a_large_block_the_signs_pick_what_a_full_scan_would():
     rng = np.random.default_rng(1)
     topics = rng.standard_normal((400, 100), np.float32)
-    vectors = unit(1 + topics[rng.integers(400, size=signs.LEAST_RECORDS)] + rng.standard_normal((20_000, 100)))
+    vectors = unit(1 + topics[rng.integers(400, size=20_000)] + rng.standard_normal((20_000, 100)))
     among, stored = rng.random(len(vectors)) < 0.9, signs.signs_of(vectors)
     for topic in topics[:20]:
         rows = signs.shortlist(stored, topic, among)

@@ -22,14 +22,14 @@ def stored_vectors(session: Session, model: str, documents: Sequence[Document]) 
     return {record_id: unpack(packed) for record_id, digest, packed in rows if digests[record_id] == digest}
 
 
-def embed_documents(database: Database, embedder: Embedder, documents: Sequence[Document]) -> None:
+def embed_documents(database: Database, embedder: Embedder, documents: Sequence[Document], *, patient: bool) -> None:
     """Compute and store what is missing. An identical text, embedded here or by another process, is reused."""
     digests = [document.digest for document in documents]
     with database.read() as session:
         known = {digest: packed for digest in set(digests) if (packed := _packed_for(session, embedder.name, digest))}
     new = {d: passages(doc.title, doc.body) for doc, d in zip(documents, digests, strict=True) if d not in known}
     known |= {digest: pack(np.array([embedder.embed(text) for text in texts])) for digest, texts in new.items()}
-    with database.write() as session:
+    with database.write(patient=patient) as session:
         record_ids = [document.id for document in documents]
         deleted = set(session.exec(select(TombstoneRow.id).where(col(TombstoneRow.id).in_(record_ids))))
         for record_id, digest in zip(record_ids, digests, strict=True):

@@ -26,9 +26,9 @@ def shortlist(signs: Signs, vector: Floats, among: Mask) -> Ints:
     """The rows whose signs differ least from the vector's. Only its larger half of numbers is asked, which say most."""
     sizes = np.abs(vector)
     wanted, asked = _packed(np.array([vector > 0, sizes >= np.sort(sizes)[len(sizes) // 2]]))
-    differing = np.zeros(signs.shape[1], np.uint16)
+    differing, bits = np.zeros(signs.shape[1], np.uint16), np.empty(signs.shape[1], np.uint64)
     for word, own, mask in zip(signs, wanted, asked, strict=True):
-        differing += np.bitwise_count((word ^ own) & mask)
+        differing += np.bitwise_count(np.bitwise_and(np.bitwise_xor(word, own, out=bits), mask, out=bits))
     sample = sample_of(differing, among)
     length = min(int(len(among) * _SHARE_OF_A_SMALL_STORE), _FULL_SHORTLIST) + len(among) // _RECORDS_FOR_ONE_MORE
     place = length // SAMPLE_STEP

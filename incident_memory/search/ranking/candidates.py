@@ -61,7 +61,7 @@ def candidates_of(lookup: Lookup, vector: Floats | None, wanted: int, forced: In
 def _words(lookup: Lookup, rows: Ints, saturated: Floats) -> dict[str, Floats]:
     title = _title_share(lookup, rows)
     return {
-        "text_similarity": lookup.text_similarity[rows],
+        "text_similarity": lookup.text_similarity[rows].astype(float),
         "coverage": (saturated > 0) @ lookup.shares,
         "line_match": (saturated @ _shares_by_line(lookup)).max(axis=1),
         "title_match": title,

@@ -1,13 +1,13 @@
 """A question's terms, looked up in the index, also where a record or the question spells one otherwise."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from incident_memory.search.index.arrays import Floats, Ints, Mask, best_rows, holds
+from incident_memory.search.index.arrays import Floats, Ints, best_rows, holds
 from incident_memory.search.index.inverted import PRIOR_RECORDS, Index, VisibleRows, idf
 from incident_memory.search.ranking.question import Question
 from incident_memory.search.text.query_terms import QueryTerm
@@ -31,10 +31,11 @@ class FoundTerm(NamedTuple):
 
 
 class Lookup:
-    def __init__(self, index: Index, view: VisibleRows, question: Question) -> None:
+    def __init__(self, index: Index, view: VisibleRows, question: Question, well_spelt: Collection[int] = ()) -> None:
+        """`well_spelt` are terms that are known from elsewhere to be no typos."""
         self.index, self.view, self.question = index, view, question
         self.size = view.size
-        self.found = _found_terms(index, view.rows, question.terms)
+        self.found = _found_terms(index, view, question.terms, well_spelt)
         self.asked = [question.terms[each.term] for each in self.found]
         self.idf = idf(np.array([each.spread for each in self.found]), self.size)
         self.weights = np.array([each.weight for each in self.asked]) * self.idf
@@ -46,9 +47,14 @@ class Lookup:
     @cached_property
     def text_similarity(self) -> Floats:
         """BM25 for every row, divided by the most that any record could score."""
-        rows = np.concatenate([each.rows for each in self.found])
-        scores = np.concatenate([share * each for share, each in zip(self.shares, self._saturated, strict=True)])
-        return np.bincount(rows, scores, len(self.view.rows)).astype(float, copy=False)
+        scores = np.zeros(len(self.view.rows), np.float32)
+        for term, share, values in zip(self.found, self.shares.tolist(), self._saturated, strict=True):
+            np.add.at(scores, term.rows, share * values)
+        return scores
+
+    @property
+    def held_as_typed(self) -> set[int]:
+        return {each.term for each in self.found if each.spread and each.term in each.spellings}
 
     @cached_property
     def weightiest_first(self) -> list[int]:
@@ -80,20 +86,24 @@ class Lookup:
         return found
 
 
-def _found_terms(index: Index, visible: Mask, asked: Mapping[int, QueryTerm]) -> list[FoundTerm]:
+def _found_terms(
+    index: Index, view: VisibleRows, asked: Mapping[int, QueryTerm], well_spelt: Collection[int]
+) -> list[FoundTerm]:
     """The most telling ones, in the order of the question."""
     terms = np.fromiter(asked, np.int64)
     worth = np.array([each.weight for each in asked.values()]) * idf(index.spread(terms), index.size)
     chosen = terms[np.sort(np.argsort(-worth, kind="stable")[:MOST_TERMS])].tolist()
     wanted = list({*chosen, *(whole for term in chosen for whole in asked[term].wholes)})
     postings = dict(zip(wanted, index.look_up(np.array(wanted, np.int64)), strict=True))
-    found = {term: _merged(term, (term, *asked[term].wholes), postings, visible) for term in chosen}
-    unknown = [term for term in chosen if not found[term].spread and _may_be_a_typo(asked[term].word)]
+    found = {term: _merged(term, (term, *asked[term].wholes), postings, view) for term in chosen}
+    unknown = [
+        term for term in chosen if not (found[term].spread or term in well_spelt) and _may_be_a_typo(asked[term].word)
+    ]
     for term in unknown[:MOST_TYPOS] if len(asked) <= _TYPED_TERMS else ():
         respelt = np.array(respellings(asked[term].word), np.int64)
         if (spread := index.spread(respelt)).any():
             meant = int(respelt[spread.argmax()])
-            found[term] = _merged(term, (meant,), {meant: index.look_up(np.array([meant]))[0]}, visible)
+            found[term] = _merged(term, (meant,), {meant: index.look_up(np.array([meant]))[0]}, view)
     return [each for each in found.values() if each.spread or not asked[each.term].is_optional] or list(found.values())
 
 
@@ -103,11 +113,12 @@ def _may_be_a_typo(word: str) -> bool:
 
 
 def _merged(
-    term: int, spellings: Sequence[int], postings: Mapping[int, tuple[Ints, Floats]], visible: Mask
+    term: int, spellings: Sequence[int], postings: Mapping[int, tuple[Ints, Floats]], view: VisibleRows
 ) -> FoundTerm:
     (rows, counts), *others = (postings[each] for each in spellings)
     for more_rows, more_counts in others:
         if len(more_rows) and (new := ~holds(rows, more_rows)).any():
             places = np.searchsorted(rows, more_rows[new])
             rows, counts = np.insert(rows, places, more_rows[new]), np.insert(counts, places, more_counts[new])
-    return FoundTerm(term, tuple(spellings), rows, counts, int(np.count_nonzero(visible.take(rows))))
+    spread = len(rows) if view.size == len(view.rows) else int(np.count_nonzero(view.rows.take(rows)))
+    return FoundTerm(term, tuple(spellings), rows, counts, spread)

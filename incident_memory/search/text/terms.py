@@ -95,7 +95,8 @@ def without_accents(text: str) -> str:
     return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text))).translate(_PLAIN_LETTERS)
 
 
-def respellings(word: str) -> list[int]:
+@lru_cache(16)
+def respellings(word: str) -> tuple[int, ...]:
     """The terms of what a slip of the finger may have meant. A short word with another letter is another word."""
     word = word.lower()
     cuts = [(word[:at], word[at:]) for at in range(1, len(word) + 1)]
@@ -107,7 +108,7 @@ def respellings(word: str) -> list[int]:
     if len(word) > 7:
         found |= {head + letter + tail[1:] for head, tail in cuts if tail for letter in ascii_lowercase}
     with _stemming:
-        return list(map(key_of, sorted(set(_stemmer.stemWords(list(found))))))
+        return tuple(map(key_of, sorted(set(_stemmer.stemWords(list(found))))))
 
 
 def matched_spans(text: str, terms: Set[int]) -> list[tuple[int, int]]:
