@@ -121,8 +121,10 @@ def _by_effort(session: Session, recall: Recall) -> tuple[frozenset[str], frozen
     """
     likely = {hit.id: hit for hit in recall.failures if hit.confidence >= recall.cutoffs.possibly}
     fill_the_hits = len(likely) + len(recall.hits) - len(recall.failures) >= PRECEDENT_HITS
-    if len(likely) < 2 or not (fill_the_hits or any(hit.may_be_written_up for hit in likely.values())):
+    if len(likely) < 2 or not (fill_the_hits or any(hit.has_cause or hit.may_have_fix for hit in likely.values())):
         return frozenset(), frozenset()
+    if all(hit.has_cause for hit in likely.values()):
+        return frozenset(likely), frozenset()
     rows = session.connection().execute(_EFFORT, {"ids": list(likely)}).all()
     written_up = frozenset(each for each, causes, fix, _ in rows if causes or fix)
     pages = [likely[each] for each, _, _, is_alert in rows if is_alert and each not in written_up]

@@ -144,7 +144,9 @@ class Hit:
     marked_same: bool | None = None
     is_named: bool = False
     """The question gives its id or its link."""
-    may_be_written_up: bool = True
+    has_cause: bool = False
+    """False too where the profile does not say."""
+    may_have_fix: bool = True
     started: float = math.inf
     """The timestamp of its newest copy's start; infinite where the profile does not say."""
     read_at: int | None = None
