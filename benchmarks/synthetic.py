@@ -82,7 +82,7 @@ def store_random_vectors(store: str) -> None:
     rng = np.random.default_rng(1)
     with closing(Database(store)) as database, database.write() as session:
         stamp = {"model": ENGLISH_MODEL, "revision": writing_revision(session)}
-        for entries in INCIDENTS.entries(session, INCIDENTS.changed_ids(session, 0, None), None):
+        for entries in INCIDENTS.entries(session, sorted(INCIDENTS.written_ids(session, 0)), None):
             rows = [
                 {"record_id": each.id, "digest": each.digest, **stamp}
                 | {"vectors": pack(rng.standard_normal((len(passages(each.title, each.body)), 384), np.float32))}

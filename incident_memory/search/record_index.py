@@ -96,7 +96,7 @@ class RecordIndex:
 
     def _embed(self, embedder: Embedder, record_ids: list[str], *, patient: bool = True) -> None:
         with self._database.read() as session:
-            documents = self.feed.documents(session, record_ids)
+            documents = list(map(self.feed.text_of, self.feed.load(session, record_ids).values()))
         embed_documents(self._database, embedder, documents, patient=patient)
 
 

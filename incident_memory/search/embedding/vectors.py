@@ -1,10 +1,11 @@
 """Passage vectors in the store: tagged with their model and their text, so that each is computed once."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlmodel import Session, col, select
+from sqlalchemy import bindparam
+from sqlmodel import Session, col, delete, insert, select
 
 from incident_memory.search.embedding.model import Embedder
 from incident_memory.search.text.document import Document
@@ -13,10 +14,13 @@ from incident_memory.store.database import Database, writing_revision
 from incident_memory.store.tables.bookkeeping import TombstoneRow
 from incident_memory.store.tables.search import EmbeddingRow
 
+_OF_MODEL = col(EmbeddingRow.model) == bindparam("model")
+_ALIKE = select(EmbeddingRow.vectors).where(EmbeddingRow.digest == bindparam("digest"), _OF_MODEL).limit(1)
+_DELETE = delete(EmbeddingRow).where(col(EmbeddingRow.record_id).in_(bindparam("ids")), _OF_MODEL)
 
-def stored_vectors(session: Session, model: str, documents: Sequence[Document]) -> dict[str, NDArray[np.int8]]:
-    """The vectors of those documents whose text has not changed since."""
-    digests = {document.id: document.digest for document in documents}
+
+def stored_vectors(session: Session, model: str, digests: Mapping[str, int]) -> dict[str, NDArray[np.int8]]:
+    """Of those records, where they were computed from the text with that digest."""
     wanted = select(EmbeddingRow.record_id, EmbeddingRow.digest, EmbeddingRow.vectors)
     rows = session.exec(wanted.where(col(EmbeddingRow.record_id).in_(digests), EmbeddingRow.model == model))
     return {record_id: unpack(packed) for record_id, digest, packed in rows if digests[record_id] == digest}
@@ -32,12 +36,15 @@ def embed_documents(database: Database, embedder: Embedder, documents: Sequence[
     with database.write(patient=patient) as session:
         record_ids = [document.id for document in documents]
         deleted = set(session.exec(select(TombstoneRow.id).where(col(TombstoneRow.id).in_(record_ids))))
-        for record_id, digest in zip(record_ids, digests, strict=True):
-            if record_id not in deleted:
-                names = {"record_id": record_id, "model": embedder.name}
-                session.merge(
-                    EmbeddingRow(**names, digest=digest, vectors=known[digest], revision=writing_revision(session))
-                )
+        stamp = {"model": embedder.name, "revision": writing_revision(session)}
+        rows = [
+            {"record_id": record_id, "digest": digest, "vectors": known[digest], **stamp}
+            for record_id, digest in zip(record_ids, digests, strict=True)
+            if record_id not in deleted
+        ]
+        if rows:
+            session.connection().execute(_DELETE, {"ids": record_ids, "model": embedder.name})
+            session.connection().execute(insert(EmbeddingRow), rows)
 
 
 def pack(vectors: NDArray[np.float32]) -> bytes:
@@ -51,5 +58,4 @@ def unpack(packed: bytes) -> NDArray[np.int8]:
 
 
 def _packed_for(session: Session, model: str, digest: int) -> bytes | None:
-    alike = select(EmbeddingRow.vectors).where(EmbeddingRow.digest == digest, EmbeddingRow.model == model)
-    return session.exec(alike.limit(1)).first()
+    return session.connection().execute(_ALIKE, {"digest": digest, "model": model}).scalar()

@@ -10,7 +10,7 @@ from incident_memory.incidents.records import get_incidents
 from incident_memory.model.runbook import Runbook
 from incident_memory.search.embedding.vectors import stored_vectors
 from incident_memory.search.index.segment import EmbeddedDocument
-from incident_memory.search.text.document import Document, incident_document, runbook_document
+from incident_memory.search.text.document import Document, incident_document, incident_text, runbook_document
 from incident_memory.store.tables.bookkeeping import TombstoneRow
 from incident_memory.store.tables.incidents import IncidentRow
 from incident_memory.store.tables.runbooks import RunbookRow
@@ -25,15 +25,17 @@ class Feed:
     table: type[IncidentRow] | type[RunbookRow]
     load: Callable[[Session, Collection[str]], Mapping[str, Any]]
     document_of: Callable[[Any], Document]
+    text_of: Callable[[Any], Document]
+    """Quicker, for embedding: only the title and the body need be there."""
 
-    def changed_ids(self, session: Session, since: int, model: str | None) -> list[str]:
-        """Records written or embedded after that revision."""
+    def written_ids(self, session: Session, since: int) -> set[str]:
+        """After that revision."""
+        return set(session.exec(select(col(self.table.id)).where(self.table.revision > since)))
+
+    def embedded_ids(self, session: Session, since: int, model: str) -> set[str]:
         own = col(self.table.id)
-        changed = set(session.exec(select(own).where(self.table.revision > since)))
-        if model and since:
-            embedded = select(own).join(EmbeddingRow, col(EmbeddingRow.record_id) == own)
-            changed.update(session.exec(embedded.where(EmbeddingRow.revision > since, EmbeddingRow.model == model)))
-        return sorted(changed, key=lambda record_id: (len(record_id), record_id))
+        embedded = select(own).join(EmbeddingRow, col(EmbeddingRow.record_id) == own)
+        return set(session.exec(embedded.where(EmbeddingRow.revision > since, EmbeddingRow.model == model)))
 
     def deleted_ids(self, session: Session, since: int) -> list[str]:
         return list(session.exec(select(TombstoneRow.id).where(TombstoneRow.revision > since)))
@@ -46,7 +48,7 @@ class Feed:
     def entries(self, session: Session, record_ids: list[str], model: str | None) -> Iterator[list[EmbeddedDocument]]:
         for start in range(0, len(record_ids), BATCH):
             documents = self.documents(session, record_ids[start : start + BATCH])
-            vectors = stored_vectors(session, model, documents) if model else {}
+            vectors = stored_vectors(session, model, {each.id: each.digest for each in documents}) if model else {}
             yield [EmbeddedDocument(document, vectors.get(document.id)) for document in documents]
 
 
@@ -56,5 +58,5 @@ def _runbooks(session: Session, runbook_ids: Collection[str]) -> dict[str, Runbo
     return {each.id: each for each in runbooks if not each.state.is_retired}
 
 
-INCIDENTS = Feed("incident", IncidentRow, get_incidents, incident_document)
-RUNBOOKS = Feed("runbook", RunbookRow, _runbooks, runbook_document)
+INCIDENTS = Feed("incident", IncidentRow, get_incidents, incident_document, incident_text)
+RUNBOOKS = Feed("runbook", RunbookRow, _runbooks, runbook_document, runbook_document)

@@ -6,12 +6,16 @@ from pathlib import Path
 from sqlmodel import Session
 
 from incident_memory.model.base import Progress, no_progress
+from incident_memory.search.embedding.vectors import stored_vectors
 from incident_memory.search.index.feed import BATCH, Feed
 from incident_memory.search.index.inverted import Index
 from incident_memory.search.index.segment import build_segment
 from incident_memory.search.index.snapshot import Snapshot, load_snapshot, save_snapshot
-from incident_memory.store.database import Database, latest_revision, revision_witness
+from incident_memory.store.database import Database, batched, latest_revision, revision_witness
 from incident_memory.store.engines import file_identity
+
+_FEW_IN = 10
+"""If no more than one in so many records has new vectors, those are read again and the rest is left alone."""
 
 
 class Follower:
@@ -66,7 +70,12 @@ class Follower:
     def _caught_up(self, session: Session, index: Index, progress: Progress) -> Index:
         # Read first: whatever commits during the reads below is at worst read once more.
         revision = latest_revision(session)
-        changed = self.feed.changed_ids(session, index.revision, self._model)
+        written, embedded = self.feed.written_ids(session, index.revision), set[str]()
+        if self._model and index.revision:
+            embedded = self.feed.embedded_ids(session, index.revision, self._model) - written
+            if len(embedded) > max(BATCH, index.size // _FEW_IN):
+                index, embedded = _with_stored_vectors(session, index, self._model), set()
+        changed = sorted(written | embedded, key=lambda record_id: (len(record_id), record_id))
         deleted = self.feed.deleted_ids(session, index.revision)
         added, left_out = [], set(changed)
         for entries in self.feed.entries(session, changed, self._model):
@@ -74,3 +83,14 @@ class Follower:
             left_out -= {entry.document.id for entry in entries}
             progress(f"Indexing {self.feed.noun}s", min(len(added) * BATCH, len(changed)), len(changed))
         return index.changed(added, [*deleted, *left_out], revision)
+
+
+def _with_stored_vectors(session: Session, index: Index, model: str) -> Index:
+    """After an import's embedding, which would otherwise have every text analysed a second time."""
+    whole = index.compacted().base
+    digests = dict(zip(map(bytes.decode, whole.facts["id"].tolist()), whole.facts["digest"].tolist(), strict=True))
+    found = {}
+    for some in batched(digests.items()):
+        found |= stored_vectors(session, model, dict(some))
+    embedded = whole.with_vectors([found.get(record_id) for record_id in digests])
+    return Index.of(build_segment([]), index.revision).changed([embedded], [], index.revision)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -21,6 +21,7 @@ FACTS = np.dtype(
     [
         ("started", "f8"),
         ("fold", "i8"),
+        ("digest", "i8"),
         ("read_at", "i8"),
         ("length", "f4"),
         ("embedded", "?"),
@@ -71,6 +72,12 @@ class Segment:
     def _terms_and_break(self) -> Ints:
         return np.append(self.terms, BREAK)
 
+    def with_vectors(self, each: list[NDArray[np.int8] | None]) -> "Segment":
+        """In place of those that it has."""
+        facts, (passages, gists) = self.facts.copy(), _vectors(each)
+        facts["embedded"] = [vectors is not None for vectors in each]
+        return replace(self, facts=facts, passages=passages, gists=gists, signs=signs_of(gists))
+
     def scan(self, vector: Floats, among: Mask) -> tuple[Ints, Floats]:
         """Those of the rows that may be nearest to the vector, and how near each is."""
         if self.signs.size:
@@ -113,7 +120,8 @@ def build_segment(entries: Sequence[EmbeddedDocument], revision: int = 0) -> Seg
         counted.update(count_terms(aside))
         del counted[BREAK]
         flags = (vectors is not None, document.has_cause, document.has_fix)
-        facts[row] = (document.started, document.fold_key, revision, counted.total(), *flags, document.id)
+        keys = (document.fold_key, document.digest, revision)
+        facts[row] = (document.started, *keys, counted.total(), *flags, document.id)
         names.append("\n".join(name.replace("\n", " ") for name in document.names).encode())
         titles.append(list(dict.fromkeys(title)))
         references.append(list(dict.fromkeys(map(reference_key, document.references))))

@@ -6,7 +6,7 @@ from collections.abc import Collection
 _VENDORS = "ORA|PLS|TNS|RMAN|CRS|SP2|IMP|EXP|MY|BEA|CVE|ERR|ERROR"
 _STATUS = r"40[0-9]|41[0-5]|42[2-9]|431|451|499|50[0-8]|52[0-7]|599"
 CODE = re.compile(
-    rf"""\b(?:
+    rf"""\b(?=[A-Za-z045])(?:
         (?i:sqlstate)\W{{0,3}}(?P<sqlstate>\d[\dA-Z]{{4}}|[A-Z]{{1,2}}\d[\dA-Z]{{2,3}})
       | (?i:errno)["\s=:-]{{0,4}}(?P<errno>\d{{1,5}})
       | (?i:exit(?:ed)?(?:\ with)?[\ _-]?(?:code|status)|exit|non-zero\ code)["\s=:]{{1,12}}(?P<exit>\d{{1,3}})

@@ -104,6 +104,10 @@ def reference_key(name: str) -> int:
     return key_of(name.casefold().removeprefix("https://").removeprefix("http://").strip("#/.,"))
 
 
+def incident_text(incident: Incident) -> Document:
+    return Document(incident.id, incident.title, _body(incident))
+
+
 def incident_document(incident: Incident) -> Document:
     body = _body(incident)
     # "Acknowledged by the on-call" does not make a page a different page; an account of what happened does.

@@ -7,7 +7,7 @@ from incident_memory.search.text.codes import CODE, code_of
 
 URL = re.compile(r"\bhttps?://[^\s)\]>|\"'`]+")
 _PARTICULARS = re.compile(
-    r"""\b(?:
+    r"""\b(?=[\da-f])(?:
         \d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?Z?)?  # dates
       | \d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?                         # times
       | (?P<dotted>\d{1,3}(?:\.\d{1,3}){3}):\d+                     # the port of an address
@@ -21,9 +21,9 @@ ADDRESS = re.compile(r"\b(?:\d{1,3}(?:\.\d{1,3}){3}:\d+|(?=10\.|[\d.]{0,12}\d{3}
 """Four small numbers, such as 9.4.6.2, are taken for a version unless a port follows."""
 _MARKUP = re.compile(r"\{(?:code|noformat|quote|panel|color|html)[^}\n]{0,80}\}|^h[1-6]\.|</?[a-z]{1,10} ?/?>", re.M)
 _READING = re.compile(
-    r"(?<![\w.])\d+(?:[.,]\d+)?\s?(?:%|(?:[mµun]?s|m|h|d|min|[kmgt]i?b?)\b)"  # 7.3%, 250 ms
+    r"(?=\s?\d)(?:(?<![\w.])\d+(?:[.,]\d+)?\s?(?:%|(?:[mµun]?s|m|h|d|min|[kmgt]i?b?)\b)"  # 7.3%, 250 ms
     r"|(?<=[=:])\s?\d+(?:\.\d+)?(?![\w.])(?<![ =:][1-5]\d\d)"  # value=42, FIRING:3; but not status=502
-    r"|(?<=[a-z]-)\d+\b"  # a numbered host: web-12
+    r"|(?<=[a-z]-)\d+\b)"  # a numbered host: web-12
 )
 _WORD = re.compile(r"[a-z](?:#|\+\+)(?!\w)|\w+")
 
