@@ -129,7 +129,7 @@ def _hidden(mark: MarkedMatch) -> Item:
 
 def _named(match: Match) -> str:
     past = match.incident
-    times = match.count > 1 and counted(match.count, "page")
+    times = match.count > 1 and counted(match.count, "identical incident")
     if past.category is Category.ALERT:
         times = f"{counted(match.count, 'alert')}, no incident" if times else "only an alert"
     about = [past.started_at and str(local_date(past.started_at)), times]

@@ -39,7 +39,7 @@ def review(
         raise InvalidInputError("--markdown and --json: choose one")
     memory = open_memory(ctx, db)
     bounds = TypedTimes().moments(since=since, until=until)
-    report = memory.review.report(**given(days=days, service=service, limit=limit), **bounds)
+    report = memory.review.report(**given(days=days, service=service, limit=limit), **bounds, with_services=as_json)
     if slack:
         memory.review.post(report)
         notice("Posted to Slack.")

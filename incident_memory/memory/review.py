@@ -33,8 +33,9 @@ _POSTING_HOUR = 9
 
 
 class Review(Subject):
-    def report(self, **scope: Any) -> Report:
-        """Takes the fields of `ReviewScope`."""
+    def report(self, *, with_services: bool = True, **scope: Any) -> Report:
+        """Takes the fields of `ReviewScope`. Its outline needs no list of the `services`, which takes time to make."""
+        from incident_memory.review.extent import Extent
         from incident_memory.review.history import History
         from incident_memory.review.period import Period
         from incident_memory.review.report import report_of
@@ -44,7 +45,9 @@ class Review(Subject):
         self._groups.catch_up()
         with self._database.read() as session:
             history = History(session, period)
-            return report_of(session, history, period, wanted.limit, self._hit_rates.of(session, history, period))
+            extent = Extent.of(session, with_services=with_services or bool(period.service))
+            hit_rate = self._hit_rates.of(session, history, period)
+            return report_of(session, history, period, wanted.limit, hit_rate, extent)
 
     def outline(self, report: Report) -> list[ReportSection]:
         from incident_memory.review.outline import outline_of

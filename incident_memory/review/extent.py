@@ -34,14 +34,17 @@ class Extent(NamedTuple):
     """Those of the other categories too."""
 
     @classmethod
-    def of(cls, session: Session) -> Self:
-        connection = session.connection()
+    def of(cls, session: Session, *, with_services: bool) -> Self:
+        """Finding the services reads every record. They are left out if they are not wanted and any record is dated."""
+        connection, days = session.connection(), _outer_days(session)
+        undated = connection.execute(select(func.count()).where(_IS_INCIDENT, _STARTED.is_(None))).scalar_one()
+        if days and not with_services:
+            return cls(False, undated, days, [], set())
         kinds = connection.execute(select(col(IncidentRow.category), *_SERVICES).distinct())
         named = [(category, _named(session, *rest)) for category, *rest in kinds]
-        undated = connection.execute(select(func.count()).where(_IS_INCIDENT, _STARTED.is_(None))).scalar_one()
         spellings = {name for category, names in named if category == Category.INCIDENT for name in names}
         everything = {name for _, names in named for name in names}
-        return cls(not named, undated, _outer_days(session), _commonest(session, spellings), everything)
+        return cls(not named, undated, days, _commonest(session, spellings), everything)
 
 
 def _named(session: Session, service: str | None, labels: str | None) -> list[str]:

@@ -32,7 +32,9 @@ _NOISE = (Category.ALERT, Category.FALSE_ALARM)
 Found = TypeVar("Found")
 
 
-def report_of(session: Session, history: History, period: Period, limit: int, search: HitRate) -> Report:
+def report_of(
+    session: Session, history: History, period: Period, limit: int, search: HitRate, extent: Extent
+) -> Report:
     def top(found: Sequence[Found], described: Callable[[Found], object] = lambda each: each) -> dict[str, object]:
         return {"total": len(found), "items": [described(each) for each in found[:limit]]}
 
@@ -42,7 +44,7 @@ def report_of(session: Session, history: History, period: Period, limit: int, se
         return failures[repeat.group_id]
 
     failures: dict[str, RecurringFailure] = {}
-    during, previous, extent = history.during, period.previous(), Extent.of(session)
+    during, previous = history.during, period.previous()
     remedies, repeats, drafts = Remedies(session, period), repeats_of(history, period), _drafts(session)
     repeated = {each.id for repeat in repeats for each in repeat.during if each.id != repeat.group_id}
     helped = set(map(history.group_of, remedies.helped(history.facts)))

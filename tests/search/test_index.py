@@ -64,6 +64,36 @@ def test_an_index_kept_current_scores_like_one_built_anew(history, tmp_path):
     assert [(f.text_similarity, f.coverage) for f in kept] == [(f.text_similarity, f.coverage) for f in built]
 
 
+def test_vectors_that_arrive_in_bulk_are_added_without_reading_a_text_again(hybrid, indexed, monkeypatch, tmp_path):
+    monkeypatch.setattr(follower, "BATCH", 2)
+    ids = [hybrid.incidents.add(title, status="resolved").id for title in ("Volume exhausted", "Signin sluggish")]
+    hybrid.searches.prepare()
+    assert (indexed.count(ids[0]), hybrid.operations.search_status().unembedded) == (1, 0)
+    with IncidentMemory(embedding_model=hybrid.settings.embedding_model, cache_dir=tmp_path) as fresh:
+        kept, built = (each.search("disk full").matches[0] for each in (hybrid, fresh))
+    assert (kept.incident.id, kept.fingerprint) == (ids[0], built.fingerprint)
+    indexed.clear()
+    with IncidentMemory(embedding_model=hybrid.settings.embedding_model) as restarted:
+        assert (restarted.search("disk full").mode, indexed) == ("hybrid", [])
+
+
+def test_a_server_has_its_records_read_before_the_first_search_and_still_shows_an_edit(history, monkeypatch):
+    incident = history.incidents.add("ZooKeeper quorum lost", status="resolved").id
+    with history.searches.kept_ready():
+        with monkeypatch.context() as patched:
+            patched.setattr(matches, "get_incidents", lambda *_: pytest.fail("a record was read again"))
+            assert best_title(history) == "ZooKeeper quorum lost"
+        history.incidents.edit(incident, fix="Restarted the leader")
+        assert history.search(ASKED).lead.fix == "Restarted the leader"
+
+
+def test_a_word_that_the_incidents_hold_is_no_typo_among_the_runbooks(memory):
+    memory.runbooks.add("Trailer", "Trailer.")
+    assert [each.title for each in memory.search("trialer").runbooks] == ["Trailer"]
+    memory.incidents.add("The trialer is slow", status="resolved")
+    assert memory.search("trialer").runbooks == []
+
+
 def test_a_damaged_index_file_is_built_again(history):
     history.incidents.add("ZooKeeper quorum lost", status="resolved")
     history.searches.prepare()

@@ -3,12 +3,18 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
-from contextlib import contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import httpx2
 import pytest
+from fastapi.testclient import TestClient
+
+from incident_memory.app import create_app
+from incident_memory.serving.workers import Workers, on_its_own_core
 
 COMMAND = [Path(sys.executable).with_name("incident-memory"), "serve", "--port", "0", "--workers", "2"]
 ALERT = {"alerts": [{"status": "firing", "labels": {"alertname": "KafkaLagHigh"}, "startsAt": "2026-03-01T10:00:00Z"}]}
@@ -45,6 +51,42 @@ def add(client, title):
 
 def best_title(client, text):
     return client.post("/api/v1/search", json={"text": text}).json()["matches"][0]["incident"]["title"]
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="only Linux gives a process its cores")
+@pytest.mark.parametrize(("cores", "taken"), [({3, 5}, [{3}, {5}, {3}]), ({3, 5, 7}, [])])
+def test_with_a_worker_for_each_core_each_takes_one_and_a_successor_takes_the_free_one(
+    tmp_path, monkeypatch, cores, taken
+):
+    workers, pinned = Workers(2, tmp_path), []
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _pid: cores)
+    monkeypatch.setattr(os, "sched_setaffinity", lambda _pid, own: pinned.append(own))
+    with ExitStack() as first:
+        first.enter_context(on_its_own_core(workers))
+        with on_its_own_core(workers):
+            first.close()
+            with on_its_own_core(workers):
+                assert pinned == taken
+
+
+def test_a_crowd_of_stuck_searches_holds_up_no_write(client, memory, monkeypatch):
+    search, free = memory.search, threading.Event()
+    monkeypatch.setattr(memory, "search", lambda **query: free.wait(60) and search(**query))
+    with ThreadPoolExecutor(50) as crowd:
+        replies = [crowd.submit(client.post, "/search", json={"text": "disk full"}) for _ in range(50)]
+        for _ in range(5):
+            assert client.post("/incidents", json={"title": "Disk full"}).status_code == 201
+        assert not any(reply.done() for reply in replies)
+        free.set()
+    assert {reply.result().status_code for reply in replies} == {200}
+
+
+def test_variables_for_another_programs_telemetry_are_not_followed(memory, monkeypatch, caplog):
+    monkeypatch.setenv("FASTAPI_OTEL_AUTO_CONFIGURE", "true")
+    monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", "FastAPI would complain of this")
+    with TestClient(create_app(memory), base_url="http://127.0.0.1") as started:
+        assert started.get("/healthz").status_code == 200
+    assert "telemetry" not in caplog.text
 
 
 def test_workers_see_each_others_writes_and_a_killed_one_is_replaced_with_nothing_lost(memory):
