@@ -80,21 +80,22 @@ class Answers:
     def _open_for(self, text: str, new: NewMark) -> str | None:
         """Only a sure one, since nobody is asked. None if the mark is about that record itself."""
         question = self._engine.question(Query(text=text, service=new.service))
-        recall = earlier_events(self._database, self._engine, question, self._engine.vector_of(question))
-        sure = [hit.id for hit in recall.ongoing_hits if hit.confidence >= recall.cutoffs.seen_before]
-        with self._database.read() as session:
+        vector = self._engine.vector_of(question)
+        with earlier_events(self._database, self._engine, question, vector) as (recall, session):
+            sure = [hit.id for hit in recall.ongoing_hits if hit.confidence >= recall.cutoffs.seen_before]
             return sure[0] if sure and get_incident(session, new.precedent_id).id not in sure else None
 
     def _answer(self, question: Question, about: Incident | None) -> Answer:
         vector = self._engine.vector_of(question)  # The model needs no interpreter, so it runs beside another's turn.
-        with self._in_turn():
-            recall = earlier_events(self._database, self._engine, question, vector)
-            is_current = bool(about or recall.sure) and self._groups.catch_up_if_quick(recall.revision)
-            with self._database.read(recall.revision) as session:
-                matches, marks = _matches(session, question, recall, self._shown), _marked(session, recall.marks)
-                advice = recommend(session, question, recall, [*filter(None, [about]), *recall.ongoing], self._records)
-                recurrence = how_often(session, question, recall, about, recall.ongoing, is_current=is_current)
-                circumstances = circumstances_of(session, question, recall.ongoing, self._settings)
+        with self._in_turn(), earlier_events(self._database, self._engine, question, vector) as (recall, session):
+            is_current = self._groups.are_current_at(recall.revision)
+            if (about or recall.sure) and not is_current:
+                session.rollback()  # The groups that are stored now are newer than this snapshot.
+                is_current = self._groups.catch_up_if_quick()
+            matches, marks = _matches(session, question, recall, self._shown), _marked(session, recall.marks)
+            advice = recommend(session, question, recall, [*filter(None, [about]), *recall.ongoing], self._records)
+            recurrence = how_often(session, question, recall, about, recall.ongoing, is_current=is_current)
+            circumstances = circumstances_of(session, question, recall.ongoing, self._settings)
         look_alikes = look_alike_warning(matches[:_CAUSES_COMPARED], question)
         cautions = [*(Caution(text=text) for text in (look_alikes, _no_failure(recall)) if text), *advice.cautions]
         answer = Answer(

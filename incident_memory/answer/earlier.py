@@ -1,5 +1,7 @@
 """What the search recalls of earlier events: this one's own records set apart, marks applied, write-ups first."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -65,33 +67,43 @@ class EarlierEvents(Recall):
         return Recall(hits, self.cutoffs, self.mode, self.store_is_empty, [], self.revision).precedents
 
 
-def earlier_events(database: Database, engine: Engine, question: Question, vector: Floats | None) -> EarlierEvents:
+@contextmanager
+def earlier_events(
+    database: Database, engine: Engine, question: Question, vector: Floats | None
+) -> Iterator[tuple[EarlierEvents, Session]]:
+    """With a session whose snapshot holds them."""
+    # At first without marks: one on an earlier page would also hide the identical page that is open now.
+    first = engine.recall(question, vector, {})
+    with database.read(first.revision) as session:
+        yield _set_apart(session, engine, question, vector, first), session
+
+
+def _set_apart(
+    session: Session, engine: Engine, question: Question, vector: Floats | None, recall: Recall
+) -> EarlierEvents:
     """Each open record that turns out to be this event is hidden, and the search is run again without it."""
     ongoing: dict[str, tuple[Incident, Hit]] = {}
     words: dict[str, bool] = {}
-    # At first without marks: one on an earlier page would also hide the identical page that is open now.
-    recall = engine.recall(question, vector, words)
-    with database.read(recall.revision) as session:
-        own = list(get_incidents(session, [question.exclude]).values()) if question.exclude else []
-        marks = marks_for(session, question, own)
-        for _ in range(_MOST_PASSES):
-            if found := _new_ongoing(session, question, recall, marks):
-                ongoing |= found
-                marks = marks_for(session, question, [*own, *(incident for incident, _ in ongoing.values())])
-            elif len(words) == len(marks):
-                break
-            words = {each: mark.same for each, mark in marks.items()}
-            question = replace(question, hidden=tuple(ongoing))
-            session.rollback()  # The next hits may be newer than this snapshot.
-            recall = engine.recall(question, vector, words, recall)
-        is_classic = question.query.profile is Profile.CLASSIC
+    own = list(get_incidents(session, [question.exclude]).values()) if question.exclude else []
+    marks = marks_for(session, question, own)
+    for _ in range(_MOST_PASSES):
+        if found := _new_ongoing(session, question, recall, marks):
+            ongoing |= found
+            marks = marks_for(session, question, [*own, *(incident for incident, _ in ongoing.values())])
+        elif len(words) == len(marks):
+            break
+        words = {each: mark.same for each, mark in marks.items()}
+        question = replace(question, hidden=tuple(ongoing))
+        session.rollback()  # The next hits may be newer than this snapshot.
+        recall = engine.recall(question, vector, words, recall)
+    is_classic = question.query.profile is Profile.CLASSIC
+    written_up, unworked = _by_effort(session, recall)
+    teach_nothing = unworked | {hit.id for hit in recall.hits if not hit.may_be_precedent}
+    if not is_classic and len(teach_nothing) >= PRECEDENT_HITS and question.query.limit < _DEEPER:
+        session.rollback()
+        deeper = question.query.model_copy(update={"limit": _DEEPER})
+        recall = engine.recall(replace(question, query=deeper), vector, words, recall)
         written_up, unworked = _by_effort(session, recall)
-        teach_nothing = unworked | {hit.id for hit in recall.hits if not hit.may_be_precedent}
-        if not is_classic and len(teach_nothing) >= PRECEDENT_HITS and question.query.limit < _DEEPER:
-            session.rollback()
-            deeper = question.query.model_copy(update={"limit": _DEEPER})
-            recall = engine.recall(replace(question, query=deeper), vector, words, recall)
-            written_up, unworked = _by_effort(session, recall)
     return EarlierEvents(
         **{name: getattr(recall, name) for name in Recall.__dataclass_fields__},
         keeps_order=is_classic,

@@ -48,9 +48,13 @@ class RecurrenceGroups:
                 if self._is_current() or self._regroup():
                     break
 
-    def catch_up_if_quick(self, seen_revision: int | None = None) -> bool:
+    def are_current_at(self, revision: int) -> bool:
+        """As far as is known without asking the store."""
+        return revision == self._current_at
+
+    def catch_up_if_quick(self) -> bool:
         """For a search, which does not wait for a large store to be regrouped. Says whether the groups are current."""
-        if seen_revision == self._current_at or self._is_current():
+        if self._is_current():
             return True
         with self._database.read() as session:
             is_large = session.exec(select(IncidentRow.id).offset(QUICK_UP_TO).limit(1)).first()

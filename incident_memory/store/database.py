@@ -11,7 +11,7 @@ from itertools import islice
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar, cast
 
-from sqlalchemy import URL, Engine, Select, exists, text, update
+from sqlalchemy import URL, Engine, PoolProxiedConnection, Select, exists, text, update
 from sqlalchemy.exc import DBAPIError, IntegrityError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 from sqlalchemy.orm import Mapped
@@ -39,7 +39,8 @@ class Database:
         self.name = name_of(url)
         self._wait_seconds = wait_seconds
         self._short_wait = min(ASIDE_WAIT_SECONDS, wait_seconds)
-        self._turn = threading.Lock()
+        self._turn, self._watching = threading.Lock(), threading.Lock()
+        self._watcher: PoolProxiedConnection | None = None
         self._shared_at: Callable[[int], dict[Hashable, Any]] = lru_cache(2)(lambda _revision: {})
         self._stand_in: TemporaryDirectory[str] | None = None
         try:
@@ -85,9 +86,10 @@ class Database:
         if not self.is_a_file:
             with self.read() as session:
                 return latest_revision(session)
-        # Every request asks, and SQLAlchemy's transaction would take ten times as long as SQLite's answer.
-        with self._explained(), closing(self.engine.raw_connection()) as connection:
-            cursor = connection.cursor()
+        # Every request asks, and SQLAlchemy's pool and transaction would take ten times as long as SQLite's answer.
+        with self._explained(), self._watching:
+            self._watcher = self._watcher or self.engine.raw_connection()
+            cursor = self._watcher.cursor()
             cursor.execute(_REVISION_SQL)
             return int(cursor.fetchall()[0][0])
 
@@ -148,6 +150,10 @@ class Database:
             return list(cursor.fetchall())
 
     def close(self) -> None:
+        with self._watching:
+            if self._watcher:
+                self._watcher.close()
+            self._watcher = None
         self.engine.dispose()
         if self._stand_in:
             self._stand_in.cleanup()
