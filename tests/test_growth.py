@@ -134,4 +134,4 @@ def test_the_search_command_saves_an_index_that_it_had_to_build(memory, run, cal
     with calls(follower, "build_segment") as second:
         assert run.json("search", LAG)["matches"]
 
-    assert [sum(len(entries) for (entries,) in each) for each in (first, second)] == [1, 0]
+    assert [sum(len(entries) for entries, *_ in each) for each in (first, second)] == [1, 0]

@@ -96,7 +96,8 @@ class RecordIndex:
 
     def _embed(self, embedder: Embedder, record_ids: list[str], *, patient: bool = True) -> None:
         with self._database.read() as session:
-            documents = list(map(self.feed.text_of, self.feed.load(session, record_ids).values()))
+            found = self.feed.load(session, record_ids)
+        documents = [self.feed.text_of(found[each]) for each in record_ids if each in found]
         embed_documents(self._database, embedder, documents, patient=patient)
 
 

@@ -3,6 +3,8 @@
 import threading
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
 from sqlmodel import Session
 
 from incident_memory.model.base import Progress, no_progress
@@ -89,7 +91,7 @@ def _with_stored_vectors(session: Session, index: Index, model: str) -> Index:
     """After an import's embedding, which would otherwise have every text analysed a second time."""
     whole = index.compacted().base
     digests = dict(zip(map(bytes.decode, whole.facts["id"].tolist()), whole.facts["digest"].tolist(), strict=True))
-    found = {}
+    found: dict[str, NDArray[np.int8]] = {}
     for some in batched(digests.items()):
         found |= stored_vectors(session, model, dict(some))
     embedded = whole.with_vectors([found.get(record_id) for record_id in digests])

@@ -68,10 +68,6 @@ class Segment:
     def gist_sum(self) -> Floats:
         return self.gists.sum(axis=0, dtype=np.float64)  # type: ignore[no-any-return]
 
-    @cached_property
-    def _terms_and_break(self) -> Ints:
-        return np.append(self.terms, BREAK)
-
     def with_vectors(self, each: list[NDArray[np.int8] | None]) -> "Segment":
         """In place of those that it has."""
         facts, (passages, gists) = self.facts.copy(), _vectors(each)
@@ -89,7 +85,7 @@ class Segment:
     def accounts_of(self, rows: Ints) -> Ragged:
         """As terms."""
         starts, places = self.accounts.taken(rows)
-        return Ragged(starts, self._terms_and_break.take(places))
+        return Ragged(starts, np.where(places == BREAK, BREAK, self.terms.take(places)) if len(self.terms) else places)
 
     def look_up(self, terms: Ints) -> list[NDArray[Any]]:
         """Each term's postings, in row order."""

@@ -27,7 +27,7 @@ _READ = 20_000
 """Characters that are read sentence by sentence. Beyond them, only the sentences that hold a matched word are."""
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n\s*\n|\n(?=\s*[-*|#\d[])")
 _MOST_KEPT, _MOST_LINES_KEPT = 1_000, 100
-_MOST_READ_AHEAD, _MOST_TERMS_READ_AHEAD = 3_000, 600_000
+_MOST_READ_AHEAD, _MOST_TERMS_READ_AHEAD = 5_000, 1_000_000
 
 
 class _Sentence(NamedTuple):
@@ -47,24 +47,24 @@ class ShownRecord:
 
 
 class ShownRecords:
-    """Keeps the newest, and those shown lately: in an outage everybody is shown the same few."""
+    """Keeps those that were read ahead, and those shown lately: in an outage everybody is shown the same few."""
 
     def __init__(self) -> None:
-        self._newest: dict[tuple[str, int | None], ShownRecord] = {}
+        self._read_ahead: dict[tuple[str, int | None], ShownRecord] = {}
         self._place_for: Callable[[str, int], list[ShownRecord]] = lru_cache(_MOST_KEPT)(lambda _id, _read_at: [])
 
     def read_ahead(self, session: Session, index: Index) -> None:
-        """Most teams' whole history fits."""
+        """The whole history, if it is as small as most teams' is."""
         rows = np.flatnonzero(index.alive)
-        rows = rows[np.argsort(-index.started[rows], kind="stable")[:_MOST_READ_AHEAD]]
-        rows = rows[np.cumsum(index.lengths[rows]) <= _MOST_TERMS_READ_AHEAD]
+        if len(rows) > _MOST_READ_AHEAD or index.lengths[rows].sum() > _MOST_TERMS_READ_AHEAD:
+            return
         read_at = dict(zip(index.ids_at(rows), index.read_at[rows].tolist(), strict=True))
         records = (ShownRecord(each) for some in batched(read_at) for each in get_incidents(session, some).values())
-        self._newest = {(each.incident.id, read_at[each.incident.id]): each for each in records if each.is_small}
+        self._read_ahead = {(each.incident.id, read_at[each.incident.id]): each for each in records if each.is_small}
 
     def of(self, session: Session, hits: Sequence[Hit]) -> dict[str, ShownRecord]:
         """Without those that have been deleted meanwhile."""
-        found = {hit.id: record for hit in hits if (record := self._newest.get((hit.id, hit.read_at)))}
+        found = {hit.id: record for hit in hits if (record := self._read_ahead.get((hit.id, hit.read_at)))}
         others = [hit for hit in hits if hit.id not in found]
         places = {hit.id: self._place_for(hit.id, hit.read_at) if hit.read_at else [] for hit in others}
         found |= {each: place[0] for each, place in places.items() if place}
