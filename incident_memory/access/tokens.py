@@ -42,12 +42,8 @@ def all_tokens(session: Session) -> list[Token]:
 
 
 def is_guarded(session: Session, settings: ServingSettings) -> bool:
-    return bool(settings.sso_proxies) or was_guarded(session)
-
-
-def was_guarded(session: Session) -> bool:
     """Neither revoking the last token nor moving the store must throw the doors open."""
-    return has_rows(session, TokenRow) or load_state(session, GUARD_STATE) is not None
+    return bool(settings.sso_proxies) or has_rows(session, TokenRow) or load_state(session, GUARD_STATE) is not None
 
 
 def keep_guarded(session: Session) -> None:

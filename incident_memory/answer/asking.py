@@ -51,6 +51,11 @@ class Answers:
         with self._database.read() as session:
             self._shown.read_ahead(session, index)
 
+    def drop_outdated(self) -> float:
+        """For a server's background. Returns the pause before the next time."""
+        self._shown.drop_outdated(self._engine.incidents.latest())
+        return 30
+
     def ask(self, query: Query) -> Answer:
         """It is masked first, since the answer quotes it and may be posted."""
         query = masked_uncounted(query)

@@ -71,7 +71,7 @@ class EarlierEvents(Recall):
 def earlier_events(
     database: Database, engine: Engine, question: Question, vector: Floats | None
 ) -> Iterator[tuple[EarlierEvents, Session]]:
-    """With a session whose snapshot holds them."""
+    """With a session in which they can be read."""
     # At first without marks: one on an earlier page would also hide the identical page that is open now.
     first = engine.recall(question, vector, {})
     with database.read(first.revision) as session:

@@ -1,11 +1,13 @@
 """Search routes."""
 
+from functools import partial
 from typing import Annotated
 
 import fastapi
 from fastapi import APIRouter, Request, Response
+from starlette.concurrency import run_in_threadpool
 
-from incident_memory.model.search import Answer, Mark, MarkList, NewMark, Query
+from incident_memory.model.search import Answer, Mark, MarkList, NewMark, Profile, Query
 from incident_memory.serving.context import Memory, Who, in_search_queue, refusals
 
 router = APIRouter(tags=["search"])
@@ -14,8 +16,10 @@ router = APIRouter(tags=["search"])
 @router.post("/search", response_model=Answer, responses=refusals(404))
 async def search(query: Query, memory: Memory, request: Request) -> Response:
     """Have we seen this? The nearest matches come back whatever the verdict; `is_precedent` tells them apart."""
-    # Given the model itself, FastAPI would wait for a second thread to validate it again.
-    answer = await in_search_queue(request, lambda: memory.search(**query.given()).model_dump_json())
+    is_slow = query.profile is Profile.CLASSIC  # Its first search reads the whole store.
+    run = run_in_threadpool if is_slow else partial(in_search_queue, request)
+    answer = await run(lambda: memory.search(**query.given()).model_dump_json())
+    # Given the model itself, FastAPI would validate it again.
     return Response(answer, media_type="application/json")
 
 

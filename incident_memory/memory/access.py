@@ -1,5 +1,7 @@
 """`memory.access`: tokens, sign-ins, and who a request comes from."""
 
+from sqlmodel import Session
+
 from incident_memory.access import tokens
 from incident_memory.access.single_sign_on import vouched_for
 from incident_memory.errors import UnauthorizedError
@@ -26,8 +28,10 @@ class Access(Subject):
 
     def is_guarded(self) -> bool:
         """True from the first token on, with a single sign-on proxy, and after importing a guarded store's export."""
-        was_guarded = self._database.until_a_write(self._database.revision(), tokens.was_guarded)
-        return was_guarded or bool(self._settings.sso_proxies)
+        return self._database.until_a_write(self._database.revision(), self._is_guarded)
+
+    def _is_guarded(self, session: Session) -> bool:
+        return tokens.is_guarded(session, self._settings)
 
     def by_token(self, token: str) -> Caller:
         with self._database.read() as session:

@@ -34,7 +34,7 @@ _POSTING_HOUR = 9
 
 class Review(Subject):
     def report(self, *, with_services: bool = True, **scope: Any) -> Report:
-        """Takes the fields of `ReviewScope`. Its outline needs no list of the `services`, which takes time to make."""
+        """Takes the fields of `ReviewScope`. Unless `with_services`, that list may be left empty, which is quicker."""
         from incident_memory.review.extent import Extent
         from incident_memory.review.history import History
         from incident_memory.review.period import Period
@@ -45,7 +45,7 @@ class Review(Subject):
         self._groups.catch_up()
         with self._database.read() as session:
             history = History(session, period)
-            extent = Extent.of(session, with_services=with_services or bool(period.service))
+            extent = Extent.of(session, with_services=with_services or bool(period.service) or not history.during)
             hit_rate = self._hit_rates.of(session, history, period)
             return report_of(session, history, period, wanted.limit, hit_rate, extent)
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from incident_memory.recurrence.regrouping import Place
     from incident_memory.search.engine import Engine
 
-RULE = 4
+RULE = 5
 """Raise it when the rule or the weights of the likeness change, so that stored groups are made anew."""
 QUICK_UP_TO = 500
 """So many incidents are regrouped in less time than anybody notices."""

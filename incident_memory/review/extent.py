@@ -35,10 +35,10 @@ class Extent(NamedTuple):
 
     @classmethod
     def of(cls, session: Session, *, with_services: bool) -> Self:
-        """Finding the services reads every record. They are left out if they are not wanted and any record is dated."""
+        """Finding the services reads every record. Only a history that is known to hold one can do without."""
         connection, days = session.connection(), _outer_days(session)
         undated = connection.execute(select(func.count()).where(_IS_INCIDENT, _STARTED.is_(None))).scalar_one()
-        if days and not with_services:
+        if not with_services:
             return cls(False, undated, days, [], set())
         kinds = connection.execute(select(col(IncidentRow.category), *_SERVICES).distinct())
         named = [(category, _named(session, *rest)) for category, *rest in kinds]

@@ -156,7 +156,8 @@ def standing_uses(
     incident_ids: Collection[str] | None = None,
 ) -> defaultdict[str, list[Use]]:
     """Each runbook's outcomes that still count, on those incidents or on any."""
-    heirs = until_a_write(session, _heirs)
+    # What is read for certain runbooks may be kept beyond this revision, so it must all be of one snapshot.
+    heirs = until_a_write(session, _heirs) if runbook_ids is None else _heirs(session)
     wanted = _USES if incident_ids is None else _USES_ON
     if before:
         wanted = wanted.where(col(OutcomeRow.used_at) < before)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from contextvars import copy_context
 from typing import Annotated, Any
 
 from fastapi import Depends, Request
@@ -28,7 +29,7 @@ Who = Annotated[Caller, Depends(_caller)]
 
 async def in_search_queue(request: Request, search: Callable[[], str]) -> str:
     """A crowd of searches waits here, and leaves the server's other threads to alerts and writes."""
-    return await asyncio.get_running_loop().run_in_executor(request.app.state.searchers, search)
+    return await asyncio.get_running_loop().run_in_executor(request.app.state.searchers, copy_context().run, search)
 
 
 async def lasting_store(request: Request) -> None:

@@ -39,7 +39,7 @@ class AccessCheck:
             try:
                 if self._guarded or not self._memory.operations.is_a_file:
                     await run_in_threadpool(self._admit, request)
-                else:  # Reading one number from a SQLite file takes less time than handing that to a thread.
+                else:  # SQLite's readers wait for nobody, and these few rows take less time than a thread would.
                     self._admit(request)
             except IncidentMemoryError as error:
                 answer = refusal(request, status_of(error), str(error))

@@ -24,6 +24,13 @@ def test_it_names_the_worst_incident_and_three_different_things_to_act_on(memory
     assert "The period before: 1 incident, 30 min lost" in run("review", "--days", 7).stdout
 
 
+def test_the_command_gives_the_same_review_as_the_page_for_a_period_before_the_history(memory, run):
+    memory.incidents.add(LAG, service="kafka", started_at="2024-05-01T10:00Z")
+    report = memory.review.report(since="2023-01-01T00:00Z", until="2023-02-01T00:00Z")
+    printed = run("review", "--since", "2023-01-01T00:00Z", "--until", "2023-02-01T00:00Z", "--markdown").stdout
+    assert printed.strip() == memory.review.markdown(report).strip()
+
+
 def test_one_timestamp_written_twice_is_no_measure(memory):
     at = datetime.now(UTC) - timedelta(days=1)
     memory.incidents.add(

@@ -62,6 +62,13 @@ class ShownRecords:
         records = (ShownRecord(each) for some in batched(read_at) for each in get_incidents(session, some).values())
         self._read_ahead = {(each.incident.id, read_at[each.incident.id]): each for each in records if each.is_small}
 
+    def drop_outdated(self, index: Index) -> None:
+        """Of those that were read ahead, which would otherwise outlast their deletion for as long as the process."""
+        if self._read_ahead:
+            rows = index.rows_of([each for each, _ in self._read_ahead])
+            current = set(zip(index.ids_at(rows), index.read_at[rows].tolist(), strict=True))
+            self._read_ahead = {key: record for key, record in self._read_ahead.items() if key in current}
+
     def of(self, session: Session, hits: Sequence[Hit]) -> dict[str, ShownRecord]:
         """Without those that have been deleted meanwhile."""
         found = {hit.id: record for hit in hits if (record := self._read_ahead.get((hit.id, hit.read_at)))}

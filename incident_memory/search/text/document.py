@@ -43,9 +43,7 @@ class RecordNames(NamedTuple):
     """The names of an outage's other alerts, with tabs between."""
 
     def has_further_alert(self, name: str | None) -> bool:
-        return bool(name and self.further_alerts) and (name or "").casefold() in self.further_alerts.casefold().split(
-            "\t"
-        )
+        return bool(name and self.further_alerts and name.casefold() in self.further_alerts.casefold().split("\t"))
 
 
 class Document(NamedTuple):
