@@ -109,13 +109,14 @@ def _serve(memory: "IncidentMemory", host: str, port: int, *, temporary: bool = 
 
 
 def _serve_in_workers(memory: "IncidentMemory", host: str, port: int, number: int) -> None:
-    from incident_memory.serving.workers import SILENT_SECONDS, Workers, supervise
+    from incident_memory.serving.workers import CONNECTION_SECONDS, SILENT_SECONDS, Workers, supervise
 
     listener, loopback_only = _listen(memory, host, port)
     with tempfile.TemporaryDirectory(prefix="incident-memory-workers-") as folder:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
         app = partial(_app_of_a_worker, memory.settings.db, Workers(number, Path(folder)), loopback_only=loopback_only)
-        supervise(_config(app, factory=True, workers=number, timeout_worker_healthcheck=SILENT_SECONDS), listener)
+        limits = {"timeout_worker_healthcheck": SILENT_SECONDS, "limit_connection_max_age": CONNECTION_SECONDS}
+        supervise(_config(app, factory=True, workers=number, **limits), listener)
 
 
 def _app_of_a_worker(db: str, workers: "Workers", *, loopback_only: bool) -> "FastAPI":

@@ -30,6 +30,8 @@ from incident_memory.serving.stopping import EXIT_SECONDS
 
 SILENT_SECONDS = 30
 """A worker that gives no sign of life for so long is replaced."""
+CONNECTION_SECONDS = 20
+"""Then a client is asked to connect anew. A worker that has replaced another would otherwise get none of them."""
 _STANDBY_SECONDS = 0.5
 log = logging.getLogger(__name__)
 Duties = Callable[[], AbstractAsyncContextManager[None]]
