@@ -30,8 +30,8 @@ def show_review(request: Request, memory: Memory, asked: Asked) -> Response:
         scope["days"] = ""
     try:
         bounds = TypedTimes().moments(since=scope["since"], until=scope["until"])
-        given: dict[str, Any] = {name: value for name, value in scope.items() if value}
-        report = memory.review.report(**given | bounds)
+        given: dict[str, Any] = {name: value for name, value in scope.items() if value} | bounds
+        report = memory.review.report(**given)
     except InvalidInputError as error:
         return page(request, "review", scope=scope, report=None, complaint=Complaint.of(error, "since", "until"))
     last_day = local_date(report.until - timedelta.resolution)
