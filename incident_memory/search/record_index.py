@@ -60,7 +60,7 @@ class RecordIndex:
     def embed_all(self, embedder: Embedder, progress: Progress) -> None:
         """Each batch is stored as it is done, so an interrupted run resumes where it stopped."""
         index = self.latest()
-        waiting = [index.id_at(row) for row in _waiting(index).tolist()]
+        waiting = index.ids_at(_waiting(index))
         if not waiting:
             return
         progress(task := f"Embedding {self.feed.noun}s", 0, len(waiting))
@@ -75,7 +75,7 @@ class RecordIndex:
     def embed_some(self, embedder: Embedder) -> bool:
         """A little ahead of an import at work on the same store. True if there was anything to do."""
         index = self.latest()
-        waiting = [index.id_at(row) for row in _waiting(index)[: 2 * _MOST_THREADS * _BATCH][-_BATCH:]]
+        waiting = index.ids_at(_waiting(index)[: 2 * _MOST_THREADS * _BATCH][-_BATCH:])
         if waiting:
             self._embed(embedder, waiting)
         return bool(waiting)
@@ -89,15 +89,14 @@ class RecordIndex:
             parts, wholes = split_word(word)
             for holders, _ in index.look_up(np.array(wholes[-1:] or parts, np.int64)):
                 possible &= np.bincount(holders, minlength=len(possible)) > 0
-        ids = [index.id_at(row) for row in best_rows(lookup.text_similarity, possible, MOST_READ_FOR_A_PHRASE)]
+        ids = index.ids_at(best_rows(lookup.text_similarity, possible, MOST_READ_FOR_A_PHRASE))
         with self._database.read() as session:
             holding = [each.id for each in self.feed.documents(session, ids) if all(map(each.holds, phrases))]
         return lookup.among(index.rows_of(holding))
 
     def _embed(self, embedder: Embedder, record_ids: list[str], *, patient: bool = True) -> None:
         with self._database.read() as session:
-            found = self.feed.load(session, record_ids)
-        documents = [self.feed.text_of(found[each]) for each in record_ids if each in found]
+            documents = self.feed.documents(session, record_ids, text_only=True)
         embed_documents(self._database, embedder, documents, patient=patient)
 
 

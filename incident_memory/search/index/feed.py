@@ -40,10 +40,10 @@ class Feed:
     def deleted_ids(self, session: Session, since: int) -> list[str]:
         return list(session.exec(select(TombstoneRow.id).where(TombstoneRow.revision > since)))
 
-    def documents(self, session: Session, record_ids: Collection[str]) -> list[Document]:
+    def documents(self, session: Session, record_ids: Collection[str], *, text_only: bool = False) -> list[Document]:
         """In the order asked for, leaving out those that no longer exist."""
-        found = self.load(session, record_ids)
-        return [self.document_of(found[record_id]) for record_id in record_ids if record_id in found]
+        found, read = self.load(session, record_ids), self.text_of if text_only else self.document_of
+        return [read(found[record_id]) for record_id in record_ids if record_id in found]
 
     def entries(self, session: Session, record_ids: list[str], model: str | None) -> Iterator[list[EmbeddedDocument]]:
         for start in range(0, len(record_ids), BATCH):

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from incident_memory.search.index.arrays import Floats, Ints, Mask, Ragged, joined
+from incident_memory.search.index.arrays import Floats, Ints, Mask, Ragged, best_rows, joined
 from incident_memory.search.index.segment import Segment, build_segment, merge_segments
 from incident_memory.search.text.document import RecordNames
 
@@ -176,7 +176,7 @@ class Index:
         if len(self.recent):
             new_rows, new_nearness = self.recent.scan(vector, among[first_recent:])
             rows, nearness = np.concatenate([rows, new_rows + first_recent]), np.concatenate([nearness, new_nearness])
-        return rows[(-nearness).argpartition(count)[:count]] if len(rows) > count else rows
+        return rows[best_rows(nearness, np.ones(len(rows), bool), count)]
 
     @cached_property
     def whole_view(self) -> "VisibleRows":
