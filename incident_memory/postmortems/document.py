@@ -8,7 +8,7 @@ from datetime import date
 from functools import partial
 from itertools import pairwise
 
-from incident_memory.documents.actions import StatedAction, listed_actions
+from incident_memory.documents.action_lists import StatedAction, listed_actions
 from incident_memory.documents.blocks import Block, Shape, blocks_of, unwrapped
 from incident_memory.documents.cleaning import is_placeholder, without_front_matter
 from incident_memory.documents.clocks import nearest

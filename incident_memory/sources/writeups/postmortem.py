@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from incident_memory.documents.actions import actions_in
+from incident_memory.documents.action_lists import actions_in
 from incident_memory.documents.blocks import Block, Shape, blocks_of
 from incident_memory.documents.calendar import Calendar
 from incident_memory.documents.cleaning import is_placeholder, page_of, without_leftovers
