@@ -9,7 +9,7 @@ from sqlmodel import Session, col, delete, insert, select
 
 from incident_memory.search.embedding.model import Embedder
 from incident_memory.search.text.document import Document
-from incident_memory.search.text.passages import passages
+from incident_memory.search.text.passages import texts_to_embed
 from incident_memory.store.database import Database, writing_revision
 from incident_memory.store.tables.bookkeeping import TombstoneRow
 from incident_memory.store.tables.search import EmbeddingRow
@@ -31,7 +31,8 @@ def embed_documents(database: Database, embedder: Embedder, documents: Sequence[
     digests = [document.digest for document in documents]
     with database.read() as session:
         known = {digest: packed for digest in set(digests) if (packed := _packed_for(session, embedder.name, digest))}
-    new = {d: passages(doc.title, doc.body) for doc, d in zip(documents, digests, strict=True) if d not in known}
+    unknown = (document for document in documents if document.digest not in known)
+    new = {document.digest: texts_to_embed(document.title, document.body) for document in unknown}
     known |= {digest: pack(np.array([embedder.embed(text) for text in texts])) for digest, texts in new.items()}
     with database.write(patient=patient) as session:
         record_ids = [document.id for document in documents]

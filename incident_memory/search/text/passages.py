@@ -27,6 +27,12 @@ def passages(title: str, body: str) -> list[str]:
     return [" ".join(passage) for passage in (words[:OPENING_WORDS], *further)]
 
 
+def texts_to_embed(title: str, body: str) -> list[str]:
+    """One for each passage. What the opening repeats tells its subject; repeats in the others only cost time."""
+    opening, *further = passages(title, body)
+    return [opening, *(" ".join(dict.fromkeys(passage.split())) for passage in further)]
+
+
 def query_passage(text: str) -> str:
     return " ".join(_prose(text)[:OPENING_WORDS])
 
