@@ -12,7 +12,7 @@ from incident_memory.documents.names import Names
 from incident_memory.incidents.records import get_incidents
 from incident_memory.model.base import utc_now
 from incident_memory.model.change import RecordedChange
-from incident_memory.model.dates import elapsed, timed
+from incident_memory.model.dates import timed
 from incident_memory.model.incident import Category, Incident, TimelineEntry, TimelineKind
 from incident_memory.model.runbook import RunbookUse
 from incident_memory.model.search import Match
@@ -117,7 +117,10 @@ class Record:
         return (at.astimezone(self.zone) if timed(at) else at).date()
 
     def since_start(self, at: datetime | None) -> timedelta | None:
-        return elapsed(self.start, at) if at and self.start and at >= self.start else None
+        """Without their seconds, as a draft shows the two times."""
+        if not (self.start and (at := timed(at)) and at >= self.start):
+            return None
+        return at.replace(second=0, microsecond=0) - self.start.replace(second=0, microsecond=0)
 
     def texts(self) -> Iterator[str]:
         """What people wrote down about it; logs apart."""

@@ -73,7 +73,7 @@ class TemplateView:
             # A record that starts with its own alert does not say how long the trouble went unseen.
             "time_to_detect": _spoken(unnoticed or None),
             "time_to_mitigate": _spoken(record.since_start(mitigation.at) if mitigation else None),
-            "time_to_resolve": _spoken(incident.time_to_resolve),
+            "time_to_resolve": _spoken(record.since_start(incident.resolved_at) or incident.time_to_resolve),
             "root_causes": causes,
             "summary_gives_causes": "root_causes" not in inferred and summary.issuperset(map(sentence, causes)),
             "ruled_out": self._points(map(without_verdict, story.ruled_out)),

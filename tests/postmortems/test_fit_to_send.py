@@ -184,3 +184,11 @@ def test_a_draft_of_alerts_gives_their_words_and_no_mere_alert_as_a_precedent(me
     markdown = memory.postmortems.draft("INC-3").markdown
     assert section(markdown, "Summary").strip().startswith("Parcels fail.\nParcels are slow.\n\n")
     assert re.findall(r"INC-\d", section(markdown, "Precedents")) == ["INC-2"]
+
+
+def test_a_length_is_the_gap_between_the_times_that_the_draft_shows(memory):
+    times = {"started_at": "2026-03-02T12:21:59Z", "resolved_at": "2026-03-02T13:25:01Z", "timeline": []}
+    draft = memory.postmortems.draft(memory.incidents.add(**INCIDENT | times).id)
+    assert "resolved at 13:25, after 1 h 4 min" in draft.markdown
+    assert "1 h 3 min" not in draft.markdown
+    assert [each for each in draft.problems if "min" in each.message] == []
