@@ -51,11 +51,6 @@ class Answers:
         with self._database.read() as session:
             self._shown.read_ahead(session, index)
 
-    def drop_outdated(self) -> float:
-        """For a server's background. Returns the pause before the next time."""
-        self._shown.drop_outdated(self._engine.incidents.latest())
-        return 30
-
     def ask(self, query: Query) -> Answer:
         """It is masked first, since the answer quotes it and may be posted."""
         query = masked_uncounted(query)
@@ -91,7 +86,7 @@ class Answers:
             return sure[0] if sure and get_incident(session, new.precedent_id).id not in sure else None
 
     def _answer(self, question: Question, about: Incident | None) -> Answer:
-        vector = self._engine.vector_of(question)  # The model needs no interpreter, so it runs beside another's turn.
+        vector = self._engine.vector_of(question)
         with self._in_turn(), earlier_events(self._database, self._engine, question, vector) as (recall, session):
             is_current = self._groups.are_current_at(recall.revision)
             if (about or recall.sure) and not is_current:
@@ -165,7 +160,7 @@ def _marked(session: Session, marks: list[Mark]) -> list[MarkedMatch]:
 
 def _matches(session: Session, question: Question, recall: EarlierEvents, shown: ShownRecords) -> list[Match]:
     hits = recall.in_order[: max(question.query.limit, _CAUSES_COMPARED)]
-    records = shown.of(session, hits)
+    records = shown.of(session, {hit.id: hit.read_at for hit in hits})
     used = runbooks_used(session, [each for hit in hits for each in (*hit.twins, hit.id)], question.before)
     precedents, sure = ({hit.id for hit in some} for some in (recall.precedents, recall.sure))
     return [

@@ -18,6 +18,9 @@ from incident_memory.search.ranking.question import Question
 from incident_memory.search.text.fields import labels_in
 from incident_memory.settings.alerts import AlertSettings
 from incident_memory.sources.scenes import scene_of, scene_of_record
+from incident_memory.store.database import has_rows
+from incident_memory.store.tables.changes import ChangeRow
+from incident_memory.store.tables.live import AlertRow
 
 
 class Circumstances(NamedTuple):
@@ -28,6 +31,8 @@ class Circumstances(NamedTuple):
 def circumstances_of(
     session: Session, question: Question, ongoing: Sequence[Incident], settings: AlertSettings
 ) -> Circumstances:
+    if not (has_rows(session, ChangeRow) or has_rows(session, AlertRow)):
+        return Circumstances([], [])
     if question.about:
         return _of_record(session, question, question.about, settings)
     environments, query = Environments(settings.quiet_environments), question.query

@@ -13,8 +13,7 @@ from incident_memory.incidents.records import get_incidents
 from incident_memory.model.incident import Incident
 from incident_memory.model.search import Mark, Profile, Verdict
 from incident_memory.runbooks.outcomes import runbooks_used
-from incident_memory.search.engine import PRECEDENT_HITS, Engine, Recall
-from incident_memory.search.index.arrays import Floats
+from incident_memory.search.engine import PRECEDENT_HITS, ComingVector, Engine, Recall
 from incident_memory.search.marks import marks_for
 from incident_memory.search.ranking.question import Hit, Question
 from incident_memory.store.database import Database
@@ -69,7 +68,7 @@ class EarlierEvents(Recall):
 
 @contextmanager
 def earlier_events(
-    database: Database, engine: Engine, question: Question, vector: Floats | None
+    database: Database, engine: Engine, question: Question, vector: ComingVector
 ) -> Iterator[tuple[EarlierEvents, Session]]:
     """With a session in which they can be read."""
     # At first without marks: one on an earlier page would also hide the identical page that is open now.
@@ -79,7 +78,7 @@ def earlier_events(
 
 
 def _set_apart(
-    session: Session, engine: Engine, question: Question, vector: Floats | None, recall: Recall
+    session: Session, engine: Engine, question: Question, vector: ComingVector, recall: Recall
 ) -> EarlierEvents:
     """Each open record that turns out to be this event is hidden, and the search is run again without it."""
     ongoing: dict[str, tuple[Incident, Hit]] = {}
@@ -93,16 +92,14 @@ def _set_apart(
         elif len(words) == len(marks):
             break
         words = {each: mark.same for each, mark in marks.items()}
-        question = replace(question, hidden=tuple(ongoing))
         session.rollback()  # The next hits may be newer than this snapshot.
-        recall = engine.recall(question, vector, words, recall)
+        recall = engine.recall(question, vector, words, recall, hidden=ongoing)
     is_classic = question.query.profile is Profile.CLASSIC
     written_up, unworked = _by_effort(session, recall)
     teach_nothing = unworked | {hit.id for hit in recall.hits if not hit.may_be_precedent}
     if not is_classic and len(teach_nothing) >= PRECEDENT_HITS and question.query.limit < _DEEPER:
         session.rollback()
-        deeper = question.query.model_copy(update={"limit": _DEEPER})
-        recall = engine.recall(replace(question, query=deeper), vector, words, recall)
+        recall = engine.recall(question, vector, words, recall, hidden=ongoing, least=_DEEPER)
         written_up, unworked = _by_effort(session, recall)
     return EarlierEvents(
         **{name: getattr(recall, name) for name in Recall.__dataclass_fields__},

@@ -1,6 +1,6 @@
 """Which open records are the very event that is asked about, and which time of its failure that is."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import timedelta
 from functools import partial
 
@@ -64,7 +64,6 @@ def how_often(
     this_time = [*anchors, *(each.id for each in ongoing)]
     if not (about and about.status is Status.RESOLVED):
         anchors += _best_precedent(session, question, recall)
-    groups = group_ids_of(session, anchors)
     alike = {each for hit in recall.sure for each in (hit.id, *hit.twins)}
     counted = partial(
         recurrence_of,
@@ -75,8 +74,16 @@ def how_often(
         ongoing_id=next((each.id for each in ongoing), None),
         is_complete=is_current or len(group_ids_of(session, alike)) == len(alike),
     )
-    in_order = dict.fromkeys(groups.get(anchor) for anchor in anchors)
-    return next(filter(None, (counted(group_id) for group_id in in_order if group_id)), None)
+    return next(filter(None, map(counted, _one_of_each_group(session, anchors))), None)
+
+
+def _one_of_each_group(session: Session, ids: list[str]) -> Iterator[str]:
+    """The first mostly settles the count, so the others' groups are looked up only after it."""
+    yield from ids[:1]
+    if len(ids) > 1:
+        groups = group_ids_of(session, ids)
+        tried = groups.get(ids[0])
+        yield from {group: each for each in ids if (group := groups.get(each)) not in (None, tried)}.values()
 
 
 def _best_precedent(session: Session, question: Question, recall: Recall) -> list[str]:

@@ -169,6 +169,7 @@ def _config(app: Callable[..., Any], **options: Any) -> "uvicorn.Config":
     # Forwarded headers are not believed: the address that a sign-on proxy is trusted by must be the connection's own.
     return uvicorn.Config(
         app,
+        http="h11",  # If httptools is installed, uvicorn prefers it, and that sets no limit on headers.
         log_config=None,
         access_log=False,
         proxy_headers=False,

@@ -20,11 +20,13 @@ from incident_memory.store.tables.incidents import ActionItemRow, GroupMemberRow
 
 _STARTED = col(IncidentRow.started_at)
 _EVENT = col(GroupMemberRow.event_id)
+_ITS_GROUP = select(GroupMemberRow.group_id).where(GroupMemberRow.incident_id == bindparam("member_id"))
+_IN_ITS_GROUP = col(GroupMemberRow.group_id) == _ITS_GROUP.correlate(None).scalar_subquery()
 
 
 def recurrence_of(
     session: Session,
-    group_id: str,
+    member_id: str,
     *,
     now: datetime,
     before: datetime | None,
@@ -32,11 +34,11 @@ def recurrence_of(
     ongoing_id: str | None,
     is_complete: bool,
 ) -> Recurrence | None:
-    """The group's events are the earlier times, apart from that of the records `this_time`, which is one more."""
-    own_events, fellows = _events_of(session, group_id, this_time) if this_time else (set(), [])
+    """The events of that record's group are the earlier times, apart from that of `this_time`, which is one more."""
+    own_events, fellows = _events_of(session, member_id, this_time) if this_time else (set(), [])
     connection, queries = session.connection(), _queries(has_end=before is not None, has_own=bool(own_events))
     since = now - timedelta(days=RECENT_DAYS)
-    given = {"group_id": group_id, "own_events": list(own_events), "before": before, "recent_since": since}
+    given = {"member_id": member_id, "own_events": list(own_events), "before": before, "recent_since": since}
     newest = map(Facts.of, connection.execute(queries.newest, given))
     if not (latest := [each.occurrence(may_hold_secrets=is_unscrubbed(session)) for each in newest]):
         return None
@@ -75,7 +77,7 @@ def _queries(*, has_end: bool, has_own: bool) -> _Queries:
     """Built once, since building them takes longer than running them."""
     started = col(IncidentRow.started_at)
     members = select(GroupMemberRow.incident_id).where(
-        GroupMemberRow.group_id == bindparam("group_id"), *[_EVENT.not_in(bindparam("own_events"))] * has_own
+        _IN_ITS_GROUP, *[_EVENT.not_in(bindparam("own_events"))] * has_own
     )
     in_time: list[ColumnElement[bool]] = [or_(started.is_(None), started < bindparam("before"))] if has_end else []
     earlier = [col(IncidentRow.id).in_(members.where(col(GroupMemberRow.incident_id) == _EVENT)), *in_time]
@@ -88,14 +90,14 @@ def _queries(*, has_end: bool, has_own: bool) -> _Queries:
     )
 
 
-def _events_of(session: Session, group_id: str, records: Collection[str]) -> tuple[set[str], list[Facts]]:
+def _events_of(session: Session, member_id: str, records: Collection[str]) -> tuple[set[str], list[Facts]]:
     """The group's events that these records are part of, and their other records. These need not be its members."""
     connection, is_own = session.connection(), col(IncidentRow.id).in_(records)
     own = [Facts.of(row) for row in connection.execute(FACTS.where(is_own))]
     starts = [each.started_at for each in own if each.started_at]
     is_near = or_(is_own, _STARTED.between(min(starts) - LONGEST, max(starts) + LONGEST)) if starts else is_own
-    members = FACTS.add_columns(_EVENT).join(GroupMemberRow).where(col(GroupMemberRow.group_id) == group_id)
-    near = connection.execute(members.where(is_near)).all()
+    members = FACTS.add_columns(_EVENT).join(GroupMemberRow).where(_IN_ITS_GROUP)
+    near = connection.execute(members.where(is_near), {"member_id": member_id}).all()
     events = event_ids({*own, *map(Facts.of, near)}, {})
     ours = {events[each.id] for each in own}
     same = [row for row in near if events[row.id] in ours]

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -43,6 +43,8 @@ CLASSIC_CUTOFFS = Cutoffs(seen_before=0.5, possibly=0.25)
 _NEAR_THE_BEST = 0.7
 _DECIDING = 3
 """So many hits give the verdict."""
+ComingVector = Callable[[], Floats] | None
+"""Waits for the embedded question. None where the model is not used."""
 log = logging.getLogger(__name__)
 
 
@@ -100,24 +102,30 @@ class Engine:
     def question(self, query: Query) -> Question:
         return Question.of(query, now=utc_now(), severity_words=self._settings.severity_words)
 
-    def vector_of(self, question: Question) -> Floats | None:
-        """None where the model is not used."""
+    def vector_of(self, question: Question) -> ComingVector:
         embedder, _ = self.embedder_for(question)
-        return embedder.embed(query_passage(question.text)) if embedder else None
+        return embedder.start_embedding(query_passage(question.text)) if embedder else None
 
     def recall(
-        self, question: Question, vector: Floats | None, marks: Mapping[str, bool], first: Recall | None = None
+        self,
+        question: Question,
+        vector: ComingVector,
+        marks: Mapping[str, bool],
+        first: Recall | None = None,
+        *,
+        hidden: Collection[str] = (),
+        least: int = PRECEDENT_HITS,
     ) -> Recall:
-        """`marks` is the responders' word on incidents: the same failure, or not.
+        """`marks` is the responders' word on incidents: the same failure, or not. `least` is a number of hits.
 
-        Asked again with other records hidden, it takes the runbooks from the `first` time.
+        Asked again with other records `hidden`, it takes the runbooks from the `first` time.
         """
         revision = self._database.revision()
         rankers = self._database.until_a_write(revision, rankers_in_force)
         embedder, reason = self.embedder_for(question)
         embedder = None if vector is None else embedder  # The model may have arrived just now.
-        count = max(question.query.limit, PRECEDENT_HITS)
-        lookup, by_meaning = self.incidents.look_up(question, revision, embedder)
+        count = max(question.query.limit, least)
+        lookup, by_meaning = self.incidents.look_up(question, revision, embedder, hidden=hidden)
         runbook_hits = first.runbook_hits if first else self._runbook_hits(lookup, revision, embedder, vector)
         index = lookup.index
         if question.query.profile is Profile.CLASSIC:
@@ -130,7 +138,8 @@ class Engine:
         copies = zip(rows.tolist(), lookup.view.copies(index, rows) if marks else [], strict=True)
         marked = {int(own[-1]): marks[index.id_at(row)] for row, own in copies}
         named = named_rows(lookup)
-        candidates = candidates_of(lookup, vector if by_meaning else None, count, np.array([*marked, *named], int))
+        meaning = vector() if vector and by_meaning else None
+        candidates = candidates_of(lookup, meaning, count, np.array([*marked, *named], int))
         judgement = judgement_of(lookup, candidates, rankers[mode])
         if question.is_write_up:
             judgement = self._as_a_whole(lookup, candidates.rows, judgement)
@@ -239,13 +248,14 @@ class Engine:
         return bool(index.unembedded.any())
 
     def _runbook_hits(
-        self, in_incidents: Lookup, revision: int, embedder: Embedder | None, vector: Floats | None
+        self, in_incidents: Lookup, revision: int, embedder: Embedder | None, vector: ComingVector
     ) -> list[Hit]:
         if not self.runbooks.follower.current(revision).size:
             return []
         question = in_incidents.question
-        lookup, by_meaning = self.runbooks.look_up(question, revision, embedder, in_incidents.held_as_typed)
-        candidates = candidates_of(lookup, vector if by_meaning else None, question.query.limit, np.zeros(0, int))
+        lookup, by_meaning = self.runbooks.look_up(question, revision, embedder, well_spelt=in_incidents.held_as_typed)
+        meaning = vector() if vector and by_meaning else None
+        candidates = candidates_of(lookup, meaning, question.query.limit, np.zeros(0, int))
         ranker = shipped_rankers()[Mode.HYBRID if by_meaning else Mode.LEXICAL]
         return best_hits(lookup, candidates, judgement_of(lookup, candidates, ranker), question.query.limit + 2)
 

@@ -1,7 +1,6 @@
 """One kind of record, indexed and embedded: decides whether a question can be ranked by meaning, and looks it up."""
 
 import math
-import os
 import time
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +12,7 @@ import numpy as np
 
 from incident_memory.errors import StoreError
 from incident_memory.model.base import Progress, no_progress
-from incident_memory.search.embedding.model import Embedder
+from incident_memory.search.embedding.model import Embedder, usable_cores
 from incident_memory.search.embedding.vectors import embed_documents
 from incident_memory.search.index.arrays import Ints, best_rows
 from incident_memory.search.index.feed import Feed
@@ -42,10 +41,16 @@ class RecordIndex:
         return self.follower.current(self._database.revision(), progress)
 
     def look_up(
-        self, question: Question, revision: int, embedder: Embedder | None, well_spelt: Collection[int] = ()
+        self,
+        question: Question,
+        revision: int,
+        embedder: Embedder | None,
+        *,
+        hidden: Collection[str] = (),
+        well_spelt: Collection[int] = (),
     ) -> tuple[Lookup, bool]:
         """Also says whether the vectors are complete enough to rank by. The few that matter most are computed now."""
-        lookup = self._with_phrases(look_up(self.follower.current(revision), question, well_spelt=well_spelt))
+        lookup = self._with_phrases(look_up(self.follower.current(revision), question, hidden, well_spelt))
         if not embedder:
             return lookup, False
         if len(urgent := _urgent(lookup)) and not _mostly_waiting(lookup):
@@ -54,7 +59,7 @@ class RecordIndex:
                 for row in urgent.tolist():
                     if time.monotonic() < deadline:
                         self._embed(embedder, [lookup.index.id_at(row)], patient=False)
-            lookup = self._with_phrases(look_up(self.latest(), question, well_spelt=well_spelt))
+            lookup = self._with_phrases(look_up(self.latest(), question, hidden, well_spelt))
         return lookup, not len(_urgent(lookup)) and not _mostly_waiting(lookup)
 
     def embed_all(self, embedder: Embedder, progress: Progress) -> None:
@@ -65,7 +70,7 @@ class RecordIndex:
             return
         progress(task := f"Embedding {self.feed.noun}s", 0, len(waiting))
         # A thread takes a whole batch, so that one reads and stores while the others run the model.
-        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+        pool = ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS))
         try:
             for done, _ in enumerate(pool.map(partial(self._embed, embedder), batched(waiting, _BATCH)), 1):
                 progress(task, min(done * _BATCH, len(waiting)), len(waiting))
@@ -102,7 +107,7 @@ class RecordIndex:
 
 def look_up(index: Index, question: Question, hidden: Collection[str] = (), well_spelt: Collection[int] = ()) -> Lookup:
     before = latest.timestamp() if (latest := question.began_before or question.before) else math.inf
-    hidden = [*hidden, *question.hidden, *filter(None, [question.exclude])]
+    hidden = [*hidden, *filter(None, [question.exclude])]
     return Lookup(index, visible_rows(index, before, index.rows_of(hidden) if hidden else None), question, well_spelt)
 
 

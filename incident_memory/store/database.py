@@ -95,10 +95,10 @@ class Database:
 
     def until_a_write(self, seen_revision: int, read: Callable[[Session], T]) -> T:
         """As the function of that name, for a caller without a session."""
-        if (read,) not in (shared := self._shared_at(seen_revision)):
+        if read not in (shared := self._shared_at(seen_revision)):
             with self.read(seen_revision) as session:
-                return until_a_write(session, read)
-        return cast(T, shared[read,])
+                shared[read] = read(session)
+        return cast(T, shared[read])
 
     @contextmanager
     def write(self, *, patient: bool = True) -> Iterator[Session]:
