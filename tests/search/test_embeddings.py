@@ -38,11 +38,13 @@ def test_vectors_are_computed_once_and_again_only_for_changed_text(hybrid, model
     assert embedded[1:] == ["Volume exhausted"]  # The first is the trial of a newly loaded model.
 
 
-def test_a_later_passage_is_embedded_without_its_repeats_and_shown_with_them(hybrid, embedded):
+@pytest.mark.parametrize("fix", [None, "Restarted"])
+def test_only_a_bare_reports_later_passage_is_embedded_without_its_repeats(hybrid, embedded, fix):
     opening = " ".join(f"{a}{b}x" for a in "bcdfghj" for b in "aeiouyklmn")
-    hybrid.incidents.add("Trouble", description=f"{opening} {'the volume exhausted ' * 20}", status="resolved")
+    hybrid.incidents.add("Trouble", description=f"{opening} {'the volume exhausted ' * 20}", fix=fix)
     hybrid.searches.prepare()
-    assert "Trouble jnx the volume exhausted" in embedded
+    (later,) = [text for text in embedded if "volume" in text]
+    assert later.count("volume") == (20 if fix else 1)
     assert "the volume exhausted the volume exhausted" in hybrid.search("disk full").matches[0].passage
 
 

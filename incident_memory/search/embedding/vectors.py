@@ -31,8 +31,7 @@ def embed_documents(database: Database, embedder: Embedder, documents: Sequence[
     digests = [document.digest for document in documents]
     with database.read() as session:
         known = {digest: packed for digest in set(digests) if (packed := _packed_for(session, embedder.name, digest))}
-    unknown = (document for document in documents if document.digest not in known)
-    new = {document.digest: texts_to_embed(document.title, document.body) for document in unknown}
+    new = {d: texts_to_embed(doc) for doc, d in zip(documents, digests, strict=True) if d not in known}
     known |= {digest: pack(np.array([embedder.embed(text) for text in texts])) for digest, texts in new.items()}
     with database.write(patient=patient) as session:
         record_ids = [document.id for document in documents]

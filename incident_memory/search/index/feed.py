@@ -26,7 +26,7 @@ class Feed:
     load: Callable[[Session, Collection[str]], Mapping[str, Any]]
     document_of: Callable[[Any], Document]
     text_of: Callable[[Any], Document]
-    """Quicker, for embedding: only the title and the body need be there."""
+    """Quicker, for embedding: only what `texts_to_embed` reads need be there."""
 
     def written_ids(self, session: Session, since: int) -> set[str]:
         """After that revision."""

@@ -56,6 +56,8 @@ class Document(NamedTuple):
     started: float = -math.inf
     has_cause: bool = False
     has_fix: bool = False
+    is_bare_report: bool = False
+    """A ticket or an alert: an incident that states neither a cause nor a fix."""
     further: str = ""
     """Searched for its words, but not embedded: the chat, the logs and the rest of a very long text."""
     follow_ups: tuple[str, ...] = ()
@@ -103,18 +105,16 @@ def reference_key(name: str) -> int:
 
 
 def incident_text(incident: Incident) -> Document:
-    return Document(incident.id, incident.title, _body(incident))
+    is_bare = not (incident.root_causes or incident.fix)
+    return Document(incident.id, incident.title, _body(incident), is_bare_report=is_bare)
 
 
 def incident_document(incident: Incident) -> Document:
-    body = _body(incident)
+    text = incident_text(incident)
     # "Acknowledged by the on-call" does not make a page a different page; an account of what happened does.
     accounts = [entry.text for entry in incident.timeline if len(entry.text.split()) > _BOOKKEEPING_WORDS]
-    return Document(
-        id=incident.id,
-        title=incident.title,
-        body=body,
-        names=_names(incident, body),
+    return text._replace(
+        names=_names(incident, text.body),
         started=incident.started_at.timestamp() if incident.started_at else -math.inf,
         has_cause=bool(incident.root_causes),
         has_fix=bool(incident.remedy),

@@ -2,6 +2,7 @@
 
 import re
 
+from incident_memory.search.text.document import Document
 from incident_memory.search.text.logs import is_frame
 from incident_memory.search.text.wording import URL, without_particulars
 
@@ -27,10 +28,12 @@ def passages(title: str, body: str) -> list[str]:
     return [" ".join(passage) for passage in (words[:OPENING_WORDS], *further)]
 
 
-def texts_to_embed(title: str, body: str) -> list[str]:
-    """One for each passage. What the opening repeats tells its subject; repeats in the others only cost time."""
-    opening, *further = passages(title, body)
-    return [opening, *(" ".join(dict.fromkeys(passage.split())) for passage in further)]
+def texts_to_embed(document: Document) -> list[str]:
+    """One for each passage. Past its opening, a bare report is much pasted output, whose repeats only cost time."""
+    opening, *further = passages(document.title, document.body)
+    if document.is_bare_report:
+        further = [" ".join(dict.fromkeys(passage.split())) for passage in further]
+    return [opening, *further]
 
 
 def query_passage(text: str) -> str:
