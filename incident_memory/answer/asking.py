@@ -86,7 +86,7 @@ class Answers:
             return sure[0] if sure and get_incident(session, new.precedent_id).id not in sure else None
 
     def _answer(self, question: Question, about: Incident | None) -> Answer:
-        vector = self._engine.vector_of(question)
+        vector = self._engine.vector_of(question)  # The model needs no interpreter, so it runs beside another's turn.
         with self._in_turn(), earlier_events(self._database, self._engine, question, vector) as (recall, session):
             is_current = self._groups.are_current_at(recall.revision)
             if (about or recall.sure) and not is_current:

@@ -13,7 +13,8 @@ from incident_memory.incidents.records import get_incidents
 from incident_memory.model.incident import Incident
 from incident_memory.model.search import Mark, Profile, Verdict
 from incident_memory.runbooks.outcomes import runbooks_used
-from incident_memory.search.engine import PRECEDENT_HITS, ComingVector, Engine, Recall
+from incident_memory.search.engine import PRECEDENT_HITS, Engine, Recall
+from incident_memory.search.index.arrays import Floats
 from incident_memory.search.marks import marks_for
 from incident_memory.search.ranking.question import Hit, Question
 from incident_memory.store.database import Database
@@ -68,7 +69,7 @@ class EarlierEvents(Recall):
 
 @contextmanager
 def earlier_events(
-    database: Database, engine: Engine, question: Question, vector: ComingVector
+    database: Database, engine: Engine, question: Question, vector: Floats | None
 ) -> Iterator[tuple[EarlierEvents, Session]]:
     """With a session in which they can be read."""
     # At first without marks: one on an earlier page would also hide the identical page that is open now.
@@ -78,7 +79,7 @@ def earlier_events(
 
 
 def _set_apart(
-    session: Session, engine: Engine, question: Question, vector: ComingVector, recall: Recall
+    session: Session, engine: Engine, question: Question, vector: Floats | None, recall: Recall
 ) -> EarlierEvents:
     """Each open record that turns out to be this event is hidden, and the search is run again without it."""
     ongoing: dict[str, tuple[Incident, Hit]] = {}

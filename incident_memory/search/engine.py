@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -43,8 +43,6 @@ CLASSIC_CUTOFFS = Cutoffs(seen_before=0.5, possibly=0.25)
 _NEAR_THE_BEST = 0.7
 _DECIDING = 3
 """So many hits give the verdict."""
-ComingVector = Callable[[], Floats] | None
-"""Waits for the embedded question. None where the model is not used."""
 log = logging.getLogger(__name__)
 
 
@@ -102,14 +100,15 @@ class Engine:
     def question(self, query: Query) -> Question:
         return Question.of(query, now=utc_now(), severity_words=self._settings.severity_words)
 
-    def vector_of(self, question: Question) -> ComingVector:
+    def vector_of(self, question: Question) -> Floats | None:
+        """None where the model is not used."""
         embedder, _ = self.embedder_for(question)
-        return embedder.start_embedding(query_passage(question.text)) if embedder else None
+        return embedder.embed(query_passage(question.text)) if embedder else None
 
     def recall(
         self,
         question: Question,
-        vector: ComingVector,
+        vector: Floats | None,
         marks: Mapping[str, bool],
         first: Recall | None = None,
         *,
@@ -138,8 +137,7 @@ class Engine:
         copies = zip(rows.tolist(), lookup.view.copies(index, rows) if marks else [], strict=True)
         marked = {int(own[-1]): marks[index.id_at(row)] for row, own in copies}
         named = named_rows(lookup)
-        meaning = vector() if vector and by_meaning else None
-        candidates = candidates_of(lookup, meaning, count, np.array([*marked, *named], int))
+        candidates = candidates_of(lookup, vector if by_meaning else None, count, np.array([*marked, *named], int))
         judgement = judgement_of(lookup, candidates, rankers[mode])
         if question.is_write_up:
             judgement = self._as_a_whole(lookup, candidates.rows, judgement)
@@ -248,14 +246,13 @@ class Engine:
         return bool(index.unembedded.any())
 
     def _runbook_hits(
-        self, in_incidents: Lookup, revision: int, embedder: Embedder | None, vector: ComingVector
+        self, in_incidents: Lookup, revision: int, embedder: Embedder | None, vector: Floats | None
     ) -> list[Hit]:
         if not self.runbooks.follower.current(revision).size:
             return []
         question = in_incidents.question
         lookup, by_meaning = self.runbooks.look_up(question, revision, embedder, well_spelt=in_incidents.held_as_typed)
-        meaning = vector() if vector and by_meaning else None
-        candidates = candidates_of(lookup, meaning, question.query.limit, np.zeros(0, int))
+        candidates = candidates_of(lookup, vector if by_meaning else None, question.query.limit, np.zeros(0, int))
         ranker = shipped_rankers()[Mode.HYBRID if by_meaning else Mode.LEXICAL]
         return best_hits(lookup, candidates, judgement_of(lookup, candidates, ranker), question.query.limit + 2)
 

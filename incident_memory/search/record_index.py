@@ -1,6 +1,7 @@
 """One kind of record, indexed and embedded: decides whether a question can be ranked by meaning, and looks it up."""
 
 import math
+import os
 import time
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +13,7 @@ import numpy as np
 
 from incident_memory.errors import StoreError
 from incident_memory.model.base import Progress, no_progress
-from incident_memory.search.embedding.model import Embedder, usable_cores
+from incident_memory.search.embedding.model import Embedder
 from incident_memory.search.embedding.vectors import embed_documents
 from incident_memory.search.index.arrays import Ints, best_rows
 from incident_memory.search.index.feed import Feed
@@ -70,7 +71,7 @@ class RecordIndex:
             return
         progress(task := f"Embedding {self.feed.noun}s", 0, len(waiting))
         # A thread takes a whole batch, so that one reads and stores while the others run the model.
-        pool = ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS))
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
         try:
             for done, _ in enumerate(pool.map(partial(self._embed, embedder), batched(waiting, _BATCH)), 1):
                 progress(task, min(done * _BATCH, len(waiting)), len(waiting))

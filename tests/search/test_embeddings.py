@@ -1,3 +1,4 @@
+import os
 import shutil
 import threading
 
@@ -5,8 +6,6 @@ import huggingface_hub
 import pytest
 
 from incident_memory import IncidentMemory
-from incident_memory.search import record_index
-from incident_memory.search.embedding import model
 from incident_memory.search.embedding.model import Embedder
 
 
@@ -39,24 +38,13 @@ def test_vectors_are_computed_once_and_again_only_for_changed_text(hybrid, model
 
 
 @pytest.mark.parametrize("fix", [None, "Restarted"])
-def test_only_a_bare_reports_later_passage_is_embedded_without_its_repeats(hybrid, embedded, fix):
+def test_only_a_bare_reports_later_passage_is_embedded_as_its_distinct_words(hybrid, embedded, fix):
     opening = " ".join(f"{a}{b}x" for a in "bcdfghj" for b in "aeiouyklmn")
     hybrid.incidents.add("Trouble", description=f"{opening} {'the volume exhausted ' * 20}", fix=fix)
     hybrid.searches.prepare()
     (later,) = [text for text in embedded if "volume" in text]
-    assert later.count("volume") == (20 if fix else 1)
+    assert (later.count("volume"), later.count("the")) == ((20, 20) if fix else (1, 0))
     assert "the volume exhausted the volume exhausted" in hybrid.search("disk full").matches[0].passage
-
-
-@pytest.mark.parametrize(("cores", "is_beside"), [(1, False), (2, True)])
-def test_a_query_is_embedded_beside_the_search_only_where_a_core_is_free(hybrid, monkeypatch, cores, is_beside):
-    wanted = hybrid.incidents.add("Volume exhausted", status="resolved").id
-    hybrid.searches.prepare()
-    threads, embed = [], Embedder.embed
-    monkeypatch.setattr(Embedder, "embed", lambda *given: (threads.append(threading.get_ident()), embed(*given))[1])
-    monkeypatch.setattr(model, "usable_cores", lambda: cores)
-    assert hybrid.search("disk full").matches[0].incident.id == wanted
-    assert [each != threading.get_ident() for each in threads] == [is_beside]
 
 
 def test_another_models_vectors_are_not_used(hybrid, model_folder, embedded, tmp_path):
@@ -79,7 +67,7 @@ def test_interrupted_embedding_leaves_a_lexical_search_and_resumes(hybrid, embed
 
     with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):  # noqa: PT012
         patched.setattr(Embedder, "embed", interrupted)
-        patched.setattr(record_index, "usable_cores", lambda: 1)
+        patched.setattr(os, "cpu_count", lambda: 1)
         hybrid.searches.prepare()
     answer = hybrid.search("trouble number x70")
     assert (answer.mode, answer.matches[0].incident.title) == ("lexical", "Trouble number x70")

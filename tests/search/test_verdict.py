@@ -5,7 +5,7 @@ import pytest
 from incident_memory.model.search import Mode
 from incident_memory.search.engine import Recall
 from incident_memory.search.ranking.question import Hit
-from incident_memory.search.ranking.ranker import TUNED_STATE, Cutoffs
+from incident_memory.search.ranking.ranker import TUNED_STATE, shipped_rankers, Cutoffs
 from incident_memory.store.bookkeeping import save_state
 from incident_memory.store.database import Database
 
@@ -183,6 +183,17 @@ def test_another_symptom_on_the_same_host_is_at_most_possibly(memory):
     memory.incidents.add("Billing export worker on ledger primary is slow", status="resolved")
     answer = memory.search("billing export worker on ledger primary: cpu")
     assert (answer.verdict, answer.matches[0].differences[0]) == ("possibly", 'does not mention "cpu"')
+
+
+def test_another_symptom_does_not_deny_a_match_with_much_evidence(memory):
+    memory.incidents.add("Billing export worker on ledger primary is slow", status="resolved")
+    shipped = shipped_rankers()["lexical"]
+    as_in_a_crowd = shipped.model_copy(
+        update={"calibration": shipped.calibration | {"intercept": -20}, "undeniable": 0.4}
+    )
+    with closing(Database(memory.settings.db)) as database, database.write() as session:
+        save_state(session, TUNED_STATE, {"lexical": as_in_a_crowd.model_dump()})
+    assert memory.search("billing export worker on ledger primary: cpu").verdict == "possibly"
 
 
 def test_a_mark_on_a_long_log_holds_for_another_stretch_with_the_same_error(history):

@@ -5,12 +5,9 @@ Nobody waits on the network for longer than they agreed to.
 
 import json
 import logging
-import os
 import threading
 import unicodedata
 from collections import Counter
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -40,7 +37,6 @@ class Embedder:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
         self._inputs = [wanted.name for wanted in self._session.get_inputs()]
-        self._beside = ThreadPoolExecutor(thread_name_prefix="model")
 
     def reads(self, text: str) -> bool:
         """To a model that has learnt no words in a script, all that is written in it sounds alike."""
@@ -61,18 +57,6 @@ class Embedder:
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         tokens = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]
         return unit(tokens.mean(axis=0))
-
-    def start_embedding(self, text: str) -> Callable[[], Floats]:
-        """Returns what waits for the vector. The model needs no interpreter, so a second core runs it meanwhile."""
-        if usable_cores() > 1:
-            return self._beside.submit(self.embed, text).result
-        vector = self.embed(text)
-        return lambda: vector
-
-
-def usable_cores() -> int:
-    """A server's worker may be held to one."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _script(letter: str) -> str:

@@ -43,10 +43,14 @@ class Lookup:
         self.rare_word = float(np.log(self.size + PRIOR_RECORDS))
         """The weight of a word that about one record holds."""
         self._saturated = [each.counts / (each.counts + view.damping.take(each.rows)) for each in self.found]
-        self.text_similarity: Floats = np.zeros(len(view.rows), np.float32)
+
+    @cached_property
+    def text_similarity(self) -> Floats:
         """BM25 for every row, divided by the most that any record could score."""
+        scores = np.zeros(len(self.view.rows), np.float32)
         for term, share, values in zip(self.found, self.shares.tolist(), self._saturated, strict=True):
-            np.add.at(self.text_similarity, term.rows, share * values)
+            np.add.at(scores, term.rows, share * values)
+        return scores
 
     @property
     def held_as_typed(self) -> set[int]:

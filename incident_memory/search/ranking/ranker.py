@@ -96,8 +96,10 @@ class Ranker(Value):
         least = self.cutoffs.possibly * evidence / self.undeniable * (evidence >= self.undeniable)
         odds = _weighted(self.calibration, self.signals(candidates))
         fitted = confidence_from(odds + _STATED_ERROR_ODDS * parts["stated_error"])
-        against = np.maximum(_OTHER_NAME_COST * parts["other_name"], _OTHER_SYMPTOM_COST * parts["other_symptom"])
-        return np.asarray(np.maximum(fitted, least) * (evidence > _LEAST_EVIDENCE) * (1 - against))
+        by_name = np.maximum(fitted, least) * (1 - _OTHER_NAME_COST * parts["other_name"])
+        # One outage has many symptoms, so another in the title is no reason to deny much evidence.
+        by_symptom = np.maximum(fitted * (1 - _OTHER_SYMPTOM_COST * parts["other_symptom"]), least)
+        return np.asarray(np.minimum(by_name, by_symptom) * (evidence > _LEAST_EVIDENCE))
 
 
 def crowd_of(store_size: int) -> float:

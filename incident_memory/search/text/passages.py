@@ -4,6 +4,7 @@ import re
 
 from incident_memory.search.text.document import Document
 from incident_memory.search.text.logs import is_frame
+from incident_memory.search.text.terms import STOP_WORDS
 from incident_memory.search.text.wording import URL, without_particulars
 
 OPENING_WORDS = 70
@@ -29,10 +30,11 @@ def passages(title: str, body: str) -> list[str]:
 
 
 def texts_to_embed(document: Document) -> list[str]:
-    """One for each passage. Past its opening, a bare report is much pasted output, whose repeats only cost time."""
+    """One for each passage. Past its opening, a bare report is much pasted output, and its distinct words will do."""
     opening, *further = passages(document.title, document.body)
     if document.is_bare_report:
-        further = [" ".join(dict.fromkeys(passage.split())) for passage in further]
+        distinct = (dict.fromkeys(passage.split()) for passage in further)
+        further = [" ".join(word for word in words if word.lower() not in STOP_WORDS) for words in distinct]
     return [opening, *further]
 
 
