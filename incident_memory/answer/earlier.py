@@ -100,7 +100,7 @@ def _set_apart(
     teach_nothing = unworked | {hit.id for hit in recall.hits if not hit.may_be_precedent}
     if not is_classic and len(teach_nothing) >= PRECEDENT_HITS and question.query.limit < _DEEPER:
         session.rollback()
-        recall = engine.recall(question, vector, words, recall, hidden=ongoing, least=_DEEPER)
+        recall = engine.recall(question, vector, words, recall, hidden=ongoing, least_hits=_DEEPER)
         written_up, unworked = _by_effort(session, recall)
     return EarlierEvents(
         **{name: getattr(recall, name) for name in Recall.__dataclass_fields__},

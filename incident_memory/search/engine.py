@@ -113,9 +113,9 @@ class Engine:
         first: Recall | None = None,
         *,
         hidden: Collection[str] = (),
-        least: int = PRECEDENT_HITS,
+        least_hits: int = PRECEDENT_HITS,
     ) -> Recall:
-        """`marks` is the responders' word on incidents: the same failure, or not. `least` is a number of hits.
+        """`marks` is the responders' word on incidents: the same failure, or not.
 
         Asked again with other records `hidden`, it takes the runbooks from the `first` time.
         """
@@ -123,7 +123,7 @@ class Engine:
         rankers = self._database.until_a_write(revision, rankers_in_force)
         embedder, reason = self.embedder_for(question)
         embedder = None if vector is None else embedder  # The model may have arrived just now.
-        count = max(question.query.limit, least)
+        count = max(question.query.limit, least_hits)
         lookup, by_meaning = self.incidents.look_up(question, revision, embedder, hidden=hidden)
         runbook_hits = first.runbook_hits if first else self._runbook_hits(lookup, revision, embedder, vector)
         index = lookup.index

@@ -5,7 +5,7 @@ import pytest
 from incident_memory.model.search import Mode
 from incident_memory.search.engine import Recall
 from incident_memory.search.ranking.question import Hit
-from incident_memory.search.ranking.ranker import TUNED_STATE, shipped_rankers, Cutoffs
+from incident_memory.search.ranking.ranker import TUNED_STATE, Cutoffs, shipped_rankers
 from incident_memory.store.bookkeeping import save_state
 from incident_memory.store.database import Database
 

@@ -47,7 +47,7 @@ class ShownRecord:
 
 
 class ShownRecords:
-    """Keeps those shown lately: in an outage everybody is shown the same few."""
+    """Keeps those that were read ahead or shown lately: in an outage everybody is shown the same few."""
 
     def __init__(self) -> None:
         self._place_for = _places(_MOST_KEPT)

@@ -91,15 +91,15 @@ class Ranker(Value):
 
     def confidences(self, candidates: Candidates) -> Floats:
         """Whatever the curve says, it takes some evidence, and another alert, code or symptom counts against it."""
-        parts = candidates.parts
+        parts, possibly = candidates.parts, self.cutoffs.possibly
         evidence = self.evidence_of(parts)
-        least = self.cutoffs.possibly * evidence / self.undeniable * (evidence >= self.undeniable)
+        least = possibly * evidence / self.undeniable * (evidence >= self.undeniable)
         odds = _weighted(self.calibration, self.signals(candidates))
         fitted = confidence_from(odds + _STATED_ERROR_ODDS * parts["stated_error"])
-        by_name = np.maximum(fitted, least) * (1 - _OTHER_NAME_COST * parts["other_name"])
-        # One outage has many symptoms, so another in the title is no reason to deny much evidence.
-        by_symptom = np.maximum(fitted * (1 - _OTHER_SYMPTOM_COST * parts["other_symptom"]), least)
-        return np.asarray(np.minimum(by_name, by_symptom) * (evidence > _LEAST_EVIDENCE))
+        found = np.maximum(fitted, least) * (evidence > _LEAST_EVIDENCE)
+        # One outage has many symptoms, so another in the title leaves much evidence its `possibly`.
+        by_symptom = np.maximum(found * (1 - _OTHER_SYMPTOM_COST * parts["other_symptom"]), least.clip(0, possibly))
+        return np.asarray(np.minimum(by_symptom, found * (1 - _OTHER_NAME_COST * parts["other_name"])))
 
 
 def crowd_of(store_size: int) -> float:

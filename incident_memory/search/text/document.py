@@ -69,7 +69,7 @@ class Document(NamedTuple):
 
     @property
     def digest(self) -> int:
-        """Names the text that its vectors are computed from."""
+        """Names the text that its vectors stand for. They hold whether or not it was read as a bare report."""
         return key_of(f"{self.title}\n{self.body}")
 
     def holds(self, phrase: str) -> bool:
