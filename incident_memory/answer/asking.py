@@ -51,6 +51,11 @@ class Answers:
         with self._database.read() as session:
             self._shown.read_ahead(session, index)
 
+    def drop_outdated(self) -> float:
+        """For a server's background. Returns the pause before the next time."""
+        self._shown.drop_outdated(self._engine.incidents.latest())
+        return 30
+
     def ask(self, query: Query) -> Answer:
         """It is masked first, since the answer quotes it and may be posted."""
         query = masked_uncounted(query)
@@ -160,7 +165,7 @@ def _marked(session: Session, marks: list[Mark]) -> list[MarkedMatch]:
 
 def _matches(session: Session, question: Question, recall: EarlierEvents, shown: ShownRecords) -> list[Match]:
     hits = recall.in_order[: max(question.query.limit, _CAUSES_COMPARED)]
-    records = shown.of(session, {hit.id: hit.read_at for hit in hits})
+    records = shown.of(session, hits)
     used = runbooks_used(session, [each for hit in hits for each in (*hit.twins, hit.id)], question.before)
     precedents, sure = ({hit.id for hit in some} for some in (recall.precedents, recall.sure))
     return [

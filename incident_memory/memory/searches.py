@@ -84,7 +84,8 @@ class Searches(Subject):
         """For each process of a server: load the index, and follow the store in the background until the block ends."""
         with kept_ready(self._engine, self._settings.model_wait_seconds):
             self._answers.read_ahead()
-            yield
+            with repeating(self._answers.drop_outdated):
+                yield
 
     def maintained(self) -> AbstractContextManager[None]:
         """For one process of a server: embed, save the index and group in the background until the block ends."""

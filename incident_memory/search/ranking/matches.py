@@ -47,34 +47,40 @@ class ShownRecord:
 
 
 class ShownRecords:
-    """Keeps those that were read ahead or shown lately: in an outage everybody is shown the same few."""
+    """Keeps those that were read ahead, and those shown lately: in an outage everybody is shown the same few."""
 
     def __init__(self) -> None:
-        self._place_for = _places(_MOST_KEPT)
+        self._read_ahead: dict[tuple[str, int | None], ShownRecord] = {}
+        self._place_for: Callable[[str, int], list[ShownRecord]] = lru_cache(_MOST_KEPT)(lambda _id, _read_at: [])
 
     def read_ahead(self, session: Session, index: Index) -> None:
         """The whole history, if it is as small as most teams' is."""
         rows = np.flatnonzero(index.alive)
-        if len(rows) <= _MOST_READ_AHEAD and index.lengths[rows].sum() <= _MOST_TERMS_READ_AHEAD:
-            self._place_for = _places(len(rows) + _MOST_KEPT)
-            for some in batched(zip(index.ids_at(rows), index.read_at[rows].tolist(), strict=True)):
-                self.of(session, dict(some))
+        if len(rows) > _MOST_READ_AHEAD or index.lengths[rows].sum() > _MOST_TERMS_READ_AHEAD:
+            return
+        read_at = dict(zip(index.ids_at(rows), index.read_at[rows].tolist(), strict=True))
+        records = (ShownRecord(each) for some in batched(read_at) for each in get_incidents(session, some).values())
+        self._read_ahead = {(each.incident.id, read_at[each.incident.id]): each for each in records if each.is_small}
 
-    def of(self, session: Session, read_at: Mapping[str, int | None]) -> dict[str, ShownRecord]:
-        """By their ids, each with its `Hit.read_at`. Without those that have been deleted meanwhile."""
-        places = {each: self._place_for(each, revision) if revision else [] for each, revision in read_at.items()}
-        found = {each: place[0] for each, place in places.items() if place}
+    def drop_outdated(self, index: Index) -> None:
+        """Of those that were read ahead, which would otherwise outlast their deletion for as long as the process."""
+        if self._read_ahead:
+            rows = index.rows_of([each for each, _ in self._read_ahead])
+            current = set(zip(index.ids_at(rows), index.read_at[rows].tolist(), strict=True))
+            self._read_ahead = {key: record for key, record in self._read_ahead.items() if key in current}
+
+    def of(self, session: Session, hits: Sequence[Hit]) -> dict[str, ShownRecord]:
+        """Without those that have been deleted meanwhile."""
+        found = {hit.id: record for hit in hits if (record := self._read_ahead.get((hit.id, hit.read_at)))}
+        others = [hit for hit in hits if hit.id not in found]
+        places = {hit.id: self._place_for(hit.id, hit.read_at) if hit.read_at else [] for hit in others}
+        found |= {each: place[0] for each, place in places.items() if place}
         if missing := places.keys() - found.keys():
             for each, incident in get_incidents(session, missing).items():
                 found[each] = ShownRecord(incident)
                 if found[each].is_small:
                     places[each][:] = [found[each]]
         return found
-
-
-def _places(most: int) -> Callable[[str, int], list[ShownRecord]]:
-    """A list for each version of a record, empty until that has been read."""
-    return lru_cache(most)(lambda _id, _read_at: [])
 
 
 def match_of(
