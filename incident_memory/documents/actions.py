@@ -199,9 +199,8 @@ def _without_owner(words: str) -> tuple[str, str | None]:
         return words[: found.start()] + words[name.end() :], person_named(name[0])
     if mention := _MENTION.search(words):
         stands_apart = not words[mention.end() :].strip(" .,)]") or words[mention.end() : mention.end() + 1] == ":"
-        return (words.replace(mention[0], "") if stands_apart else words.replace("\u2060", " ")), person_named(
-            mention[1]
-        )
+        rest = words.replace(mention[0], "") if stands_apart else words.replace("\u2060", " ")
+        return rest, person_named(mention[1])
     return words, None
 
 

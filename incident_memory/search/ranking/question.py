@@ -13,8 +13,8 @@ from incident_memory.model.severity import Severity, read_severity
 from incident_memory.search.text.paste import Paste, Symptom, quoted_phrases, read_paste, references
 from incident_memory.search.text.query_terms import QueryTerm, weighted_terms
 from incident_memory.search.text.signature import comparable, extract_signature
-from incident_memory.search.text.terms import terms_in
-from incident_memory.search.text.wording import without_ids, wording
+from incident_memory.search.text.terms import count_terms
+from incident_memory.search.text.wording import wording
 
 _WORDS_COMPARED = 4_000
 _WRITE_UP_WORDS, _WRITE_UP_WORDS_WITH_A_CAUSE = 150, 50
@@ -64,7 +64,7 @@ class Question:
 
     @cached_property
     def says_what_is_wrong(self) -> bool:
-        return any(any(terms_in(without_ids(symptom.text))) for symptom in self.paste.symptoms)
+        return any(count_terms(symptom.text) for symptom in self.paste.symptoms)
 
     @cached_property
     def terms(self) -> dict[int, QueryTerm]:
