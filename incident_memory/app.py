@@ -22,6 +22,7 @@ from incident_memory.api import (
 )
 from incident_memory.mcp_server.server import create_server, http_route
 from incident_memory.memory import IncidentMemory
+from incident_memory.serving import heap
 from incident_memory.serving.context import refusals
 from incident_memory.serving.front import put_in_front
 from incident_memory.serving.workers import Workers, on_its_own_core, when_on_duty
@@ -44,7 +45,7 @@ def create_app(
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
-        with on_its_own_core(workers) if workers else nullcontext(), memory.searches.kept_ready():
+        with on_its_own_core(workers) if workers else nullcontext(), memory.searches.kept_ready(), heap.trimming():
             async with when_on_duty(workers, duties) if workers else duties(), mcp.session_manager.run():
                 yield
 

@@ -7,14 +7,14 @@ from contextlib import suppress
 from typing import NoReturn
 
 __all__ = ["main"]
-GC_THRESHOLD = 100_000
+_GC_THRESHOLD = 100_000
 """Starting up makes many objects and little garbage, and looking for it at the usual rate slows every command."""
 _BRIEF_GC_THRESHOLD = 1_000_000
 """For commands that keep nearly all they make, and end as soon as they have printed."""
 
 
 def main() -> None:
-    gc.set_threshold(_BRIEF_GC_THRESHOLD if sys.argv[1:2] in (["search"], ["review"]) else GC_THRESHOLD)
+    gc.set_threshold(_BRIEF_GC_THRESHOLD if sys.argv[1:2] in (["search"], ["review"]) else _GC_THRESHOLD)
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # Looking for them reads every installed package's metadata.
     if sys.stdout is None:
         sys.exit("error: standard output is closed")

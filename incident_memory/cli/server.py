@@ -1,6 +1,5 @@
 """`serve` and `demo`."""
 
-import gc
 import os
 import signal
 import socket
@@ -13,7 +12,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from incident_memory.cli import GC_THRESHOLD
 from incident_memory.cli.answer import show_answer
 from incident_memory.cli.options import Db, Json, open_memory
 from incident_memory.cli.runbooks import show_outcome
@@ -98,8 +96,10 @@ def _step(command: str) -> None:
 
 def _serve(memory: "IncidentMemory", host: str, port: int, *, temporary: bool = False) -> None:
     from incident_memory.app import create_app
+    from incident_memory.serving.heap import use_one_heap
     from incident_memory.serving.stopping import PunctualServer
 
+    use_one_heap()
     listener, loopback_only = _listen(memory, host, port)
     config = _config(create_app(memory, loopback_only=loopback_only, temporary=temporary))
     # uvicorn drains, then raises the signal again. Leaving by an exception lets the store be closed too.
@@ -125,10 +125,11 @@ def _app_of_a_worker(db: str, workers: "Workers", *, loopback_only: bool) -> "Fa
 
     from incident_memory.app import create_app
     from incident_memory.memory import IncidentMemory
+    from incident_memory.serving.heap import use_one_heap
     from incident_memory.serving.observer import log_as_json
     from incident_memory.serving.workers import stop_with_the_supervisor
 
-    gc.set_threshold(GC_THRESHOLD)
+    use_one_heap()
     log_as_json()
     stop_with_the_supervisor()
     try:
