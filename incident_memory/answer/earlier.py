@@ -17,16 +17,15 @@ from incident_memory.search.engine import PRECEDENT_HITS, Engine, Recall
 from incident_memory.search.index.arrays import Floats
 from incident_memory.search.marks import marks_for
 from incident_memory.search.ranking.question import Hit, Question
-from incident_memory.store.database import Database
+from incident_memory.search.text.document import LONGEST_ALERT
+from incident_memory.store.database import Database, has_rows
 from incident_memory.store.tables.incidents import IncidentRow
 from incident_memory.store.tables.live import AlertRow
 
 _MOST_PASSES = 4
-_LONGEST_PAGE = 1_000
-"""Characters. A longer description that no webhook sent is somebody's account."""
 _DEEPER = 100
 _WAS_SENT = select(AlertRow.uid).where(AlertRow.incident_id == IncidentRow.id).exists()
-_IS_ALERT = (func.length(IncidentRow.description) <= _LONGEST_PAGE) | _WAS_SENT
+_IS_ALERT = (func.length(IncidentRow.description) <= LONGEST_ALERT) | _WAS_SENT
 _EFFORT = select(IncidentRow.id, IncidentRow.root_causes, IncidentRow.fix, _IS_ALERT).where(
     col(IncidentRow.id).in_(bindparam("ids"))
 )
@@ -130,7 +129,8 @@ def _by_effort(session: Session, recall: Recall) -> tuple[frozenset[str], frozen
     Both are left empty where no write-up could be displaced.
     """
     likely = {hit.id: hit for hit in recall.failures if hit.confidence >= recall.cutoffs.possibly}
-    fill_the_hits = len(likely) + len(recall.hits) - len(recall.failures) >= PRECEDENT_HITS
+    may_be_alerts = [hit for hit in likely.values() if not hit.is_long or has_rows(session, AlertRow)]
+    fill_the_hits = len(may_be_alerts) + len(recall.hits) - len(recall.failures) >= PRECEDENT_HITS
     if len(likely) < 2 or not (fill_the_hits or any(hit.has_cause or hit.may_have_fix for hit in likely.values())):
         return frozenset(), frozenset()
     if all(hit.has_cause for hit in likely.values()):

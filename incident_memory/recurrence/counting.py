@@ -76,13 +76,12 @@ class _Queries(NamedTuple):
 def _queries(*, has_end: bool, has_own: bool) -> _Queries:
     """Built once, since building them takes longer than running them."""
     started = col(IncidentRow.started_at)
-    members = select(GroupMemberRow.incident_id).where(
-        _IN_ITS_GROUP, *[_EVENT.not_in(bindparam("own_events"))] * has_own
-    )
+    is_member = [_IN_ITS_GROUP, col(GroupMemberRow.incident_id) == IncidentRow.id]
+    is_member += [_EVENT.not_in(bindparam("own_events"))] * has_own
     in_time: list[ColumnElement[bool]] = [or_(started.is_(None), started < bindparam("before"))] if has_end else []
-    earlier = [col(IncidentRow.id).in_(members.where(col(GroupMemberRow.incident_id) == _EVENT)), *in_time]
+    earlier = [*is_member, col(GroupMemberRow.incident_id) == _EVENT, *in_time]
     has_items = col(IncidentRow.id).in_(select(ActionItemRow.incident_id))
-    owing = select(IncidentRow.id).where(col(IncidentRow.id).in_(members), has_items, *in_time)
+    owing = select(IncidentRow.id).where(*is_member, has_items, *in_time)
     return _Queries(
         select(func.count(), func.count().filter(started >= bindparam("recent_since"))).where(*earlier),
         FACTS.where(*earlier).order_by(started.desc().nulls_last(), col(IncidentRow.id).desc()).limit(MOST_SHOWN),

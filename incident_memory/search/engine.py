@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from incident_memory.search.likeness.corpus import Corpus
     from incident_memory.search.ranking.classic import ClassicIndex
 
-INDEX_FORMAT = 9
+INDEX_FORMAT = 10
 """Raise it when terms, documents or segments change, so that saved indexes are built anew."""
 MOST_CHURN = 500
 PRECEDENT_HITS = 20

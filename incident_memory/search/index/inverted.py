@@ -83,6 +83,10 @@ class Index:
         return self._column("fix")
 
     @cached_property
+    def is_long(self) -> Mask:
+        return self._column("long")
+
+    @cached_property
     def read_at(self) -> Ints:
         """The store's revision when each row was read. A record that is written is read again."""
         return self._column("read_at")

@@ -27,6 +27,7 @@ FACTS = np.dtype(
         ("embedded", "?"),
         ("cause", "?"),
         ("fix", "?"),
+        ("long", "?"),
         ("id", "S16"),
     ]
 )
@@ -115,7 +116,7 @@ def build_segment(entries: Sequence[EmbeddedDocument], revision: int = 0) -> Seg
         counted = Counter(sentences[-1] + title * (TITLE_WEIGHT - 1))
         counted.update(count_terms(aside))
         del counted[BREAK]
-        flags = (vectors is not None, document.has_cause, document.has_fix)
+        flags = (vectors is not None, document.has_cause, document.has_fix, document.is_long)
         keys = (document.fold_key, document.digest, revision)
         facts[row] = (document.started, *keys, counted.total(), *flags, document.id)
         names.append("\n".join(name.replace("\n", " ") for name in document.names).encode())

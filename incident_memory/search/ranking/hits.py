@@ -48,8 +48,8 @@ def best_hits(
     keys = [(row in named, standing.get(row, 0), score, row) for row, score in zip(rows, scores, strict=True)]
     order = sorted(range(len(rows)), key=keys.__getitem__, reverse=True)[:count]
     best, hits = candidates.rows[order], []
-    facts = (column[best].tolist() for column in (index.has_cause, index.has_fix, index.read_at))
-    for at, id, copies, has_cause, has_fix, read_at in zip(
+    facts = (column[best].tolist() for column in (index.has_cause, index.has_fix, index.is_long, index.read_at))
+    for at, id, copies, has_cause, has_fix, is_long, read_at in zip(
         order, index.ids_at(best), lookup.view.copies(index, best), *facts, strict=True
     ):
         names, is_named, same = candidates.names[at], rows[at] in named, marks.get(rows[at])
@@ -63,6 +63,7 @@ def best_hits(
             twins=index.ids_at(copies[-MOST_TWINS:-1]) if len(copies) > 1 else [],
             has_cause=has_cause,
             may_have_fix=has_fix,
+            is_long=is_long,
             started=index.started.item(copies[-1]),
             read_at=read_at,
             marked_same=same,

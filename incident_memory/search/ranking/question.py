@@ -145,6 +145,8 @@ class Hit:
     has_cause: bool = False
     """False too where the profile does not say."""
     may_have_fix: bool = True
+    is_long: bool = False
+    """As its document says. False too where the profile does not say."""
     started: float = math.inf
     """The timestamp of its newest copy's start; infinite where the profile does not say."""
     read_at: int | None = None

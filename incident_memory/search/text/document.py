@@ -22,6 +22,8 @@ _BOOKKEEPING_WORDS = 8
 _OPENING = 1_000
 _FOLLOW_UP_LETTERS = 30
 _NO_FAILURES = (Category.FALSE_ALARM, Category.MAINTENANCE)
+LONGEST_ALERT = 1_000
+"""Characters. A longer description that no webhook sent is somebody's account."""
 _NOT_A_LETTER = re.compile(r"\W+")
 
 
@@ -56,6 +58,8 @@ class Document(NamedTuple):
     started: float = -math.inf
     has_cause: bool = False
     has_fix: bool = False
+    is_long: bool = False
+    """Its description is longer than an alert's usually is."""
     is_bare_report: bool = False
     """A ticket or an alert: an incident that states neither a cause nor a fix."""
     further: str = ""
@@ -118,6 +122,7 @@ def incident_document(incident: Incident) -> Document:
         started=incident.started_at.timestamp() if incident.started_at else -math.inf,
         has_cause=bool(incident.root_causes),
         has_fix=bool(incident.remedy),
+        is_long=len(incident.description) > LONGEST_ALERT,
         further=_further(incident),
         follow_ups=(*(item.text for item in incident.action_items), *_lessons(incident)),
         labels=" ".join(incident.labels),
