@@ -99,7 +99,8 @@ class Answers:
                 is_current = self._groups.catch_up_if_quick()
             matches, marks = _matches(session, question, recall, self._shown), _marked(session, recall.marks)
             advice = recommend(session, question, recall, [*filter(None, [about]), *recall.ongoing], self._records)
-            recurrence = how_often(session, question, recall, about, recall.ongoing, is_current=is_current)
+            lone = self._groups.lone_at(recall.revision)
+            recurrence = how_often(session, question, recall, about, recall.ongoing, is_current=is_current, lone=lone)
             circumstances = circumstances_of(session, question, recall.ongoing, self._settings)
         look_alikes = look_alike_warning(matches[:_CAUSES_COMPARED], question)
         cautions = [*(Caution(text=text) for text in (look_alikes, _no_failure(recall)) if text), *advice.cautions]

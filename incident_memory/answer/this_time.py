@@ -1,6 +1,6 @@
 """Which open records are the very event that is asked about, and which time of its failure that is."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
 from functools import partial
 
@@ -12,6 +12,7 @@ from incident_memory.model.incident import Incident, Status
 from incident_memory.model.review import Recurrence
 from incident_memory.model.service import is_among, services_of
 from incident_memory.recurrence.counting import recurrence_of
+from incident_memory.recurrence.facts import Facts
 from incident_memory.recurrence.groups import group_ids_of
 from incident_memory.search.engine import Recall
 from incident_memory.search.ranking.question import Question
@@ -56,6 +57,7 @@ def how_often(
     ongoing: Sequence[Incident],
     *,
     is_current: bool,
+    lone: Mapping[str, Facts],
 ) -> Recurrence | None:
     """An incident counts its own group. A paste counts its best precedent's, as does an open incident that has none."""
     if not (about or recall.sure):
@@ -73,6 +75,7 @@ def how_often(
         this_time=this_time,
         ongoing_id=next((each.id for each in ongoing), None),
         is_complete=is_current or len(group_ids_of(session, alike)) == len(alike),
+        lone=lone,
     )
     return next(filter(None, map(counted, _one_of_each_group(session, anchors))), None)
 

@@ -170,7 +170,9 @@ def _config(app: Callable[..., Any], **options: Any) -> "uvicorn.Config":
     # Forwarded headers are not believed: the address that a sign-on proxy is trusted by must be the connection's own.
     return uvicorn.Config(
         app,
-        http="h11",  # If httptools is installed, uvicorn prefers it, and that sets no limit on headers.
+        # uvicorn prefers httptools if it is installed. That sets no limit on headers, and drops the body of a request
+        # that offers HTTP/2, as Java's client does.
+        http="h11",
         log_config=None,
         access_log=False,
         proxy_headers=False,

@@ -84,7 +84,7 @@ class Searches(Subject):
         """For each process of a server: load the index, and follow the store in the background until the block ends."""
         with kept_ready(self._engine, self._settings.model_wait_seconds):
             self._answers.read_ahead()
-            with repeating(self._answers.drop_outdated):
+            with repeating(self._answers.drop_outdated, self._groups.read_ahead):
                 yield
 
     def maintained(self) -> AbstractContextManager[None]:

@@ -1,6 +1,6 @@
 """How often one failure has happened, and what was promised about it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime, timedelta
 from functools import cache
 from typing import Any, NamedTuple
@@ -33,20 +33,27 @@ def recurrence_of(
     this_time: Collection[str],
     ongoing_id: str | None,
     is_complete: bool,
+    lone: Mapping[str, Facts],
 ) -> Recurrence | None:
-    """The events of that record's group are the earlier times, apart from that of `this_time`, which is one more."""
+    """The events of that record's group are the earlier times, apart from that of `this_time`, which is one more.
+
+    `lone` has records that are known to be alone in their groups.
+    """
     own_events, fellows = _events_of(session, member_id, this_time) if this_time else (set(), [])
-    connection, queries = session.connection(), _queries(has_end=before is not None, has_own=bool(own_events))
+    queries = _queries(has_end=before is not None, has_own=bool(own_events))
     since = now - timedelta(days=RECENT_DAYS)
     given = {"member_id": member_id, "own_events": list(own_events), "before": before, "recent_since": since}
-    newest = map(Facts.of, connection.execute(queries.newest, given))
+    if member_id in lone and not (own_events or before):
+        newest: Iterable[Facts] = [lone[member_id]]
+    else:
+        newest = map(Facts.of, session.connection().execute(queries.newest, given))
     if not (latest := [each.occurrence(may_hold_secrets=is_unscrubbed(session)) for each in newest]):
         return None
     if len(latest) < MOST_SHOWN:
         count, recent = len(latest), sum(bool(each.started_at and each.started_at >= since) for each in latest)
     else:
-        count, recent = connection.execute(queries.counts, given).one()
-    owing = connection.execute(queries.owing, given).scalars().all() if has_rows(session, ActionItemRow) else []
+        count, recent = session.connection().execute(queries.counts, given).one()
+    owing = session.connection().scalars(queries.owing, given).all() if has_rows(session, ActionItemRow) else []
     follow_ups = open_follow_ups(session, owing, local_date(now))
     if recent:
         how_often = f"{ordinal(recent + 1)} time in {RECENT_DAYS} days"

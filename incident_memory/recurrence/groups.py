@@ -4,13 +4,14 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from sqlalchemy import bindparam, func, insert
 from sqlmodel import Session, col, delete, select
 
 from incident_memory.errors import StoreError
 from incident_memory.incidents.records import changed_since
+from incident_memory.recurrence.facts import FACTS, Facts
 from incident_memory.recurrence.marks import marked_pairs
 from incident_memory.search.marks import all_marks, marks_stamp
 from incident_memory.store.bookkeeping import load_state, save_state
@@ -29,16 +30,31 @@ _MOST_WAIT_SECONDS = 3
 _MOST_TRIES = 3
 _STATE = "recurrence"
 _PAUSES_PER_WORK = 10
+_MOST_READ_AHEAD = 5_000
+_READ_AHEAD_PAUSE_SECONDS = 5
+_GROUP = col(GroupMemberRow.group_id)
+_LONE = FACTS.join(GroupMemberRow).where(
+    col(GroupMemberRow.event_id) == IncidentRow.id,
+    _GROUP.in_(select(_GROUP).group_by(_GROUP).having(func.count() == 1).correlate(None)),
+)
 _GROUP_IDS = select(GroupMemberRow.incident_id, GroupMemberRow.group_id).where(
     col(GroupMemberRow.incident_id).in_(bindparam("ids"))
 )
+
+
+class _Current(NamedTuple):
+    at: int
+    made_from: int
+    """The revision that was grouped. No incident has changed between the two."""
 
 
 class RecurrenceGroups:
     def __init__(self, database: Database, engine: Callable[[], "Engine"]) -> None:
         self._database = database
         self._engine = engine
-        self._current_at = -1
+        self._current = _Current(-1, -1)
+        self._lone: tuple[int, Mapping[str, Facts]] = (-1, {})
+        """With the revision that the groups were then made from."""
         self._lock = threading.Lock()
 
     def catch_up(self) -> None:
@@ -50,14 +66,28 @@ class RecurrenceGroups:
 
     def are_current_at(self, revision: int) -> bool:
         """As far as is known without asking the store."""
-        return revision == self._current_at
+        return revision == self._current.at
+
+    def lone_at(self, revision: int) -> Mapping[str, Facts]:
+        """The records that are alone in their groups, if they have been read ahead and still hold."""
+        made_from, lone = self._lone
+        return lone if self._current == (revision, made_from) else {}
+
+    def read_ahead(self) -> float:
+        """For a server's background. Most failures have happened once, and a search then need not ask the store."""
+        if not (self._is_current() and self._current.made_from == self._lone[0]):
+            self._lone = (-1, {})
+            with self._database.read() as session:
+                if (made_from := _made_from(session)) is not None:
+                    self._lone = (made_from, {} if _has_more_than(session, _MOST_READ_AHEAD) else _lone(session))
+        return _READ_AHEAD_PAUSE_SECONDS
 
     def catch_up_if_quick(self) -> bool:
         """For a search, which does not wait for a large store to be regrouped. Says whether the groups are current."""
         if self._is_current():
             return True
         with self._database.read() as session:
-            is_large = session.exec(select(IncidentRow.id).offset(QUICK_UP_TO).limit(1)).first()
+            is_large = _has_more_than(session, QUICK_UP_TO)
         if is_large or not self._lock.acquire(timeout=_MOST_WAIT_SECONDS):
             return False
         try:
@@ -75,14 +105,11 @@ class RecurrenceGroups:
 
     def _is_current(self) -> bool:
         with self._database.read() as session:
-            if (revision := latest_revision(session)) == self._current_at:
+            if (revision := latest_revision(session)) == self._current.at:
                 return True
-            state = load_state(session, _STATE) or {}
-            if changed_since(session, state.get("revision", 0)):
+            if (made_from := _made_from(session)) is None:
                 return False
-            if state and (state.get("rule"), state.get("marks")) != (RULE, marks_stamp(session)):
-                return False
-        self._current_at = revision
+        self._current = _Current(revision, made_from)
         return True
 
     def _regroup(self, *, patient: bool = True) -> bool:
@@ -109,12 +136,27 @@ class RecurrenceGroups:
         return True
 
 
+def _made_from(session: Session) -> int | None:
+    """The revision that the stored groups were made from. None if they are out of date."""
+    state = load_state(session, _STATE) or {}
+    if changed_since(session, revision := state.get("revision", 0)):
+        return None
+    return None if state and (state.get("rule"), state.get("marks")) != (RULE, marks_stamp(session)) else int(revision)
+
+
+def _lone(session: Session) -> dict[str, Facts]:
+    return {row.id: Facts.of(row) for row in session.connection().execute(_LONE)}
+
+
+def _has_more_than(session: Session, incidents: int) -> bool:
+    return session.exec(select(IncidentRow.id).offset(incidents).limit(1)).first() is not None
+
+
 def recurring_groups(session: Session) -> list[dict[str, str]]:
     """Each group that has more than one record, with the event of each."""
-    group = col(GroupMemberRow.group_id)
-    repeated = select(group).group_by(group).having(func.count() > 1)
+    repeated = select(_GROUP).group_by(_GROUP).having(func.count() > 1)
     members: defaultdict[str | None, dict[str, str]] = defaultdict(dict)
-    for row in session.connection().execute(select(GroupMemberRow).where(group.in_(repeated))):
+    for row in session.connection().execute(select(GroupMemberRow).where(_GROUP.in_(repeated))):
         members[row.group_id][row.incident_id] = row.event_id
     return list(members.values())
 

@@ -46,5 +46,5 @@ class Scope:
             return False
         on_the_service = sum(hit.resemblance.term_weights.get(term, 0) for term in count_terms(runbook.service or ""))
         rest = max(1 - on_the_service, 0.1)
-        share = ((hit.resemblance.fingerprint.coverage or 0) - on_the_service) / rest
+        share = (hit.resemblance.parts.get("coverage", 0) - on_the_service) / rest
         return share >= CLEAR_SHARE

@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from incident_memory.model.phrasing import ordinal
+from incident_memory.recurrence.facts import Facts
 
 LAG = "Kafka consumer lag rising on the fulfilment group"
 
@@ -73,3 +74,38 @@ def test_without_a_sure_precedent_there_is_no_recurrence(memory, happened):
 @pytest.mark.parametrize("word", ["2nd", "3rd", "4th", "11th", "13th", "21st", "112th"])
 def test_ordinals(word):
     assert ordinal(int(word[:-2])) == word
+
+
+def test_a_failure_that_happened_once_is_counted_alike_when_it_was_read_ahead(memory, happened, due, monkeypatch):
+    lag = happened(LAG, 9, service="orders", action_items=[{"text": "Cap consumer prefetch", "due": due(4)}])
+    other = happened("TLS certificate expired", 3)
+    memory.incidents.add("Printer jam", status="resolved", started_at="2025-03-01")
+    texts = (LAG, "TLS certificate expired", "Printer jam")
+    asked = [memory.search(text).recurrence for text in texts]
+    memory.searches._groups.read_ahead()
+    memory.runbooks.record_outcome(memory.runbooks.add("Renew", "Renew it.").id, other, "worked")
+
+    with monkeypatch.context() as patched:
+        patched.setattr(Facts, "of", lambda _: pytest.fail("the store was asked"))
+        assert all(asked)
+        assert [memory.search(text).recurrence for text in texts] == asked
+    assert memory.searches.ask_about(lag).recurrence is None
+
+
+@pytest.mark.parametrize(
+    ("change", "titles"),
+    [
+        (lambda memory, _: memory.incidents.edit("INC-1", title=f"{LAG}!"), [f"{LAG}!"]),
+        (lambda _, happened: happened(LAG, 2), [LAG, LAG]),
+        (lambda memory, _: memory.searches.mark("INC-1", True, incident_id="INC-2"), ["Printer jam", LAG]),
+    ],
+)
+def test_what_was_read_ahead_does_not_outlast_a_change(memory, happened, change, titles):
+    happened(LAG, 9)
+    happened("Printer jam", 3)
+    memory.searches.prepare()
+    memory.searches._groups.read_ahead()
+
+    change(memory, happened)
+
+    assert [each.title for each in memory.search(LAG).recurrence.incidents] == titles

@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -111,6 +112,15 @@ def test_workers_see_each_others_writes_and_a_killed_one_is_replaced_with_nothin
         assert len(memory.incidents.list().incidents) == 3
         server.terminate()
         assert server.wait(120) == 0
+
+
+def test_a_client_that_offers_http_2_is_answered_and_endless_headers_are_not():
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": ""}
+    with two_workers() as (_, client):
+        assert client.post("/api/v1/search", json={"text": "disk full"}, headers=offer).json()["verdict"] == "empty"
+        with socket.create_connection((client.base_url.host, client.base_url.port), timeout=60) as connection:
+            connection.sendall(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\nFiller: " + b"a" * 70_000)
+            assert connection.recv(12) == b"HTTP/1.1 400"
 
 
 def test_the_workers_do_not_outlive_a_killed_server():

@@ -11,7 +11,6 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sqlmodel import Session, col, select
 
 from incident_memory.model.incident import Status
-from incident_memory.model.search import Fingerprint
 from incident_memory.model.service import service_key
 from incident_memory.search.index.arrays import Floats, best_rows, faded
 from incident_memory.search.index.feed import INCIDENTS
@@ -61,10 +60,10 @@ class ClassicIndex:
         symptoms = _cosines(fitted, question.text) if question.query.service else parts["text_similarity"]
         hits = []
         for row in sorted(best_rows(scores, visible, count), key=lambda row: (-scores[row], row)):
-            fingerprint = Fingerprint(**{name: float(part[row]) for name, part in parts.items()})
+            own = {name: float(part[row]) for name, part in parts.items()}
             # Not calibrated: the text and the signature alone, so that metadata makes no precedent here either.
-            confidence = min(1.0, float(symptoms[row]) + 0.5 * fingerprint.error_signature_match)
-            explain = partial(Resemblance, fingerprint)
+            confidence = min(1.0, float(symptoms[row]) + 0.5 * own["error_signature_match"])
+            explain = partial(Resemblance, own)
             hits.append(Hit(fitted.ids[row], float(scores[row]), confidence, confidence, explain))
         return hits
 

@@ -76,13 +76,13 @@ def best_hits(
 
 
 def _resemblance(lookup: Lookup, candidates: Candidates, at: int) -> Resemblance:
-    parts = {name: round(each.item(at), 4) for name, each in candidates.parts.items() if name in _SHOWN_PARTS}
+    parts = {name: each.item(at) for name, each in candidates.parts.items() if name in _SHOWN_PARTS}
     held = candidates.held[at].tolist()
     matched = _words(lookup, held)
     missing = _words(lookup, [weighty and not own for weighty, own in zip(lookup.is_weighty, held, strict=True)])
     shares = compress(zip(lookup.found, lookup.shares.tolist(), strict=True), held)
     return Resemblance(
-        fingerprint=Fingerprint(**parts, severity_match=0),
+        parts={name: round(10_000 * part) / 10_000 for name, part in parts.items()},
         matched_terms=matched[:6],
         missing_terms=[word for word in missing if word not in matched and _is_telling(word)][:3],
         term_weights={term: share for each, share in shares for term in each.spellings},

@@ -13,7 +13,7 @@ from incident_memory.incidents.records import get_incidents
 from incident_memory.model.incident import Incident, IncidentBrief
 from incident_memory.model.phrasing import shortened
 from incident_memory.model.runbook import RunbookUse
-from incident_memory.model.search import Match
+from incident_memory.model.search import Fingerprint, Match
 from incident_memory.search.index.inverted import Index
 from incident_memory.search.ranking.explanation import differences, reasons
 from incident_memory.search.ranking.question import Hit, Question
@@ -95,7 +95,7 @@ def match_of(
     incident, text = record.incident, record.text
     same_severity = question.severity is not None and question.severity is incident.severity
     alike = hit.resemblance
-    fingerprint = alike.fingerprint.model_copy(update={"severity_match": float(same_severity)})
+    fingerprint = Fingerprint(**{**alike.parts, "severity_match": float(same_severity)})
     weights = alike.term_weights or {term: asked.weight for term, asked in question.terms.items()}
     later = _sentences(_later_sentences(text, alike.matched_terms)) if len(text) > _READ else []
     passage = _snippet(record, record.sentences + later, weights, alike.best_passage)

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from incident_memory.errors import InvalidInputError
 from incident_memory.model.incident import Incident
-from incident_memory.model.search import MAX_QUERY, Fingerprint, Query
+from incident_memory.model.search import MAX_QUERY, Query
 from incident_memory.model.severity import Severity, read_severity
 from incident_memory.search.text.paste import Paste, Symptom, quoted_phrases, read_paste, references
 from incident_memory.search.text.query_terms import QueryTerm, weighted_terms
@@ -119,7 +119,8 @@ class Question:
 class Resemblance:
     """In what a record is like the question."""
 
-    fingerprint: Fingerprint
+    parts: Mapping[str, float]
+    """Those of a `Fingerprint`."""
     matched_terms: list[str] = field(default_factory=list)
     missing_terms: list[str] = field(default_factory=list)
     term_weights: dict[int, float] = field(default_factory=dict)
