@@ -32,7 +32,7 @@ from incident_memory.store.tables.live import AlertRow
 CLIENTS, INCIDENTS, RUNBOOKS = 32, 10_000, 5
 MIX = {"search": 15, "outcome": 3, "incident": 1, "webhook": 1}
 SECRET = "for-this-benchmark"
-MOST_GROWTH = 1.1
+MOST_GROWTH = 1.03
 ALONE_SECONDS, READINGS = 15, 10
 
 

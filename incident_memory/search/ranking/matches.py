@@ -26,7 +26,7 @@ WIDTH = 280
 _READ = 20_000
 """Characters that are read sentence by sentence. Beyond them, only the sentences that hold a matched word are."""
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n\s*\n|\n(?=\s*[-*|#\d[])")
-_MOST_KEPT, _MOST_LINES_KEPT = 1_000, 100
+_MOST_KEPT, _MOST_LINES_KEPT = 300, 100
 _MOST_READ_AHEAD, _MOST_TERMS_READ_AHEAD = 5_000, 1_000_000
 
 
