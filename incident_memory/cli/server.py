@@ -96,10 +96,10 @@ def _step(command: str) -> None:
 
 def _serve(memory: "IncidentMemory", host: str, port: int, *, temporary: bool = False) -> None:
     from incident_memory.app import create_app
-    from incident_memory.serving.heap import use_one_heap
+    from incident_memory.serving.heap import keep_compact
     from incident_memory.serving.stopping import PunctualServer
 
-    use_one_heap()
+    keep_compact()
     listener, loopback_only = _listen(memory, host, port)
     config = _config(create_app(memory, loopback_only=loopback_only, temporary=temporary))
     # uvicorn drains, then raises the signal again. Leaving by an exception lets the store be closed too.
@@ -109,8 +109,10 @@ def _serve(memory: "IncidentMemory", host: str, port: int, *, temporary: bool = 
 
 
 def _serve_in_workers(memory: "IncidentMemory", host: str, port: int, number: int) -> None:
+    from incident_memory.serving.heap import keep_compact
     from incident_memory.serving.workers import CONNECTION_SECONDS, SILENT_SECONDS, Workers, supervise
 
+    keep_compact()
     listener, loopback_only = _listen(memory, host, port)
     with tempfile.TemporaryDirectory(prefix="incident-memory-workers-") as folder:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
@@ -125,11 +127,11 @@ def _app_of_a_worker(db: str, workers: "Workers", *, loopback_only: bool) -> "Fa
 
     from incident_memory.app import create_app
     from incident_memory.memory import IncidentMemory
-    from incident_memory.serving.heap import use_one_heap
+    from incident_memory.serving.heap import keep_compact
     from incident_memory.serving.observer import log_as_json
     from incident_memory.serving.workers import stop_with_the_supervisor
 
-    use_one_heap()
+    keep_compact()
     log_as_json()
     stop_with_the_supervisor()
     try:

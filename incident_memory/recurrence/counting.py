@@ -92,7 +92,7 @@ def _queries(*, has_end: bool, has_own: bool) -> _Queries:
     return _Queries(
         select(func.count(), func.count().filter(started >= bindparam("recent_since"))).where(*earlier),
         FACTS.where(*earlier).order_by(started.desc().nulls_last(), col(IncidentRow.id).desc()).limit(MOST_SHOWN),
-        owing.order_by(started.nulls_first()),
+        owing.order_by(started.nulls_first(), func.length(IncidentRow.id), col(IncidentRow.id)),
     )
 
 

@@ -42,19 +42,24 @@ _GROUP_IDS = select(GroupMemberRow.incident_id, GroupMemberRow.group_id).where(
 )
 
 
+class _Source(NamedTuple):
+    """What the stored groups were made from."""
+
+    revision: int
+    marks: int | None
+
+
 class _Current(NamedTuple):
     at: int
-    made_from: int
-    """The revision that was grouped. No incident has changed between the two."""
+    made_from: _Source | None
 
 
 class RecurrenceGroups:
     def __init__(self, database: Database, engine: Callable[[], "Engine"]) -> None:
         self._database = database
         self._engine = engine
-        self._current = _Current(-1, -1)
-        self._lone: tuple[int, Mapping[str, Facts]] = (-1, {})
-        """With the revision that the groups were then made from."""
+        self._current = _Current(-1, None)
+        self._lone: tuple[_Source | None, Mapping[str, Facts]] = (None, {})
         self._lock = threading.Lock()
 
     def catch_up(self) -> None:
@@ -76,7 +81,7 @@ class RecurrenceGroups:
     def read_ahead(self) -> float:
         """For a server's background. Most failures have happened once, and a search then need not ask the store."""
         if not (self._is_current() and self._current.made_from == self._lone[0]):
-            self._lone = (-1, {})
+            self._lone = (None, {})
             with self._database.read() as session:
                 if (made_from := _made_from(session)) is not None:
                     self._lone = (made_from, {} if _has_more_than(session, _MOST_READ_AHEAD) else _lone(session))
@@ -136,12 +141,14 @@ class RecurrenceGroups:
         return True
 
 
-def _made_from(session: Session) -> int | None:
-    """The revision that the stored groups were made from. None if they are out of date."""
+def _made_from(session: Session) -> _Source | None:
+    """None if the stored groups are out of date."""
     state = load_state(session, _STATE) or {}
     if changed_since(session, revision := state.get("revision", 0)):
         return None
-    return None if state and (state.get("rule"), state.get("marks")) != (RULE, marks_stamp(session)) else int(revision)
+    if state and (state.get("rule"), state.get("marks")) != (RULE, marks_stamp(session)):
+        return None
+    return _Source(revision, state.get("marks"))
 
 
 def _lone(session: Session) -> dict[str, Facts]:

@@ -107,5 +107,27 @@ def test_what_was_read_ahead_does_not_outlast_a_change(memory, happened, change,
     memory.searches._groups.read_ahead()
 
     change(memory, happened)
+    before, _, after = memory.search(LAG), memory.searches.prepare(), memory.search(LAG)
 
-    assert [each.title for each in memory.search(LAG).recurrence.incidents] == titles
+    assert [[each.title for each in answer.recurrence.incidents] for answer in (before, after)] == [titles, titles]
+
+
+def test_a_deleted_record_leaves_what_was_read_ahead(memory, happened):
+    deleted, kept = happened(LAG, 9), happened("Printer jam", 3)
+    groups = memory.searches._groups
+    groups.catch_up()
+    groups.read_ahead()
+    assert set(groups.lone_at(memory._database.revision())) == {deleted, kept}
+
+    memory.incidents.delete(deleted)
+    groups.read_ahead()
+
+    assert groups._lone == (None, {})
+
+
+def test_of_undated_promises_the_first_records_is_quoted(memory):
+    for id in ("INC-10", "INC-2"):
+        memory.incidents.add(LAG, id=id, status="resolved", started_at=None, action_items=[{"text": f"Mend {id}"}])
+        memory.searches.prepare()
+
+    assert "'Mend INC-2' from INC-2" in memory.search(LAG).recurrence.summary

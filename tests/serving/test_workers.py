@@ -1,5 +1,6 @@
 import json
 import os
+import platform
 import signal
 import socket
 import subprocess
@@ -121,6 +122,18 @@ def test_a_client_that_offers_http_2_is_answered_and_endless_headers_are_not():
         with socket.create_connection((client.base_url.host, client.base_url.port), timeout=60) as connection:
             connection.sendall(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\nFiller: " + b"a" * 70_000)
             assert connection.recv(12) == b"HTTP/1.1 400"
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc has a heap for each thread")
+def test_a_servers_threads_share_one_heap():
+    script = """
+import ctypes, threading
+from incident_memory.serving.heap import keep_compact
+keep_compact()
+threading.Thread(target=bytearray, args=(5000,)).start()
+ctypes.CDLL(None).malloc_stats()
+"""
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr.count("Arena") == 1
 
 
 def test_the_workers_do_not_outlive_a_killed_server():
