@@ -88,6 +88,8 @@ def test_a_server_has_its_records_read_before_the_first_search_and_still_shows_a
         history.incidents.delete("INC-1")
         history.searches._answers.drop_outdated()
         assert {each for each, _ in history.searches._answers._shown._read_ahead} == {f"INC-{n}" for n in range(2, 7)}
+        history.incidents.delete(incident)
+        assert incident not in [match.incident.id for match in history.search(ASKED).matches]
 
 
 def test_a_word_that_the_incidents_hold_is_no_typo_among_the_runbooks(memory):
